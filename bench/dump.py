@@ -8,23 +8,16 @@ it extracts is in the dump, byte for byte. Output goes to TMPDIR, which should b
 import hashlib
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
 
+from usage import usage_of
+
 SOURCE = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ.get("KERNTAPE_BUILD", SOURCE / "build")).resolve()
 MIB = 1 << 20
-
-
-def measure(command: list[str | Path], folder: Path) -> tuple[float, float]:
-    """The processor's seconds, and the peak memory in MiB, mapped input included."""
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL,
-                          stderr=subprocess.DEVNULL) as process:
-        _, _, usage = os.wait4(process.pid, 0)
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
 def objects(folder: Path) -> list[Path]:
@@ -38,20 +31,21 @@ def digests(folder: Path) -> Counter[bytes]:
 def report(library: Path) -> bool:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        seconds, memory = measure([BUILD / "bin" / "kerntape", "dump", library, "-o", "."], folder)
+        used = usage_of([BUILD / "bin" / "kerntape", "dump", library, "-o", "."], folder)
         count, size = len(objects(folder)), sum(file.stat().st_size for file in folder.iterdir())
         ours = digests(folder)
+    seconds = used.processor_seconds
     print(f"{library.name}: {library.stat().st_size / MIB:,.0f} MiB in, {count:,} objects, "
           f"{size / MIB:,.0f} MiB out, {seconds:.2f} s, {size / MIB / seconds:,.0f} MiB/s, "
-          f"peak {memory:,.0f} MiB")
+          f"peak {used.peak_bytes / MIB:,.0f} MiB")
     if not shutil.which("cuobjdump"):
         return count > 0
     with tempfile.TemporaryDirectory() as scratch:
-        seconds, _ = measure(["cuobjdump", "-xelf", "all", "-xptx", "all", library], Path(scratch))
+        used = usage_of(["cuobjdump", "-xelf", "all", "-xptx", "all", library], scratch)
         theirs = digests(Path(scratch))
     missing = theirs - ours
     if theirs:
-        print(f"  cuobjdump: {theirs.total():,} objects, {seconds:.2f} s; "
+        print(f"  cuobjdump: {theirs.total():,} objects, {used.processor_seconds:.2f} s; "
               f"{missing.total():,} of them are not in the dump")
     return count > 0 and not missing
 

@@ -9,8 +9,9 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
+
+from usage import usage_of
 
 BUILD = Path(os.environ.get("KERNTAPE_BUILD",
                             Path(__file__).resolve().parents[1] / "build/test-plain"))
@@ -29,13 +30,10 @@ COMMANDS = {
 
 def measure(words: list[str], status: int, folder: str) -> tuple[float, float, float]:
     """The processor's seconds, the elapsed seconds and the peak resident memory in MB."""
-    start = time.perf_counter()
-    with subprocess.Popen([BUILD.resolve() / "bin" / "kerntape", *words], cwd=folder,
-                          stdout=subprocess.DEVNULL) as process:
-        _, ended, usage = os.wait4(process.pid, 0)
-    if os.waitstatus_to_exitcode(ended) != status:
+    used = usage_of([BUILD.resolve() / "bin" / "kerntape", *words], folder)
+    if used.status != status:
         sys.exit(f"kerntape {' '.join(words)} did not exit with {status}")
-    return usage.ru_utime + usage.ru_stime, time.perf_counter() - start, usage.ru_maxrss / 1000
+    return used.processor_seconds, used.elapsed_seconds, used.peak_bytes / 1e6
 
 
 def measure_all(launches: int) -> list[list[float]]:

@@ -11,17 +11,17 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from usage import usage_of
+
 THREADS = 8
 
 
 def measure(command: list[object], environment: dict[str, str]) -> tuple[float, float]:
     """The peak resident MiB and processor seconds of the command and its children."""
-    process = subprocess.Popen([str(word) for word in command], env=environment,
-                               stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    used = usage_of(command, environment=environment)
+    if used.status:
         raise SystemExit(f"{command[0]} failed")
-    return int(usage.ru_maxrss) / 1024, usage.ru_utime + usage.ru_stime
+    return used.peak_bytes / 2**20, used.processor_seconds
 
 
 def count_observed(kerntape: Path, tape: Path) -> int:
