@@ -2,7 +2,8 @@
 """Times a step of each workload untraced, under kerntape and under its peers, on one NVIDIA GPU.
 
 Several runs start together, since starting takes longer than measuring. Each does one step and
-waits; they are then timed one at a time. Every ratio is to the untraced run of the same workload.
+waits; they then take turns, one at a time. Every ratio is to the untraced run of the same workload.
+The host's speed drifts by several percent, so a small cost takes many --rounds to tell.
 """
 
 import argparse
@@ -27,9 +28,11 @@ MODES = {
 }
 # Bounded by device memory: JAX takes most of it, and a GPT-2 run a quarter.
 AT_ONCE = {"gpt2": 3, "jax": 1}
-WARM_UP, TIMED = 8, 24
+WARM_UP, TURN = 8, 32  # steps; the first of each turn are not counted
 # These time one cold step: the first that is recorded, or the one with the snapshot.
 COLD_STEP = 3
+# The slow modes take one short turn.
+FEW_STEPS = {"debug-mode": 5, "anomaly": 5, "full": COLD_STEP, "snapshot": 8, "exact": 8}
 SNAPSHOT_LAUNCH = 3547  # the softmax over the vocabulary, which has the largest buffers
 CHUNK_BYTES = 16384
 
@@ -45,7 +48,7 @@ class Run:
 
 def command_for(options: argparse.Namespace, workload: str, mode: str, tape: Path) -> list[str]:
     record = [options.kerntape, "record", "-o", str(tape)]
-    steps, extra = WARM_UP + TIMED, []
+    steps, extra = FEW_STEPS.get(mode, TURN * options.rounds), []
     prefixes = {
         "calls": [*record, "--level", "calls", "--"],
         "digest": [*record, "--"],
@@ -58,13 +61,11 @@ def command_for(options: argparse.Namespace, workload: str, mode: str, tape: Pat
                  "--output", str(tape)],
     }
     if mode in ("debug-mode", "anomaly"):
-        steps, extra = 5, ["--peer", mode]
+        extra = ["--peer", mode]
     elif mode == "full":
-        steps, extra = COLD_STEP, ["--profile-from", str(COLD_STEP)]
-    elif mode in ("snapshot", "exact"):
-        steps = 8
-    return [*prefixes.get(mode, []), sys.executable, str(BENCH / "train.py"), workload, "--timed",
-            "--steps", str(steps), *extra]
+        extra = ["--profile-from", str(COLD_STEP)]
+    return [*prefixes.get(mode, []), sys.executable, str(BENCH / "train.py"), workload,
+            "--timed", str(TURN), "--steps", str(steps), *extra]
 
 
 def device_bytes_used() -> int:
@@ -78,13 +79,20 @@ def wait_until_ready(run: Run) -> None:
         pass
 
 
+def take_turn(run: Run) -> None:
+    assert run.process.stdin
+    print("go", file=run.process.stdin, flush=True)
+    wait_until_ready(run)
+
+
 def step_seconds(mode: str, seconds: list[float]) -> float:
     """The mean, so that sweeps and other occasional work count."""
     if mode == "full":
         return seconds[-1]
     if mode == "snapshot":
         return max(seconds[1:])
-    return statistics.mean(seconds[min(WARM_UP, len(seconds) // 2):])
+    warm_up = min(WARM_UP, len(seconds) // 2)
+    return statistics.mean(value for step, value in enumerate(seconds) if step % TURN >= warm_up)
 
 
 def measure(options: argparse.Namespace, run: Run) -> None:
@@ -95,6 +103,7 @@ def measure(options: argparse.Namespace, run: Run) -> None:
         print(f"{run.workload} {run.mode}: failed with status {run.process.returncode}")
         return
     run.figures = {"seconds": step_seconds(run.mode, reports[0]["seconds"]),
+                   "processor": step_seconds(run.mode, reports[0]["processor_seconds"]),
                    "host": reports[0]["host_bytes"], "device": held - device_bytes_used()}
     if options.verbose:
         print(run.workload, run.mode, [round(s * 1e3, 1) for s in reports[0]["seconds"]])
@@ -118,14 +127,15 @@ def print_row(run: Run, untraced: dict[str, float], bandwidth: float) -> None:
         return
     figures = run.figures
     row = (f"{run.workload:13}{run.mode:15}{figures['seconds'] * 1e3:9.1f} ms"
-           f"{figures['seconds'] / untraced['seconds']:8.2f}x"
+           f"{figures['seconds'] / untraced['seconds']:8.3f}x"
+           f"{(figures['processor'] - untraced['processor']) * 1e3:+8.1f} ms CPU"
            f"{(figures['host'] - untraced['host']) / 2**20:+8.0f} MiB host"
            f"{(figures['device'] - untraced['device']) / 2**20:+7.0f} MiB device")
     if "tape" in figures:
         row += f"{figures['launches']:7.0f} launches a step{figures['tape']:6.0f} B each"
         floor = untraced["seconds"] + figures["changed"] / bandwidth
         row += (f"\n{run.workload:13}{'floor':15}{floor * 1e3:9.1f} ms"
-                f"{floor / untraced['seconds']:8.2f}x  a step changes "
+                f"{floor / untraced['seconds']:8.3f}x  a step changes "
                 f"{figures['changed'] / 1e9:.3g} GB, and digest reads {figures['read'] / 1e9:.3g}")
     print(row, flush=True)
 
@@ -146,6 +156,9 @@ def run_workload(options: argparse.Namespace, workload: str, folder: Path,
                 stdout=subprocess.PIPE, stderr=None if options.verbose else subprocess.DEVNULL)))
         for run in runs:
             wait_until_ready(run)
+        for run in runs * (options.rounds - 1):
+            if run.mode not in FEW_STEPS and run.process.poll() is None:
+                take_turn(run)
         for run in runs:
             measure(options, run)
             untraced = untraced or run.figures
@@ -160,6 +173,7 @@ def main() -> None:
     parser.add_argument("--nsys", default=shutil.which("nsys"), help="Nsight Systems' program")
     parser.add_argument("--workloads", nargs="+", choices=MODES, default=list(MODES))
     parser.add_argument("--modes", nargs="+", help="only these, beside the untraced run")
+    parser.add_argument("--rounds", type=int, default=1, help=f"turns of {TURN} steps for each run")
     parser.add_argument("--tapes", type=Path, help="keep the tapes here, instead of in /dev/shm")
     parser.add_argument("--verbose", action="store_true", help="print each step's milliseconds")
     options = parser.parse_args()

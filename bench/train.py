@@ -24,8 +24,9 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--peer", choices=["debug-mode", "anomaly"], help="run under this tool")
     parser.add_argument("--profile-from", type=int, metavar="STEP",
                         help="call the profiler's start before this step, counted from 1")
-    parser.add_argument("--timed", action="store_true",
-                        help="say 'ready', wait for a line, and end with the figures as JSON")
+    parser.add_argument("--timed", type=int, metavar="TURN",
+                        help="after the first step and every TURN more, say 'ready' and wait for a "
+                             "line; end with the figures as JSON")
     return parser.parse_args()
 
 
@@ -74,22 +75,23 @@ def peer_context(peer: str | None) -> contextlib.ExitStack:
 def main() -> None:
     options = parse_options()
     step, middle_layer = build_step(options)
-    seconds = []
+    seconds, processor_seconds = [], []
     for number in range(1, options.steps + 1):
         if options.plant_nan and number == options.steps:
             middle_layer.register_forward_hook(plant_nan)
         if number == options.profile_from:
             sys.modules["torch"].cuda.profiler.start()
-        start = time.perf_counter()
+        start, processor_start = time.perf_counter(), time.process_time()
         with peer_context(options.peer):
             result = step().item()
         seconds.append(time.perf_counter() - start)
+        processor_seconds.append(time.process_time() - processor_start)
         print(f"step {number}: {result!r}")
-        if options.timed and number == 1:
+        if options.timed and (number - 1) % options.timed == 0:
             print("ready", flush=True)
             sys.stdin.readline()
     if options.timed:
-        print(json.dumps({"seconds": seconds,
+        print(json.dumps({"seconds": seconds, "processor_seconds": processor_seconds,
                           "host_bytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024}))
 
 
