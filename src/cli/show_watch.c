@@ -16,6 +16,9 @@ enum {
     FIRST_CUTS = 20,
 };
 
+/* With fewer, the shares of a program's hot spots are mostly chance. */
+#define ENOUGH_SAMPLES 1000
+
 struct showing {
     bool json, all, totals_only;
     uint64_t only_launch;
@@ -212,6 +215,10 @@ static void print_profile(const struct showing *showing, const struct profile *p
         print_kernels(showing, profile);
     if (profile->total.samples)
         print_hot_spots(showing, profile);
+    bool was_sampled = profile->stall_reasons.count && profile->total.launches;
+    if (was_sampled && profile->total.samples < ENOUGH_SAMPLES)
+        terminal_printf(STYLE_FAINT, "\n  %s in all. A shorter --sampling-period takes more.\n",
+                        text_counted(profile->total.samples, "sample", "samples").text);
     if (profile->cuts.count)
         print_cuts(showing, profile, tape_process_folder(tape, process));
     print_caveats(profile);

@@ -7,7 +7,7 @@
 #include "watch/options.h"
 
 static const struct command_option watch_options[] = {
-    {"sampling-period", 0, "CYCLES", "NVIDIA: cycles between samples (64K)"},
+    {"sampling-period", 0, "CYCLES", "NVIDIA: cycles between samples (1M)"},
     {"launches-only", 0, NULL, "NVIDIA: time the launches, and take no samples"},
     {"cupti", 0, "PATH", "NVIDIA: the CUPTI library, if not the program's own"},
     {"att-buffer-size", 0, "SIZE", "AMD: the size of the GPU's trace buffer (128M)"},

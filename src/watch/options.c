@@ -59,7 +59,7 @@ bool watch_options_from_environment(struct watch_options *options, struct error 
         .launches_only = launches_only && strcmp(launches_only, "0") != 0,
     };
     const struct number_option numbers[] = {
-        {"sampling-period", text_parse_size, &options->sampling_period, 64 * KIB, 32, 2 * GIB,
+        {"sampling-period", text_parse_size, &options->sampling_period, MIB, 32, 2 * GIB,
          "from 32 to 2G cycles"},
         {"att-buffer-size", text_parse_size, &options->att_buffer_size, 128 * MIB, MIB, 2 * GIB,
          "from 1M to 2G"},

@@ -40,7 +40,7 @@ uint32_t double_version = 130001;
 enum cupti_result double_sampling_result, double_activity_result;
 size_t double_dropped_records;
 /* What it may read. */
-uint64_t double_period;
+uint64_t double_period, double_hardware_bytes;
 
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static cupti_callback *callback;
@@ -198,6 +198,8 @@ enum cupti_result cuptiPCSamplingSetConfigurationAttribute(struct cupti_request 
         REQUIRE(type != CUPTI_SET_MODE || value[0] == CUPTI_CONTINUOUS);
         if (type == CUPTI_SET_PERIOD)
             double_period = (uint64_t)1 << value[0];
+        if (type == CUPTI_SET_HARDWARE_SIZE)
+            double_hardware_bytes = value[0];
         if (type == CUPTI_SET_BUFFER)
             backlog = (struct cupti_samples *)value[0];
         for (size_t k = 0; type == CUPTI_SET_STALL_REASONS && k < value[0]; k++)

@@ -1,5 +1,6 @@
 """`watch` against a double of CUPTI."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -55,6 +56,28 @@ class Nvidia(WatchTest):
                          ("0x20", {"wait": 10, "long_scoreboard": 90}))
         self.assertIn("+0x0020  long_scoreboard 90%, wait 10%",
                       self.kerntape("show", result.tape).stdout)
+
+    def test_the_hardware_buffer_grows_as_the_period_shrinks(self):
+        program = """
+            cuda = Cuda()
+            print(cuda.variable("period").value, cuda.variable("hardware_bytes").value >> 20)
+        """
+        self.assertEqual(self.watch(program).stdout, "1048576 16\n")
+        for period, mebibytes in (2**31, 16), (65536, 64), (32, 256):
+            self.assertEqual(self.watch(program, "--sampling-period", str(period)).stdout,
+                             f"{period} {mebibytes}\n")
+
+    def test_show_says_when_samples_are_few(self):
+        for samples, options, advice in [(0, [], ["0"]), (999, [], ["999"]), (1000, [], []),
+                                         (0, ["--launches-only"], [])]:
+            result = self.watch(f"""
+                cuda = Cuda()
+                cuda.launch("k")
+                if {samples}:
+                    cuda.sample("k", 0, waits={samples})
+            """, *options)
+            self.assertEqual(re.findall(r"(\S+) samples in all. A shorter --sampling-period",
+                                        self.kerntape("show", result.tape).stdout), advice)
 
     def test_samples_get_the_source_lines_of_a_real_cubin(self):
         nvcc = shutil.which("nvcc") or shutil.which("/usr/local/cuda/bin/nvcc")

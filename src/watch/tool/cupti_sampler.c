@@ -6,7 +6,6 @@
 #include "watch/tool/cupti_choice.h"
 #include "watch/tool/journal.h"
 
-#define HARDWARE_BUFFER_SIZE (256 * MIB)
 #define SCRATCH_BUFFER_SIZE (8 * MIB)
 
 enum {
@@ -89,6 +88,15 @@ static enum cupti_result choose_reasons(struct cupti_sampler *sampler)
     return result;
 }
 
+/*
+ * This is host memory, for each context. An H100 takes over half a second to fill half of it at a
+ * period of 64K, and CUPTI empties it ten times a second.
+ */
+static uint64_t hardware_buffer_size(uint64_t period)
+{
+    return MIN(MAX(64 * MIB * (64 * KIB) / period, 16 * MIB), 256 * MIB);
+}
+
 static enum cupti_result configure(struct cupti_sampler *sampler, uint64_t period)
 {
     if (!allocate(&sampler->backlog, BACKLOG_INSTRUCTIONS, sampler->counter_count) ||
@@ -97,7 +105,7 @@ static enum cupti_result configure(struct cupti_sampler *sampler, uint64_t perio
     struct cupti_setting settings[] = {
         {CUPTI_SET_PERIOD, .value = {__builtin_ctzll(period)}},
         {CUPTI_SET_SCRATCH_SIZE, .value = {SCRATCH_BUFFER_SIZE}},
-        {CUPTI_SET_HARDWARE_SIZE, .value = {HARDWARE_BUFFER_SIZE}},
+        {CUPTI_SET_HARDWARE_SIZE, .value = {hardware_buffer_size(period)}},
         {CUPTI_SET_MODE, .value = {CUPTI_CONTINUOUS}},
         {CUPTI_SET_STALL_REASONS, .value = {sampler->reason_count, (uintptr_t)sampler->reasons}},
         {CUPTI_SET_BUFFER, .value = {(uintptr_t)&sampler->backlog.samples}},
