@@ -30,7 +30,7 @@ COMMANDS = {
 
 def measure(words: list[str], status: int, folder: str) -> tuple[float, float, float]:
     """The processor's seconds, the elapsed seconds and the peak resident memory in MB."""
-    used = usage_of([BUILD.resolve() / "bin" / "kerntape", *words], folder)
+    used = usage_of([BUILD.resolve() / "bin" / "kerntape", *words], folder, stderr=None)
     if used.status != status:
         sys.exit(f"kerntape {' '.join(words)} did not exit with {status}")
     return used.processor_seconds, used.elapsed_seconds, used.peak_bytes / 1e6

@@ -16,10 +16,11 @@ class Usage(NamedTuple):
 
 
 def usage_of(command: Sequence[object], folder: str | Path | None = None,
-             environment: Mapping[str, str] | None = None) -> Usage:
+             environment: Mapping[str, str] | None = None,
+             stderr: int | None = subprocess.DEVNULL) -> Usage:
     start = time.perf_counter()
     with subprocess.Popen([str(word) for word in command], cwd=folder, env=environment,
-                          stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+                          stdout=subprocess.DEVNULL, stderr=stderr) as process:
         _, ended, used = os.wait4(process.pid, 0)
     return Usage(used.ru_utime + used.ru_stime, time.perf_counter() - start, used.ru_maxrss * 1024,
                  os.waitstatus_to_exitcode(ended))
