@@ -1,7 +1,7 @@
 /* One launch, and the earlier operations that last wrote its buffers. */
 #pragma once
 
-#include "analysis/buffers.h"
+#include "analysis/values/buffers.h"
 
 struct last_writer {
     struct tape_op *op; /* null if nothing has; an ALLOC if it still has its first contents */

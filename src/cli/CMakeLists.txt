@@ -1,13 +1,13 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_executable(kerntape ${sources})
 target_compile_definitions(kerntape PRIVATE KERNTAPE_LIBRARY_FOLDER="${KERNTAPE_LIBRARY_FOLDER}")
-target_link_libraries(kerntape PRIVATE kerntape_watch kerntape_replay kerntape_analysis
+target_link_libraries(kerntape PRIVATE kerntape_workflow kerntape_watch kerntape_replay kerntape_analysis
                       kerntape_capture dependency::jansson dependency::zlib)
 kerntape_embed(kerntape html_template html/page.html)
 kerntape_embed(kerntape html_style html/page.css)
 kerntape_embed(kerntape html_script html/elements.js html/steps.js html/timeline.js html/growth.js
                html/heat_map.js html/source.js html/page.js)
-kerntape_embed(kerntape completion_bash completion.bash)
+kerntape_embed(kerntape completion_bash help/completion.bash)
 
 # The program writes its own manual pages and completion scripts.
 set(share ${PROJECT_BINARY_DIR}/share)

@@ -1,8 +1,8 @@
 /* Runs a tape, or one of its launches, again without the program, and checks the results. */
 #pragma once
 
-#include "analysis/buffers.h"
-#include "analysis/values.h"
+#include "analysis/values/buffers.h"
+#include "analysis/values/values.h"
 #include "code/demangle.h"
 
 #define REPLAY_MAX_REPEAT 1000000

@@ -4,7 +4,7 @@
  */
 #include <inttypes.h>
 
-#include "analysis/values.h"
+#include "analysis/values/values.h"
 #include "replay/addresses.h"
 #include "replay/reproducer.h"
 

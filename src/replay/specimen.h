@@ -1,7 +1,7 @@
 /* One launch and the memory around it, taken from a tape to be run alone. */
 #pragma once
 
-#include "analysis/buffers.h"
+#include "analysis/values/buffers.h"
 
 /* An allocation that the launch may reach. */
 struct specimen_block {

@@ -2,10 +2,10 @@
 
 #include "base/text.h"
 #include "capture/options.h"
+#include "cli/common/terminal.h"
 #include "cli/html/heat_map.h"
 #include "cli/html/source.h"
 #include "cli/html/timeline.h"
-#include "cli/terminal.h"
 
 static json_t *run_json(const struct tape *tape, const struct view *view)
 {

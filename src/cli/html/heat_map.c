@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "cli/common/op.h"
 #include "cli/html/names.h"
-#include "cli/show_op.h"
 
 enum {
     MAX_CELLS = 16384,

@@ -1,8 +1,8 @@
 /* Where two states of a buffer differ, summed into cells for heat_map.js. */
 #pragma once
 
-#include "analysis/diff.h"
-#include "cli/json.h"
+#include "analysis/diff/diff.h"
+#include "cli/common/json.h"
 
 /* Each adds to the list `maps`, and adds nothing if the values were not stored. */
 bool html_map_differences(json_t *maps, struct diff_process *process, struct tolerance tolerance,

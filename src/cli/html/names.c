@@ -1,7 +1,7 @@
 #include "cli/html/names.h"
 
 #include "base/text.h"
-#include "cli/terminal.h"
+#include "cli/common/terminal.h"
 
 json_t *json_safe_text(const char *text)
 {

@@ -1,7 +1,7 @@
 /* Text from a traced program on its way into a page. */
 #pragma once
 
-#include "cli/json.h"
+#include "cli/common/json.h"
 
 /* With the escapes that it has on a terminal, so that it cannot reorder the text around it. */
 json_t *json_safe_text(const char *text);

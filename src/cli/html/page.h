@@ -1,7 +1,7 @@
 /* A result as one web page that needs nothing else. */
 #pragma once
 
-#include "cli/report.h"
+#include "cli/common/report.h"
 
 extern const struct command_option html_options[];
 

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "analysis/diff.h"
+#include "analysis/diff/diff.h"
 #include "cli/html/names.h"
 
 /* Of a longer run, the page has this many around the marked step. */

@@ -1,0 +1,317 @@
+#include "analysis/diff/align.h"
+
+#include "analysis/diff/matching.h"
+
+enum {
+    NEARBY = 64, /* entries among which another lane's match is looked for */
+    MAX_PASSED = 4096,
+};
+
+struct ready {
+    struct entry *entries[2];
+    bool substituted, past_partner, in_step;
+};
+
+struct aligner {
+    struct window windows[2];
+    struct census *census; /* null in a quick one */
+    struct matcher matcher;
+    ARRAY(struct ready) ready;
+    size_t handed_out;
+    uint64_t latest_paired; /* the highest operation of B */
+
+    /* Lanes that begin alike may have been taken for one another, if any results differ. */
+    struct map lane_openers;
+    bool has_twins, has_unlike_pair, gave_up;
+};
+
+static bool read_runtime(const struct view *view, char runtime[32], struct error *error)
+{
+    struct tape_reader *reader = tape_reader_open(view->tape, view->index, error);
+    if (!reader)
+        return false;
+    struct tape_event event;
+    enum read_status status;
+    while ((status = tape_next(reader, &event, error)) == READ_ITEM &&
+           event.type != TAPE_EVENT_DEVICE)
+        ;
+    snprintf(runtime, 32, "%.20s %u", status == READ_ITEM ? event.device->runtime : "",
+             view->process->flags & TAPE_IMPORTED);
+    tape_reader_close(reader);
+    return status != READ_FAILED;
+}
+
+struct aligner *aligner_open(struct view views[2], bool quick, struct error *error)
+{
+    char runtimes[2][32];
+    if (!read_runtime(&views[0], runtimes[0], error) ||
+        !read_runtime(&views[1], runtimes[1], error))
+        return NULL;
+    bool across = strcmp(runtimes[0], runtimes[1]) != 0;
+    struct key_maker makers[2] = {{&views[0], .across_runtimes = across},
+                                  {&views[1], .across_runtimes = across}};
+    struct aligner *aligner = calloc(1, sizeof *aligner);
+    if (!(aligner || error_no_memory(error)) ||
+        (!quick && !(aligner->census = census_take(makers, error)))) {
+        free(aligner);
+        return NULL;
+    }
+    for (int side = 0; side < 2; side++)
+        aligner->windows[side] = (struct window){makers[side], aligner->census, .side = side};
+    aligner->matcher = (struct matcher){aligner->windows, .census = aligner->census};
+    return aligner;
+}
+
+static void clear_ready(struct aligner *aligner)
+{
+    array_each (ready, &aligner->ready) {
+        entry_free(ready->entries[0]);
+        entry_free(ready->entries[1]);
+    }
+    aligner->ready.count = aligner->handed_out = 0;
+}
+
+void aligner_close(struct aligner *aligner)
+{
+    if (!aligner)
+        return;
+    clear_ready(aligner);
+    array_free(&aligner->ready);
+    window_free(&aligner->windows[0]);
+    window_free(&aligner->windows[1]);
+    census_free(aligner->census);
+    map_free(&aligner->lane_openers);
+    free(aligner);
+}
+
+static bool is_in_step(const struct aligner *aligner)
+{
+    const struct entry *oldest = aligner->windows[1].work.first;
+    return !oldest || oldest->op->id > aligner->latest_paired;
+}
+
+static bool hand_out_note(struct aligner *aligner, int side, struct entry *note)
+{
+    /* It may lie beyond work of B that is still to come. */
+    const struct entry *oldest = aligner->windows[1].work.first;
+    struct ready ready = {.in_step = is_in_step(aligner) &&
+                                     (!side || !oldest || oldest->op->id > note->op->id)};
+    ready.entries[side] = note;
+    if (array_push(&aligner->ready, ready))
+        return true;
+    entry_free(note);
+    return false;
+}
+
+static bool hand_out_notes(struct aligner *aligner, int side, struct entry_list *notes,
+                           uint64_t before)
+{
+    bool ok = true;
+    for (struct entry *note; ok && (note = notes->first) && note->op->id < before;) {
+        entry_list_remove(notes, note);
+        ok = hand_out_note(aligner, side, note);
+    }
+    return ok;
+}
+
+static bool has_ended(const struct lane *lane)
+{
+    return !lane->first && !lane_unread(lane);
+}
+
+/* Each entry is the first of its lane, or null. */
+static bool hand_out(struct aligner *aligner, struct entry *a, struct entry *b, struct error *error)
+{
+    struct ready ready = {{a, b}, .substituted = a && b && a->keys.name != b->keys.name};
+    const struct lane *partner = (a ?: b)->lane->partner;
+    ready.past_partner = !(a && b) && partner && has_ended(partner);
+    for (int side = 0; side < 2; side++) {
+        struct entry *entry = ready.entries[side];
+        if (entry && !hand_out_notes(aligner, side, &aligner->windows[side].notes, entry->op->id))
+            return error_no_memory(error);
+    }
+    for (int side = 0; side < 2; side++) {
+        struct entry *entry = ready.entries[side];
+        for (struct entry *write; entry && (write = entry->host_writes);) {
+            entry->host_writes = write->next;
+            if (!hand_out_note(aligner, side, write))
+                return error_no_memory(error);
+        }
+    }
+    if (!array_reserve(&aligner->ready, aligner->ready.count + 1))
+        return error_no_memory(error);
+    for (int side = 0; side < 2; side++) {
+        if (!ready.entries[side])
+            continue;
+        window_take(&aligner->windows[side], ready.entries[side]);
+        if (aligner->census)
+            census_count(aligner->census, side, ready.entries[side]->keys.name, -1);
+    }
+    if (b)
+        aligner->latest_paired = MAX(aligner->latest_paired, b->op->id);
+    ready.in_step = is_in_step(aligner);
+    aligner->ready.items[aligner->ready.count++] = ready;
+    return true;
+}
+
+static bool hand_out_rest(struct aligner *aligner, struct error *error)
+{
+    for (int side = 0; side < 2; side++)
+        if (!hand_out_notes(aligner, side, &aligner->windows[side].notes, UINT64_MAX) ||
+            !hand_out_notes(aligner, side, &aligner->windows[side].host_writes, UINT64_MAX))
+            return error_no_memory(error);
+    return true;
+}
+
+static void make_partners(struct lane *a, struct lane *b)
+{
+    a->partner = b;
+    b->partner = a;
+}
+
+static bool step_quickly(struct aligner *aligner, struct entry *a, struct entry *b,
+                         struct error *error)
+{
+    if (a && b && !a->lane->partner && !b->lane->partner) {
+        make_partners(a->lane, b->lane);
+        aligner->has_twins |= map_get(&aligner->lane_openers, a->keys.name);
+        if (!map_put(&aligner->lane_openers, a->keys.name, true))
+            return error_no_memory(error);
+    }
+    enum likeness likeness = a && b && a->lane->partner == b->lane
+                                 ? keys_likeness(&a->keys, &b->keys)
+                                 : ALIKE_IN_NOTHING;
+    aligner->has_unlike_pair |= likeness != ALIKE_IN_EFFECT;
+    aligner->gave_up = !likeness || (aligner->has_twins && aligner->has_unlike_pair);
+    return aligner->gave_up || hand_out(aligner, a, b, error);
+}
+
+/* Finds the partner that the census gave it, and reads on to that lane's next operation. */
+static bool meet_partner(struct aligner *aligner, struct lane *lane, struct error *error)
+{
+    struct window *other = &aligner->windows[1];
+    if (!lane->partner && lane->profile && lane->profile->partner) {
+        struct lane *partner = window_lane(other, lane->profile->partner->key);
+        if (!partner)
+            return error_no_memory(error);
+        make_partners(lane, partner);
+    }
+    return !lane->partner || window_fill_lane(other, lane->partner, 1, SIZE_MAX, error);
+}
+
+static bool is_open_match(const struct entry *a, const struct entry *b, enum likeness least)
+{
+    return b && b->fate == FATE_OPEN && keys_likeness(&a->keys, &b->keys) >= least;
+}
+
+/* A pool may give a task to any of its workers, each with a stream of its own. */
+static struct entry *match_in_other_lane(const struct aligner *aligner, const struct entry *a)
+{
+    struct entry *entry = aligner->windows[1].work.first;
+    bool telling = !aligner->census->regular && (a->keys.effect || !a->lane->partner);
+    for (int seen = 0; telling && entry && seen < NEARBY; entry = entry->next, seen++)
+        if (entry == entry->lane->first && is_open_match(a, entry, ALIKE_IN_EFFECT))
+            return entry;
+    entry = a->lane->borrowed ? a->lane->borrowed->first : NULL;
+    return is_open_match(a, entry, ALIKE_IN_CALL) ? entry : NULL;
+}
+
+/* Whether B's oldest entry is in a lane that A has nothing more for. */
+static bool is_orphan(const struct aligner *aligner, const struct entry *b)
+{
+    const struct lane *lane = b->lane;
+    return b->fate == FATE_OPEN && lane->profile &&
+           census_has_surplus(aligner->census, 1, b->keys.name) &&
+           (!lane->profile->partner || (lane->partner && has_ended(lane->partner)));
+}
+
+static bool step_with_census(struct aligner *aligner, struct entry *a, struct entry *b,
+                             struct error *error)
+{
+    if (b && (!a || b->fate == FATE_EXTRA || (!is_in_step(aligner) && is_orphan(aligner, b))))
+        return hand_out(aligner, NULL, b, error);
+    if (!meet_partner(aligner, a->lane, error))
+        return false;
+    struct lane *lane = a->lane;
+    b = lane->partner ? lane->partner->first : NULL;
+    if (a->fate == FATE_EXTRA)
+        return hand_out(aligner, a, NULL, error);
+    if (b && b->fate == FATE_EXTRA)
+        return hand_out(aligner, NULL, b, error);
+    enum likeness enough = aligner->matcher.diverged ? ALIKE_IN_CALL : ALIKE_IN_EFFECT;
+    if (a->fate == FATE_PAIRED || is_open_match(a, b, enough)) {
+        lane->borrowed = NULL;
+        return hand_out(aligner, a, b, error);
+    }
+    if (!window_fill(&aligner->windows[1], NEARBY, error))
+        return false;
+    struct entry *elsewhere = match_in_other_lane(aligner, a);
+    if (!elsewhere && lane_is_regular(lane->profile) && is_open_match(a, b, ALIKE_IN_NAME))
+        return hand_out(aligner, a, b, error);
+    if (!elsewhere && b)
+        return matcher_plan(&aligner->matcher, (struct lane *[]){lane, lane->partner}, error);
+    lane->borrowed = elsewhere ? elsewhere->lane : NULL;
+    return hand_out(aligner, a, elsewhere, error);
+}
+
+enum read_status aligner_next(struct aligner *aligner, struct aligned *aligned, struct error *error)
+{
+    while (aligner->handed_out == aligner->ready.count) {
+        clear_ready(aligner);
+        if (!window_fill(&aligner->windows[0], 1, error) ||
+            !window_fill(&aligner->windows[1], 1, error))
+            return READ_FAILED;
+        struct entry *a = aligner->windows[0].work.first, *b = aligner->windows[1].work.first;
+        if (!(!a && !b          ? hand_out_rest(aligner, error)
+              : aligner->census ? step_with_census(aligner, a, b, error)
+                                : step_quickly(aligner, a, b, error)))
+            return READ_FAILED;
+        if (aligner->gave_up || (!a && !b && !aligner->ready.count))
+            return READ_END;
+    }
+    const struct ready *ready = &aligner->ready.items[aligner->handed_out++];
+    *aligned = (struct aligned){.substituted = ready->substituted,
+                                .past_partner = ready->past_partner,
+                                .in_step = ready->in_step};
+    for (int side = 0; side < 2; side++)
+        aligned->ops[side] = ready->entries[side] ? ready->entries[side]->op : NULL;
+    return READ_ITEM;
+}
+
+bool aligner_gave_up(const struct aligner *aligner)
+{
+    return aligner->gave_up;
+}
+
+bool aligner_spans_runtimes(const struct aligner *aligner)
+{
+    return aligner->windows[0].keys.across_runtimes;
+}
+
+void aligner_note_divergence(struct aligner *aligner)
+{
+    aligner->matcher.diverged = true;
+}
+
+bool aligner_passed_writer(const struct aligner *aligner, uint64_t op, uint32_t allocation,
+                           struct span span)
+{
+    const struct entry *entry = aligner->windows[1].work.first;
+    for (int seen = 0; entry && entry->op->id < op && seen < MAX_PASSED;
+         entry = entry->next, seen++)
+        for (uint32_t i = 0; i < entry->op->scan_count; i++)
+            if (entry->op->scans[i].allocation == allocation &&
+                span_overlaps(entry->op->scans[i].changed, span))
+                return true;
+    return false;
+}
+
+uint64_t aligner_operations(const struct aligner *aligner, int side)
+{
+    return aligner->windows[side].operations;
+}
+
+uint64_t aligner_launches(const struct aligner *aligner, int side)
+{
+    return aligner->windows[side].launches;
+}

@@ -1,0 +1,94 @@
+#include "analysis/diff/census.h"
+
+/* How many more times A than B has one operation right after another in a lane. */
+struct successions {
+    int32_t of_calls[CENSUS_COUNTERS], of_effects[CENSUS_COUNTERS];
+};
+
+static bool count_op(struct census *census, int side, const struct tape_op *op, struct op_keys keys,
+                     struct successions *by_grain)
+{
+    census_count(census, side, keys.name, 1);
+    for (enum lane_grain grain = 0; grain < LANE_GRAINS; grain++) {
+        struct lane_profile *lane =
+            lane_table_add(&census->lanes[grain][side], lane_key(op, grain));
+        if (!lane || !lane_table_follow_memory(&census->lanes[grain][side], lane, op))
+            return false;
+        uint64_t calls = map_mix(map_mix(lane->latest.call, 0), keys.call);
+        uint64_t effects =
+            map_mix(map_mix(calls, lane->latest.portable_effect), keys.portable_effect);
+        by_grain[grain].of_calls[(calls >> 32) % CENSUS_COUNTERS] += side ? -1 : 1;
+        by_grain[grain].of_effects[(effects >> 32) % CENSUS_COUNTERS] += side ? -1 : 1;
+        lane_profile_add(lane, keys);
+    }
+    return true;
+}
+
+static bool count_side(struct census *census, int side, const struct key_maker *model,
+                       struct successions *by_grain, struct error *error)
+{
+    struct view view;
+    struct key_maker maker = {.view = &view, .across_runtimes = model->across_runtimes};
+    enum read_status status =
+        view_open(&view, model->view->tape, model->view->index, error) ? READ_ITEM : READ_FAILED;
+    const struct tape_op *op;
+    while (status == READ_ITEM && (status = tape_next_op(view.reader, &op, error)) == READ_ITEM)
+        if (op_is_work(op) && !count_op(census, side, op, keys_of(&maker, op), by_grain) &&
+            !error_no_memory(error))
+            status = READ_FAILED;
+    key_maker_free(&maker);
+    view_close(&view);
+    return status == READ_END;
+}
+
+static uint64_t disagreement(const int32_t *counters)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < CENSUS_COUNTERS; i++)
+        sum += (uint64_t)abs(counters[i]);
+    return sum;
+}
+
+/* Effects that differ for other reasons crowd the counters, so they must speak clearly. */
+static enum lane_grain choose_grain(const struct successions *by_grain)
+{
+    const struct successions *thread = &by_grain[LANE_OF_THREAD];
+    const struct successions *stream = &by_grain[LANE_OF_STREAM];
+    uint64_t of_threads = disagreement(thread->of_calls),
+             of_streams = disagreement(stream->of_calls);
+    if (of_threads == of_streams) {
+        of_threads = 3 * disagreement(thread->of_effects);
+        of_streams = 4 * disagreement(stream->of_effects);
+    }
+    return of_streams < of_threads ? LANE_OF_STREAM : LANE_OF_THREAD;
+}
+
+struct census *census_take(const struct key_maker makers[2], struct error *error)
+{
+    struct census *census = calloc(1, sizeof *census);
+    struct successions *by_grain = calloc(LANE_GRAINS, sizeof *by_grain);
+    bool ok = ((census && by_grain) || error_no_memory(error)) &&
+              count_side(census, 0, &makers[0], by_grain, error) &&
+              count_side(census, 1, &makers[1], by_grain, error);
+    if (ok) {
+        census->grain = choose_grain(by_grain);
+        ok = lane_tables_pair(census->lanes[census->grain]) || error_no_memory(error);
+        census->regular = true;
+        for (int side = 0; side < 2; side++)
+            array_each (lane, &census->lanes[census->grain][side].list)
+                census->regular &= lane_is_regular(lane);
+    }
+    free(by_grain);
+    if (ok)
+        return census;
+    census_free(census);
+    return NULL;
+}
+
+void census_free(struct census *census)
+{
+    for (enum lane_grain grain = 0; census && grain < LANE_GRAINS; grain++)
+        for (int side = 0; side < 2; side++)
+            lane_table_free(&census->lanes[grain][side]);
+    free(census);
+}

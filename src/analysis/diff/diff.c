@@ -1,0 +1,220 @@
+/* Pairing the processes of two tapes, and choosing the one that differed first. */
+#include "analysis/diff/differ.h"
+#include "analysis/diff/keys.h"
+#include "analysis/summary.h"
+
+enum {
+    SIGNATURE_OPERATIONS = 64
+};
+
+#define NO_PROCESS SIZE_MAX
+
+/* How a process begins, to tell apart those that have no rank and start in any order. */
+struct opening {
+    uint64_t hashes[ALIKE_IN_EFFECT];
+    bool has_work;
+    size_t partner;
+};
+
+const char *diff_verdict_name(enum diff_verdict verdict)
+{
+    static const char *const names[] = {"same", "different", "inconclusive"};
+    return names[verdict];
+}
+
+static enum read_status next_work(struct view *view, const struct tape_op **op, struct error *error)
+{
+    enum read_status status;
+    while ((status = tape_next_op(view->reader, op, error)) == READ_ITEM && !op_is_work(*op))
+        ;
+    return status;
+}
+
+static bool read_opening(const struct tape *tape, size_t index, struct opening *opening,
+                         struct error *error)
+{
+    struct view view;
+    struct key_maker maker = {.view = &view};
+    enum read_status status = view_open(&view, tape, index, error) ? READ_ITEM : READ_FAILED;
+    const struct tape_op *op;
+    for (int i = 0; status == READ_ITEM && i < SIGNATURE_OPERATIONS &&
+                    (status = next_work(&view, &op, error)) == READ_ITEM;
+         i++) {
+        struct op_keys keys = keys_of(&maker, op);
+        const uint64_t words[] = {keys.name, keys.call, keys.call + keys.portable_effect};
+        for (size_t n = 0; n < COUNT_OF(words); n++)
+            opening->hashes[n] = map_mix(opening->hashes[n], words[n]);
+        opening->has_work = true;
+    }
+    opening->partner = NO_PROCESS;
+    key_maker_free(&maker);
+    view_close(&view);
+    return status != READ_FAILED;
+}
+
+/* Within a rank: first those that begin alike, then any that both have work, in order. */
+static void pair_processes(struct tape *const tapes[2], struct opening *const openings[2])
+{
+    bool single = tape_process_count(tapes[0]) == 1 && tape_process_count(tapes[1]) == 1;
+    for (int likeness = ALIKE_IN_EFFECT; likeness >= -1; likeness--) {
+        for (size_t i = 0; i < tape_process_count(tapes[0]); i++) {
+            struct opening *a = &openings[0][i];
+            for (size_t j = 0; j < tape_process_count(tapes[1]) && a->partner == NO_PROCESS; j++) {
+                struct opening *b = &openings[1][j];
+                bool alike = likeness > 0 ? a->hashes[likeness - 1] == b->hashes[likeness - 1]
+                                          : likeness < 0 || a->has_work == b->has_work;
+                if (b->partner == NO_PROCESS && alike &&
+                    (single ||
+                     tape_process(tapes[0], i)->rank == tape_process(tapes[1], j)->rank)) {
+                    a->partner = j;
+                    b->partner = i;
+                }
+            }
+        }
+    }
+}
+
+/* A process that only one run has is a difference if it did any work. */
+static bool judge_lone(struct diff_process *process, int side, struct error *error)
+{
+    struct view *view = &process->views[side];
+    const struct tape_op *ops[2] = {0};
+    enum read_status status;
+    while ((status = tape_next_op(view->reader, &ops[side], error)) == READ_ITEM) {
+        process->launches[side] += ops[side]->type == TAPE_OP_LAUNCH;
+        if (process->first)
+            continue;
+        if (!op_is_work(ops[side])) {
+            if (ops[side]->type == TAPE_OP_GAP)
+                op_describe_unobserved(view, ops[side], process->reason, sizeof process->reason);
+            continue;
+        }
+        if (!(process->first = finding_create(DETAIL_EXTRA_PROCESS, ops)))
+            return error_no_memory(error);
+        process->first->certain = true;
+        *process->reason = '\0';
+    }
+    process->unobserved_side = side;
+    process->verdict = process->first     ? DIFF_DIFFERENT
+                       : *process->reason ? DIFF_INCONCLUSIVE
+                                          : DIFF_SAME;
+    return status == READ_END;
+}
+
+static uint64_t date_of(const struct diff_process *process)
+{
+    int side = finding_side(process->first);
+    return view_date(&process->views[side], process->first->ops[side]);
+}
+
+/*
+ * Ranks run one program, so launch counts order them better than their hosts' clocks do. An input
+ * may be another rank's result, though, and then only the time tells.
+ */
+static bool comes_first(const struct diff_process *a, const struct diff_process *b)
+{
+    if (a->verdict != DIFF_DIFFERENT || b->verdict != DIFF_DIFFERENT)
+        return a->verdict == DIFF_DIFFERENT ||
+               (a->verdict == DIFF_INCONCLUSIVE && b->verdict == DIFF_SAME);
+    bool by_time =
+        (finding_cause(a->first) == CAUSE_INPUT) != (finding_cause(b->first) == CAUSE_INPUT) &&
+        finding_side(a->first) == finding_side(b->first);
+    if (!by_time && a->first->step != b->first->step)
+        return a->first->step < b->first->step;
+    return date_of(a) < date_of(b);
+}
+
+static void close_process(struct diff_process *process)
+{
+    finding_free(process->first);
+    finding_free(process->suspect);
+    array_free(&process->growth);
+    for (int side = 0; side < 2; side++) {
+        array_each (op, &process->extras[side].listed)
+            free(*op);
+        array_free(&process->extras[side].listed);
+        view_close(&process->views[side]);
+    }
+    *process = (struct diff_process){0};
+}
+
+static bool open_process(struct diff_process *process, struct tape *const tapes[2],
+                         const size_t indexes[2], struct error *error)
+{
+    for (int side = 0; side < 2; side++) {
+        if (indexes[side] == NO_PROCESS)
+            continue;
+        if (!view_open(&process->views[side], tapes[side], indexes[side], error))
+            return false;
+        process->rank = process->views[side].process->rank;
+    }
+    return true;
+}
+
+static bool judge_pair(struct diff_result *result, size_t number, const size_t indexes[2],
+                       const struct diff_options *options, struct error *error)
+{
+    struct diff_process *process = &result->processes[number];
+    /* Steps that a visitor has seen cannot be taken back. */
+    bool hopeful = !options->visit, quick = hopeful;
+    if (!differ_run(process, number, options, &quick, error))
+        return false;
+    if (quick == hopeful)
+        return true;
+    close_process(process);
+    return open_process(process, result->tapes, indexes, error) &&
+           differ_run(process, number, options, &quick, error);
+}
+
+static bool add_process(struct diff_result *result, const size_t indexes[2],
+                        const struct diff_options *options, struct error *error)
+{
+    size_t number = result->process_count++;
+    struct diff_process *process = &result->processes[number];
+    bool lone = indexes[0] == NO_PROCESS || indexes[1] == NO_PROCESS;
+    if (!open_process(process, result->tapes, indexes, error) ||
+        !(lone ? judge_lone(process, indexes[0] == NO_PROCESS, error)
+               : judge_pair(result, number, indexes, options, error)))
+        return false;
+    if (!result->decisive || comes_first(process, result->decisive))
+        result->decisive = process;
+    return true;
+}
+
+bool diff_tapes(struct tape *a, struct tape *b, const struct diff_options *options,
+                struct diff_result *result, struct error *error)
+{
+    const size_t counts[2] = {tape_process_count(a), tape_process_count(b)};
+    *result = (struct diff_result){
+        .tapes = {a, b},
+        .tolerance = options->tolerance,
+        .processes = calloc(counts[0] + counts[1] + 1, sizeof *result->processes)};
+    struct opening *all = calloc(counts[0] + counts[1] + 1, sizeof *all);
+    if (!all || !result->processes) {
+        free(all);
+        return error_no_memory(error);
+    }
+    struct opening *const openings[2] = {all, all + counts[0]};
+    bool ok = true;
+    for (int side = 0; side < 2; side++)
+        for (size_t i = 0; ok && i < counts[side]; i++)
+            ok = read_opening(result->tapes[side], i, &openings[side][i], error);
+    if (ok)
+        pair_processes(result->tapes, openings);
+    for (size_t i = 0; ok && i < counts[0]; i++)
+        ok = add_process(result, (size_t[]){i, openings[0][i].partner}, options, error);
+    for (size_t i = 0; ok && i < counts[1]; i++)
+        ok = openings[1][i].partner != NO_PROCESS ||
+             add_process(result, (size_t[]){NO_PROCESS, i}, options, error);
+    free(all);
+    result->verdict = result->decisive ? result->decisive->verdict : DIFF_INCONCLUSIVE;
+    return ok;
+}
+
+void diff_result_free(struct diff_result *result)
+{
+    for (size_t i = 0; i < result->process_count; i++)
+        close_process(&result->processes[i]);
+    free(result->processes);
+    *result = (struct diff_result){0};
+}

@@ -1,0 +1,113 @@
+/* Where two runs first differ, and why. In every pair, index 0 is A and 1 is B. */
+#pragma once
+
+#include "analysis/diff/finding.h"
+
+enum diff_verdict {
+    DIFF_SAME,
+    DIFF_DIFFERENT,
+    DIFF_INCONCLUSIVE,
+};
+
+const char *diff_verdict_name(enum diff_verdict verdict);
+
+/* The largest errors in what one launch wrote, where both runs stored it. */
+struct error_point {
+    uint64_t launch;    /* in A */
+    const char *kernel; /* lasts as long as the result */
+    uint64_t compared, differing, beyond;
+    double max_absolute, max_relative;
+    uint64_t max_ulps;
+};
+
+enum step_outcome {
+    STEP_EQUAL,
+    STEP_TOLERATED,
+    STEP_IN_DOUBT, /* the write sets differ, perhaps only in what the recorders read */
+    STEP_DIFFERENT,
+    STEP_EXTRA, /* only one run has it */
+    STEP_UNOBSERVED,
+};
+
+/* One aligned launch, copy or set. It lasts for the visit only. */
+struct diff_step {
+    size_t process; /* in diff_result.processes */
+    uint64_t step;  /* as in a finding */
+    struct op_pair pair;
+    enum step_outcome outcome;
+};
+
+struct diff_options {
+    struct tolerance tolerance;
+    const struct type_overrides *types; /* may be null */
+    /* Sees every step, in A's order. With a visitor or a tolerance, the diff runs to the end. */
+    void (*visit)(const struct diff_step *step, void *context);
+    /* Called now and then with the operations read so far. */
+    void (*progress)(uint64_t operations, void *context);
+    void *context;
+};
+
+#define DIFF_MAX_EXTRAS 20
+#define DIFF_MAX_ERROR_POINTS 4096
+
+/* What only one run did, up to the first difference. */
+struct diff_extras {
+    uint64_t launches, transfers, allocations;
+    ARRAY(struct tape_op *) listed; /* the first DIFF_MAX_EXTRAS launches, copies and sets */
+};
+
+/* What another recording needs, to decide a mismatch that could not be judged. */
+enum diff_remedy {
+    REMEDY_NONE,
+    REMEDY_VALUES,
+    REMEDY_FILL,
+};
+
+/* One process of each run. */
+struct diff_process {
+    struct view views[2]; /* `reader` is null where a run has no such process */
+    int32_t rank;
+    enum diff_verdict verdict;
+    /* Set if different. If inconclusive, it may hold a mismatch that could not be judged. */
+    struct finding *first;
+    struct finding *suspect; /* a mismatch that may have come before `first`, or null */
+    char reason[320];        /* why it is inconclusive */
+    int unobserved_side;     /* the run that the reason is about */
+    enum diff_remedy remedy;
+    uint64_t launches[2];
+    uint64_t equal_launches;     /* before the first difference */
+    uint64_t tolerated_launches; /* of those, the ones that are equal only within the tolerance */
+    struct diff_extras extras[2];
+    /* Launches whose values differ at all. Past the limit, neighbours give way to the worse one. */
+    ARRAY(struct error_point) growth;
+};
+
+struct diff_result {
+    enum diff_verdict verdict;
+    struct tape *tapes[2];
+    struct tolerance tolerance;
+    struct diff_process *processes;
+    size_t process_count;
+    /* The one that differed first, else an inconclusive one, else the first. Null with none. */
+    struct diff_process *decisive;
+};
+
+/* The tapes must outlive the result. Free it after a failure too. */
+bool diff_tapes(struct tape *a, struct tape *b, const struct diff_options *options,
+                struct diff_result *result, struct error *error);
+void diff_result_free(struct diff_result *result);
+
+/* The operations of a finding, for stored_walk. */
+static inline struct op_pair diff_pair(struct diff_process *process, const struct finding *finding)
+{
+    return (struct op_pair){{&process->views[0], &process->views[1]},
+                            {finding->ops[0], finding->ops[1]}};
+}
+
+/* Whether the host waited after each operation in either run. */
+static inline bool diff_is_serialized(const struct diff_process *process)
+{
+    const struct tape_process *a = process->views[0].process, *b = process->views[1].process;
+    return a && b && (a->flags | b->flags) & TAPE_SERIALIZED &&
+           !((a->flags | b->flags) & TAPE_IMPORTED);
+}

@@ -1,0 +1,139 @@
+#include "analysis/diff/window.h"
+
+#include <stdlib.h>
+
+static void entry_list_append(struct entry_list *list, struct entry *entry)
+{
+    entry->previous = list->last;
+    *(list->last ? &list->last->next : &list->first) = entry;
+    list->last = entry;
+}
+
+void entry_list_remove(struct entry_list *list, struct entry *entry)
+{
+    *(entry->previous ? &entry->previous->next : &list->first) = entry->next;
+    *(entry->next ? &entry->next->previous : &list->last) = entry->previous;
+    entry->next = entry->previous = NULL;
+}
+
+void entry_free(struct entry *entry)
+{
+    if (entry)
+        free(entry->op);
+    free(entry);
+}
+
+struct lane *window_lane(struct window *window, uint64_t key)
+{
+    if (window->latest_lane && window->latest_lane->key == key)
+        return window->latest_lane;
+    struct lane *lane = map_get_pointer(&window->lanes, key);
+    if (!lane) {
+        lane = calloc(1, sizeof *lane);
+        if (!lane || !map_put_pointer(&window->lanes, key, lane)) {
+            free(lane);
+            return NULL;
+        }
+        lane->key = key;
+        lane->profile = window->census ? census_lane(window->census, window->side, key) : NULL;
+    }
+    return window->latest_lane = lane;
+}
+
+/* A look at host memory belongs to its thread's next operation, however threads interleave. */
+static void adopt_host_writes(struct window *window, struct entry *entry)
+{
+    struct entry_list adopted = {0};
+    for (struct entry *write = window->host_writes.first, *next; write; write = next) {
+        next = write->next;
+        if (write->op->thread == entry->op->thread) {
+            entry_list_remove(&window->host_writes, write);
+            entry_list_append(&adopted, write);
+        }
+    }
+    entry->host_writes = adopted.first;
+}
+
+static bool add(struct window *window, const struct tape_op *op)
+{
+    enum lane_grain grain = window->census ? window->census->grain : LANE_OF_THREAD;
+    struct entry *entry = malloc(sizeof *entry);
+    if (entry)
+        *entry = (struct entry){.op = tape_op_copy(op)};
+    if (!entry || !entry->op ||
+        (op_is_work(op) && !(entry->lane = window_lane(window, lane_key(op, grain))))) {
+        entry_free(entry);
+        return false;
+    }
+    window->operations++;
+    if (op->type == TAPE_OP_LAUNCH)
+        window->launches = MAX(window->launches, op->launch.number);
+    if (!entry->lane) {
+        entry_list_append(op->type == TAPE_OP_HOST_WRITE ? &window->host_writes : &window->notes,
+                          entry);
+        return true;
+    }
+    struct lane *lane = entry->lane;
+    entry->keys = keys_of(&window->keys, op);
+    adopt_host_writes(window, entry);
+    entry_list_append(&window->work, entry);
+    *(lane->last ? &lane->last->next_in_lane : &lane->first) = entry;
+    lane->last = entry;
+    lane->read++;
+    lane->held++;
+    window->work_count++;
+    return true;
+}
+
+bool window_fill(struct window *window, size_t count, struct error *error)
+{
+    while (window->work_count < count && !window->ended) {
+        const struct tape_op *op;
+        enum read_status status = tape_next_op(window->keys.view->reader, &op, error);
+        window->ended = status != READ_ITEM;
+        if (status == READ_FAILED)
+            return false;
+        if (status == READ_ITEM && op->type != TAPE_OP_FREE && !add(window, op))
+            return error_no_memory(error);
+    }
+    return true;
+}
+
+bool window_fill_lane(struct window *window, const struct lane *lane, size_t count, size_t limit,
+                      struct error *error)
+{
+    while (lane->held < count && lane_unread(lane) && window->work_count < limit && !window->ended)
+        if (!window_fill(window, window->work_count + 1, error))
+            return false;
+    return true;
+}
+
+void window_take(struct window *window, struct entry *entry)
+{
+    entry_list_remove(&window->work, entry);
+    window->work_count--;
+    entry->lane->held--;
+    entry->lane->first = entry->next_in_lane;
+    if (!entry->next_in_lane)
+        entry->lane->last = NULL;
+}
+
+static void free_entries(struct entry *entry)
+{
+    for (struct entry *next; entry; entry = next) {
+        next = entry->next;
+        free_entries(entry->host_writes);
+        entry_free(entry);
+    }
+}
+
+void window_free(struct window *window)
+{
+    free_entries(window->work.first);
+    free_entries(window->notes.first);
+    free_entries(window->host_writes.first);
+    for (struct map_entry *entry = NULL; (entry = map_next(&window->lanes, entry));)
+        free(entry->pointer);
+    map_free(&window->lanes);
+    key_maker_free(&window->keys);
+}

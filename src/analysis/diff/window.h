@@ -1,0 +1,68 @@
+/* The operations of one run that have been read and not yet aligned. */
+#pragma once
+
+#include "analysis/diff/census.h"
+
+struct lane;
+
+enum fate {
+    FATE_OPEN,
+    FATE_EXTRA,
+    FATE_PAIRED, /* with the partner lane's next paired entry */
+};
+
+struct entry {
+    struct tape_op *op;
+    struct entry *next, *previous; /* in the order of issue */
+    /* The rest is for launches, copies and sets. */
+    struct entry *next_in_lane;
+    struct lane *lane;
+    struct entry *host_writes; /* that were read for it */
+    struct op_keys keys;
+    enum fate fate;
+};
+
+struct entry_list {
+    struct entry *first, *last;
+};
+
+struct lane {
+    uint64_t key;
+    struct entry *first, *last;
+    uint64_t read, held;                /* operations so far, and those still here */
+    const struct lane_profile *profile; /* null without a census */
+    struct lane *partner;
+    struct lane *borrowed; /* the other lane in which its latest match was found */
+};
+
+static inline uint64_t lane_unread(const struct lane *lane)
+{
+    return lane->profile ? lane->profile->count - MIN(lane->read, lane->profile->count) : 0;
+}
+
+struct window {
+    struct key_maker keys;
+    const struct census *census; /* may be null */
+    int side;
+    struct entry_list work, notes, host_writes; /* notes: all the other operations */
+    size_t work_count;
+    struct map lanes;
+    struct lane *latest_lane;
+    uint64_t operations; /* read so far */
+    uint64_t launches;   /* the highest number so far */
+    bool ended;
+};
+
+/* Reads until it holds this many launches, copies and sets, or the run ends. */
+bool window_fill(struct window *window, size_t count, struct error *error);
+/* The same for one lane, but it stops when it holds `limit` in all. */
+bool window_fill_lane(struct window *window, const struct lane *lane, size_t count, size_t limit,
+                      struct error *error);
+/* Creates it if need be. Null when memory runs out. */
+struct lane *window_lane(struct window *window, uint64_t key);
+/* Takes out the first entry of a lane. */
+void window_take(struct window *window, struct entry *entry);
+void window_free(struct window *window);
+
+void entry_list_remove(struct entry_list *list, struct entry *entry);
+void entry_free(struct entry *entry);

@@ -1,0 +1,234 @@
+#include "cli/common/op.h"
+
+#include <inttypes.h>
+
+#include "cli/common/terminal.h"
+
+struct op_title op_title(const struct tape_op *op)
+{
+    static const char *const nouns[] = {
+        [TAPE_OP_ALLOC] = "an allocation", [TAPE_OP_FREE] = "a free",
+        [TAPE_OP_COPY] = "a copy",         [TAPE_OP_SET] = "a set",
+        [TAPE_OP_SWEEP] = "a sweep",       [TAPE_OP_HOST_WRITE] = "a write by the host",
+        [TAPE_OP_GAP] = "a gap",
+    };
+    struct op_title title;
+    if (op->type == TAPE_OP_LAUNCH)
+        snprintf(title.text, sizeof title.text, "launch %s", text_count(op->launch.number).text);
+    else
+        snprintf(title.text, sizeof title.text, "%s (operation %s)", nouns[op->type],
+                 text_count(op->id).text);
+    return title;
+}
+
+struct op_title window_title(struct launch_window window)
+{
+    struct op_title title;
+    if (window.first >= window.last)
+        snprintf(title.text, sizeof title.text, "launch %s", text_count(window.last).text);
+    else
+        snprintf(title.text, sizeof title.text, "launches %.24s to %.24s",
+                 text_count(window.first).text, text_count(window.last).text);
+    return title;
+}
+
+struct op_title window_flag(struct launch_window window)
+{
+    struct op_title flag;
+    if (!window.first || window.first >= window.last)
+        snprintf(flag.text, sizeof flag.text, "%" PRIu64, window.last);
+    else
+        snprintf(flag.text, sizeof flag.text, "%" PRIu64 "-%" PRIu64, window.first, window.last);
+    return flag;
+}
+
+static void print_dimensions(uint64_t x, uint64_t y, uint64_t z)
+{
+    if (y <= 1 && z <= 1)
+        printf("%" PRIu64, x);
+    else
+        printf("(%" PRIu64 ",%" PRIu64 ",%" PRIu64 ")", x, MAX(y, 1), MAX(z, 1));
+}
+
+static void print_shape(const struct tape_shape *shape)
+{
+    fputs(shape->grid_in_threads ? "global " : "<<<", stdout);
+    print_dimensions(shape->grid[0], shape->grid[1], shape->grid[2]);
+    if (shape->block[0]) {
+        fputs(shape->grid_in_threads ? " local " : ", ", stdout);
+        print_dimensions(shape->block[0], shape->block[1], shape->block[2]);
+    }
+    if (shape->shared_bytes)
+        printf(", %" PRIu64, shape->shared_bytes);
+    fputs(shape->grid_in_threads ? "" : ">>>", stdout);
+}
+
+static void print_place(uint32_t allocation, uint64_t offset)
+{
+    if (!allocation)
+        fputs("the host", stdout);
+    else
+        printf("allocation %" PRIu32, allocation);
+    if (allocation && offset)
+        printf(" + 0x%" PRIx64, offset);
+}
+
+static uint64_t extent_bytes(struct tape_extent extent)
+{
+    return extent.width * extent.height * extent.depth;
+}
+
+static void print_changed_allocations(const struct tape_op *op)
+{
+    uint32_t previous = 0, listed = 0;
+    for (uint32_t i = 0; i < op->scan_count && listed <= 4; i++) {
+        if (!op->scans[i].changed_chunks || op->scans[i].allocation == previous)
+            continue;
+        previous = op->scans[i].allocation;
+        fputs(listed ? ", " : " in ", stdout);
+        if (listed++ < 4)
+            print_place(previous, op->scans[i].changed.begin);
+        else
+            fputs("and more", stdout);
+    }
+}
+
+static void print_sweep(const struct tape_op *op)
+{
+    static const char *const reasons[] = {
+        [TAPE_SWEEP_ROUTINE] = "unexplained write",
+        [TAPE_SWEEP_SETTLE] = "overlapped write",
+        [TAPE_SWEEP_RESUME] = "write during the gap",
+    };
+    fputs(reasons[MIN(op->sweep.reason, TAPE_SWEEP_RESUME)], stdout);
+    print_changed_allocations(op);
+    struct launch_window window = {op->sweep.first_launch, op->sweep.last_launch};
+    if (window.first && window.first <= window.last)
+        printf(", during %s", window_title(window).text);
+}
+
+static void print_what(struct view *view, const struct tape_op *op)
+{
+    switch (op->type) {
+    case TAPE_OP_LAUNCH:
+        fputs(terminal_style(STYLE_STRONG), stdout);
+        terminal_print_name(view_kernel_name(view, op));
+        printf("%s  ", terminal_style(STYLE_PLAIN));
+        print_shape(&op->launch.shape);
+        break;
+    case TAPE_OP_COPY:
+        printf("copy %s from ", text_size(extent_bytes(op->copy.extent)).text);
+        print_place(op->copy.from.allocation, op->copy.from.offset);
+        fputs(" to ", stdout);
+        print_place(op->copy.to.allocation, op->copy.to.offset);
+        break;
+    case TAPE_OP_SET:
+        printf("set %s of ", text_size(extent_bytes(op->set.extent)).text);
+        print_place(op->set.to.allocation, op->set.to.offset);
+        fputs(op->set.pattern.size ? " to 0x" : "", stdout);
+        for (size_t i = op->set.pattern.size; i-- > 0;)
+            printf("%02x", op->set.pattern.data[i]);
+        break;
+    case TAPE_OP_ALLOC:
+    case TAPE_OP_FREE: {
+        const struct tape_allocation *memory = tape_allocation(view->reader, op->allocation);
+        printf("%s allocation %" PRIu32 ": %s%s", op->type == TAPE_OP_ALLOC ? "new" : "free",
+               memory->id, text_size(memory->size).text, *memory->name ? ", " : "");
+        terminal_print_name(memory->name);
+        break;
+    }
+    case TAPE_OP_HOST_WRITE:
+        fputs("the host wrote", stdout);
+        print_changed_allocations(op);
+        break;
+    case TAPE_OP_SWEEP:
+        print_sweep(op);
+        break;
+    case TAPE_OP_GAP:
+        terminal_printf(STYLE_UNSURE, "gap: ");
+        text_print_safe(stdout, op->gap.reason);
+        break;
+    }
+}
+
+void op_print(struct view *view, const struct tape_op *op)
+{
+    print_what(view, op);
+    if (!op_is_work(op))
+        return;
+    printf("  stream %" PRIu32, op->stream);
+    if (op->graph)
+        printf("  graph %" PRIu32 " node %" PRIu32, op->graph, op->node);
+    struct buffer path = {0};
+    view_range_path(view, op, &path);
+    if (path.size) {
+        fputs("  in ", stdout);
+        text_print_safe(stdout, (const char *)path.data);
+    }
+    buffer_free(&path);
+}
+
+void op_print_buffer(const struct op_buffer *buffer)
+{
+    if (buffer->argument != NO_ARGUMENT)
+        printf("argument %d %s", buffer->argument, *buffer->name ? "(" : "");
+    if (*buffer->name) {
+        terminal_print_name(buffer->name);
+        fputs(buffer->argument != NO_ARGUMENT ? ") " : " ", stdout);
+    }
+    if (buffer->pointer && buffer->pointer->flags & TAPE_POINTER_INDIRECT)
+        fputs("-> table ", stdout);
+    if (buffer->argument != NO_ARGUMENT || *buffer->name)
+        fputs("-> ", stdout);
+    print_place(buffer->allocation, buffer->offset);
+}
+
+void op_print_type(const struct op_buffer *buffer)
+{
+    fputs(code_element_name(buffer->element).text, stdout);
+    if (buffer->source == TYPE_UNKNOWN)
+        fputs(" (type unknown)", stdout);
+    else
+        printf(" (%s%s)", buffer->source == TYPE_FROM_VALUES ? "" : "from ",
+               op_buffer_type_source(buffer));
+}
+
+struct short_text element_text(const struct buffer_comparison *buffer, uint64_t index)
+{
+    uint32_t lane;
+    int64_t element = buffer_comparison_element(buffer, index, &lane);
+    struct short_text out;
+    if (buffer->element.lanes > 1)
+        snprintf(out.text, sizeof out.text, "%" PRId64 ".%" PRIu32, element, lane);
+    else
+        snprintf(out.text, sizeof out.text, "%" PRId64, element);
+    return out;
+}
+
+uint64_t op_bytes_written(const struct tape_op *op)
+{
+    uint64_t bytes = 0;
+    for (uint32_t i = 0; i < op->scan_count; i++)
+        bytes += MIN((uint64_t)op->scans[i].changed_chunks * DIGEST_CHUNK_SIZE,
+                     span_size(op->scans[i].changed));
+    return bytes;
+}
+
+struct short_text process_flag(const struct view *view)
+{
+    struct short_text flag = {""};
+    if (tape_process_count(view->tape) > 1)
+        snprintf(flag.text, sizeof flag.text, "--process=%zu", view->index + 1);
+    return flag;
+}
+
+void process_print(const struct view *view)
+{
+    if (view->process->rank != TAPE_NO_RANK)
+        printf("rank %" PRId32, view->process->rank);
+    else
+        printf("process %zu", view->index + 1);
+    printf(" (pid %" PRIu32 " on ", view->process->pid);
+    text_print_safe(stdout, view->process->host);
+    putchar(')');
+}

@@ -1,0 +1,42 @@
+/* One operation as text and as JSON: what `show` lists, and what other reports quote. */
+#pragma once
+
+#include "analysis/values/stored.h"
+#include "cli/common/json.h"
+
+/* "launch 12", "copy to allocation 3": safe to print. */
+struct op_title {
+    char text[64];
+};
+
+struct op_title op_title(const struct tape_op *op);
+/* "relax  <<<(16,12,8), 384>>>  stream 1  in step 3 > forward", with no newline. */
+void op_print(struct view *view, const struct tape_op *op);
+/* "argument 3 (out) -> allocation 41 + 0x1800000". */
+void op_print_buffer(const struct op_buffer *buffer);
+/* "f32 (from the mangled name)". */
+void op_print_type(const struct op_buffer *buffer);
+/* "launch 7" or "launches 7 to 12". */
+struct op_title window_title(struct launch_window window);
+/* "7-12", as the flags of `record` take it. */
+struct op_title window_flag(struct launch_window window);
+/* "17", or "17.2" for a vector's lane. */
+struct short_text element_text(const struct buffer_comparison *buffer, uint64_t index);
+/* The size of the chunks that it changed. */
+uint64_t op_bytes_written(const struct tape_op *op);
+/* "--process=2" where the tape has several, else "". */
+struct short_text process_flag(const struct view *view);
+/* "rank 1 (pid 4120 on node3)". */
+void process_print(const struct view *view);
+
+/* `type` and the keys that say which operation it is. */
+json_t *op_json_identity(struct view *view, const struct tape_op *op);
+/* All of it. */
+json_t *op_json(struct view *view, const struct tape_op *op);
+void buffer_put_json(json_t *object, const struct op_buffer *buffer);
+void process_put_json(json_t *object, const struct view *view);
+json_t *value_json(enum code_scalar scalar, uint64_t value);
+json_t *window_json(struct launch_window window);
+/* Counts, errors and the first values. `names` are the keys for the two sides. */
+void differences_put_json(json_t *object, const struct buffer_comparison *buffer,
+                          const char *const names[2]);

@@ -1,0 +1,247 @@
+#include "cli/diff/finding.h"
+
+#include <inttypes.h>
+
+#include "cli/common/op.h"
+#include "cli/common/terminal.h"
+
+enum {
+    MAX_SHOWN_BUFFERS = 6
+};
+
+static const char letters[2] = {'A', 'B'};
+
+void finding_print_place(const struct diff_process *process, const struct finding *finding)
+{
+    int side = finding_side(finding);
+    const struct tape_op *op = finding->ops[side];
+    if (op->type == TAPE_OP_SWEEP && finding->windows[0].first) {
+        printf("%s of %s", window_title(finding->windows[0]).text,
+               text_count(process->launches[0]).text);
+        return;
+    }
+    fputs(op_title(op).text, stdout);
+    if (op->type == TAPE_OP_LAUNCH)
+        printf(" of %s", text_count(process->launches[side]).text);
+    if (side && op_is_work(op))
+        fputs(" in B", stdout);
+}
+
+static void print_operations(struct diff_process *process, const struct finding *finding)
+{
+    bool both = finding->ops[0] && finding->ops[1];
+    bool unlike = finding->detail == DETAIL_SHAPE || finding->detail == DETAIL_OTHER_OPERATION;
+    for (int side = 0; side < 2; side++) {
+        if (!finding->ops[side] || (side && both && !unlike))
+            continue;
+        printf(both && !unlike ? "  " : "  %c: ", letters[side]);
+        op_print(&process->views[side], finding->ops[side]);
+        putchar('\n');
+    }
+    if (both && finding->ops[0]->type == TAPE_OP_LAUNCH &&
+        finding->ops[1]->type == TAPE_OP_LAUNCH &&
+        finding->ops[0]->launch.number != finding->ops[1]->launch.number)
+        printf("  In B it is %s.\n", op_title(finding->ops[1]).text);
+}
+
+static void print_argument(const struct parameter_difference *parameter)
+{
+    printf("argument %d", parameter->argument);
+    if (*parameter->name) {
+        fputs(" (", stdout);
+        text_print_safe(stdout, parameter->name);
+        putchar(')');
+    }
+}
+
+static void print_scalar(const struct parameter_difference *parameter)
+{
+    fputs("Another scalar: ", stdout);
+    if (!parameter->declared)
+        printf("what looks like an %s in ", code_scalar_name(parameter->scalar));
+    print_argument(parameter);
+    printf(" is %s in A and %s in B.", value_text(parameter->scalar, parameter->values[0]).text,
+           value_text(parameter->scalar, parameter->values[1]).text);
+}
+
+static void print_placement(const struct parameter_difference *parameter)
+{
+    if (parameter->values[0] == parameter->values[1]) {
+        fputs("It is given another buffer, with other contents.", stdout);
+        return;
+    }
+    fputs("Another place in memory: ", stdout);
+    if (parameter->argument != NO_ARGUMENT)
+        print_argument(parameter);
+    else
+        fputs("it", stdout);
+    printf(" is at offset 0x%" PRIx64 " in A and 0x%" PRIx64 " in B.", parameter->values[0],
+           parameter->values[1]);
+}
+
+static const char *describe_result(const struct diff_process *process,
+                                   const struct finding *finding)
+{
+    if (process->verdict != DIFF_DIFFERENT || finding != process->first)
+        return "The write sets differ.";
+    if (finding->overlapped)
+        return "Memory differs after operations that overlapped: any of them may have written it.";
+    if (!finding->certain)
+        return "Memory differs afterwards. The recorders had not read all of it, so this is the "
+               "likeliest writer.";
+    if (process->suspect)
+        return "Same code, different result; but an earlier mismatch may have reached its inputs.";
+    if (finding->after_gap)
+        return "Same code, different result; but its inputs were not all observed.";
+    if (process->views[0].process->fill != process->views[1].process->fill ||
+        (process->views[0].process->fill == TAPE_NO_FILL &&
+         !(process->views[0].process->flags & TAPE_IMPORTED)))
+        return "Different result; but the runs had no common fill, so it may use memory that "
+               "nothing has set.";
+    if (process->tolerated_launches)
+        return "Same code, and inputs within the tolerance, but a result beyond it.";
+    return finding->ops[0]->type == TAPE_OP_LAUNCH
+               ? "Same code and inputs, different result: the kernel is not deterministic."
+               : "Same source, different result.";
+}
+
+static void print_cause(const struct diff_process *process, const struct finding *finding)
+{
+    int side = finding_side(finding);
+    fputs("  ", stdout);
+    switch (finding->detail) {
+    case DETAIL_HOST_BYTES:
+        fputs("The host handed the device other bytes", stdout);
+        if (!op_is_work(finding->ops[side]) && finding->certain && finding->windows[0].first)
+            printf(", which %s reads", window_title(finding->windows[0]).text);
+        putchar('.');
+        break;
+    case DETAIL_SHAPE:
+        fputs("The launch has another shape.", stdout);
+        break;
+    case DETAIL_ATTRIBUTE:
+        fputs("The launch has other attributes, such as its cluster's size, and another result.",
+              stdout);
+        break;
+    case DETAIL_SCALAR:
+        print_scalar(&finding->parameter);
+        break;
+    case DETAIL_PLACEMENT:
+        print_placement(&finding->parameter);
+        break;
+    case DETAIL_CODE:
+        fputs("Same kernel name, other code, different result.", stdout);
+        break;
+    case DETAIL_OTHER_OPERATION:
+        fputs("The runs went on to different operations.", stdout);
+        break;
+    case DETAIL_EXTRA_OPERATION:
+        printf("Only %c does this, and memory differs afterwards.", letters[side]);
+        break;
+    case DETAIL_ENDS_EARLY:
+        printf("%c ends here, and %c goes on.", letters[!side], letters[side]);
+        break;
+    case DETAIL_EXTRA_PROCESS:
+        printf("Only %c has this process.", letters[side]);
+        break;
+    case DETAIL_RESULT:
+        fputs(describe_result(process, finding), stdout);
+        break;
+    case DETAIL_UNEXPLAINED_WRITE:
+        fputs(finding->overlapped ? describe_result(process, finding)
+                                  : "Memory differs through a write that no operation explains.",
+              stdout);
+        break;
+    case DETAIL_FAULT:
+        side = finding->ops[1]->status == TAPE_STATUS_FAULTED;
+        printf("The device failed in %c only: ", letters[side]);
+        text_print_safe(stdout, finding->ops[side]->fault);
+        break;
+    }
+    putchar('\n');
+}
+
+/* Without values, the buffers that lie where the write sets differ. */
+static void print_memory(struct diff_process *process, const struct finding *finding)
+{
+    int side = span_is_empty(finding->changed[0]);
+    if (!finding->allocations[side] || !finding->ops[side])
+        return;
+    if (finding->ops[side]->type == TAPE_OP_SWEEP) {
+        fputs("  ", stdout);
+        op_print_buffer(&(struct op_buffer){NO_ARGUMENT, "",
+                                            .allocation = finding->allocations[side],
+                                            .offset = finding->changed[side].begin});
+        printf(": %s written\n", text_size(span_size(finding->changed[side])).text);
+    }
+    struct view *view = &process->views[side];
+    struct span changed = view_addresses(view, finding->allocations[side], finding->changed[side]);
+    struct op_buffers buffers = {0};
+    if (finding->ops[side]->type == TAPE_OP_LAUNCH &&
+        op_buffers_find(view, finding->ops[side], NULL, &buffers, NULL)) {
+        int shown = 0;
+        array_each (buffer, &buffers.list) {
+            struct span written =
+                op_changed_span(view, finding->ops[side], span_intersect(buffer->share, changed));
+            if (span_is_empty(written) || shown++ >= MAX_SHOWN_BUFFERS)
+                continue;
+            fputs("  ", stdout);
+            op_print_buffer(buffer);
+            printf(": %s written%s\n", text_size(span_size(written)).text,
+                   span_is_empty(finding->changed[!side]) ? side ? " in B only" : " in A only"
+                                                          : "");
+        }
+    }
+    op_buffers_free(&buffers);
+}
+
+static void print_values(const struct buffer_comparison *buffer, bool tolerance)
+{
+    const struct value_differences *differences = &buffer->differences;
+    struct op_buffer typed = buffer_comparison_subject(buffer);
+    fputs("  ", stdout);
+    op_print_buffer(&typed);
+    fputs(", as ", stdout);
+    op_print_type(&typed);
+    printf(":\n    %s, of %s compared",
+           text_counted(differences->differing, "value differs", "values differ").text,
+           text_count(differences->compared).text);
+    if (tolerance)
+        printf(", %s beyond the tolerance", text_count(differences->beyond).text);
+    if (differences->special)
+        printf(", %s by a NaN or an infinity", text_count(differences->special).text);
+    if (differences->max_ulps && code_scalar_is_float(buffer->element.scalar))
+        printf("; largest error %.3g absolute, %.3g relative, %s ULP", differences->max_absolute,
+               differences->max_relative, text_count(differences->max_ulps).text);
+    else if (differences->max_ulps && buffer->element.scalar != CODE_UNTYPED)
+        printf("; by at most %s", text_count(differences->max_ulps).text);
+    putchar('\n');
+    for (size_t i = 0; i < MIN(differences->beyond, VALUE_SAMPLES); i++) {
+        const struct value_pair *pair = &differences->samples[i];
+        printf("    element %s:  %s in A,  %s in B\n", element_text(buffer, pair->index).text,
+               value_text(buffer->element.scalar, pair->a).text,
+               value_text(buffer->element.scalar, pair->b).text);
+    }
+    if (differences->beyond > VALUE_SAMPLES)
+        puts("    ...");
+}
+
+void finding_print(struct diff_process *process, const struct finding *finding, bool tolerance)
+{
+    print_operations(process, finding);
+    print_cause(process, finding);
+    if (stored_first_beyond(&finding->values)) {
+        int shown = 0;
+        array_each (buffer, &finding->values.list)
+            if (buffer->differences.beyond && shown++ < MAX_SHOWN_BUFFERS)
+                print_values(buffer, tolerance);
+    } else {
+        print_memory(process, finding);
+    }
+    struct launch_window window = finding->windows[0];
+    if (window.first < window.last && op_is_work(finding->ops[finding_side(finding)]))
+        printf("  The writer is one of %s.\n", window_title(window).text);
+    if (finding->unknown_bytes)
+        printf("  Its parameters also differ in %s of what looks like padding.\n",
+               text_counted(finding->unknown_bytes, "byte", "bytes").text);
+}

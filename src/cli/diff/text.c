@@ -1,0 +1,219 @@
+#include "cli/common/op.h"
+#include "cli/common/report.h"
+#include "cli/common/terminal.h"
+#include "cli/diff/finding.h"
+
+enum {
+    MAX_SHOWN_EXTRAS = 5,
+    MAX_SHOWN_POINTS = 12,
+    MAX_SHOWN_PROCESSES = 16,
+};
+
+static void print_launches(uint64_t count, const char *adjective)
+{
+    printf("%s %s%s", text_count(count).text, adjective, count == 1 ? "launch" : "launches");
+}
+
+static const struct view *view_of(const struct diff_process *process)
+{
+    return &process->views[process->views[0].reader ? 0 : 1];
+}
+
+static void print_same(const struct diff_result *result)
+{
+    uint64_t equal = 0, tolerated = 0;
+    for (size_t i = 0; i < result->process_count; i++) {
+        equal += result->processes[i].equal_launches;
+        tolerated += result->processes[i].tolerated_launches;
+    }
+    terminal_printf(STYLE_GOOD, tolerated ? "Same within the tolerance" : "Same");
+    fputs(": ", stdout);
+    print_launches(equal, tolerated ? "" : "equal ");
+    if (tolerated)
+        printf(", of which %s by rounding", text_counted(tolerated, "differs", "differ").text);
+    if (result->process_count > 1)
+        printf(" in %zu processes", result->process_count);
+    putchar('\n');
+}
+
+static void print_verdict(struct diff_result *result)
+{
+    struct diff_process *process = result->decisive;
+    if (result->verdict == DIFF_SAME) {
+        print_same(result);
+        return;
+    }
+    if (result->verdict == DIFF_INCONCLUSIVE) {
+        terminal_printf(STYLE_UNSURE, "Inconclusive");
+        fputs(": ", stdout);
+        text_print_safe(stdout, process->reason);
+        fputs(process->first ? "\nFirst mismatch at " : "\nNo difference in ", stdout);
+    } else {
+        terminal_printf(STYLE_BAD, "First difference");
+        fputs(" at ", stdout);
+    }
+    if (process->first) {
+        finding_print_place(process, process->first);
+        fputs(", after ", stdout);
+    }
+    print_launches(process->equal_launches, process->first ? "equal " : "observed ");
+    if (result->process_count > 1) {
+        fputs(", in ", stdout);
+        process_print(view_of(process));
+    }
+    puts(process->first ? "\n" : "");
+    if (process->first)
+        finding_print(process, process->first, result->tolerance.given);
+    if (process->suspect) {
+        fputs("\nA mismatch that may have come first is at ", stdout);
+        finding_print_place(process, process->suspect);
+        puts("\n");
+        finding_print(process, process->suspect, result->tolerance.given);
+    }
+}
+
+static void print_extras(struct diff_process *process, int side)
+{
+    const struct diff_extras *extras = &process->extras[side];
+    if (!extras->launches && !extras->transfers && !extras->allocations)
+        return;
+    printf("\nOnly in %c: ", side ? 'B' : 'A');
+    print_launches(extras->launches, "");
+    printf(", %s, %s\n", text_counted(extras->transfers, "copy or set", "copies or sets").text,
+           text_counted(extras->allocations, "allocation", "allocations").text);
+    for (size_t i = 0; i < MIN(extras->listed.count, MAX_SHOWN_EXTRAS); i++) {
+        const struct tape_op *op = extras->listed.items[i];
+        printf("%9s  ", op->type == TAPE_OP_LAUNCH ? text_count(op->launch.number).text : "");
+        op_print(&process->views[side], op);
+        putchar('\n');
+    }
+    if (extras->listed.count > MAX_SHOWN_EXTRAS)
+        printf("%9s  ...\n", "");
+}
+
+/* Evenly spaced points, and the first that is beyond the tolerance. */
+static void print_growth(const struct diff_process *process)
+{
+    size_t count = process->growth.count, stride = divide_up(count, MAX_SHOWN_POINTS);
+    if (!count || (count == 1 && process->first))
+        return;
+    puts("\nLargest error in what each launch wrote:");
+    terminal_printf(STYLE_FAINT, "%9s  %12s  %9s  %9s  %13s  kernel\n", "launch", "differing",
+                    "absolute", "relative", "ULP");
+    bool exceeded = false;
+    for (size_t i = 0; i < count; i++) {
+        const struct error_point *point = &process->growth.items[i];
+        bool crossing = point->beyond && !exceeded;
+        exceeded |= crossing;
+        if (i % stride && i + 1 < count && !crossing)
+            continue;
+        printf("%9s  %12s  %9.2e  %9.2e  %13s  ", text_count(point->launch).text,
+               text_count(point->differing).text, point->max_absolute, point->max_relative,
+               text_count(point->max_ulps).text);
+        terminal_print_name(point->kernel);
+        puts(crossing && i ? "  <- first beyond the tolerance" : "");
+    }
+}
+
+static void print_processes(const struct diff_result *result)
+{
+    if (result->process_count < 2 || result->verdict == DIFF_SAME)
+        return;
+    putchar('\n');
+    for (size_t i = 0; i < MIN(result->process_count, MAX_SHOWN_PROCESSES); i++) {
+        const struct diff_process *process = &result->processes[i];
+        fputs("  ", stdout);
+        process_print(view_of(process));
+        printf(": %s", diff_verdict_name(process->verdict));
+        if (process->verdict == DIFF_DIFFERENT) {
+            fputs(" from ", stdout);
+            finding_print_place(process, process->first);
+            printf(", cause %s", diff_cause_name(finding_cause(process->first)));
+        }
+        putchar('\n');
+    }
+    if (result->process_count > MAX_SHOWN_PROCESSES)
+        printf("  ... %zu processes in all; --json lists them\n", result->process_count);
+}
+
+static void suggest_for_finding(struct diff_process *process, const struct finding *finding)
+{
+    int side = finding_side(finding);
+    const struct view *view = &process->views[side];
+    const struct tape_op *op = finding->ops[side];
+    const char *path = tape_path(view->tape), *command = tape_run(view->tape)->command;
+    struct op_title launches = window_flag(finding->windows[side]);
+    bool has_values = stored_first_beyond(&finding->values);
+    bool by_kernel = finding->detail == DETAIL_RESULT || finding->detail == DETAIL_CODE;
+    if (finding->overlapped)
+        terminal_suggest_run("For the exact launch, record both runs with", command, "record",
+                             "--serialize", NULL);
+    else if (!finding->certain && finding->windows[side].first &&
+             process->verdict == DIFF_DIFFERENT)
+        terminal_suggest_run("For the exact launch, record both runs with", command, "record",
+                             "--sweep-launches", launches.text, NULL);
+    else if (op->type == TAPE_OP_LAUNCH && by_kernel && has_values &&
+             !(view->process->flags & TAPE_IMPORTED))
+        terminal_suggest("To run it alone", "extract", path, process_flag(view).text, "--launch",
+                         launches.text, "-o", "repro", NULL);
+    else if (op->type == TAPE_OP_LAUNCH && by_kernel && !has_values)
+        terminal_suggest_run("To see the values", command, "record", "--launch", launches.text,
+                             NULL);
+    else if (finding->detail == DETAIL_FAULT)
+        terminal_suggest("To see the fault", "show",
+                         tape_path(process->views[op->status != TAPE_STATUS_FAULTED].tape),
+                         "--summary", NULL);
+    else if (op->type == TAPE_OP_LAUNCH)
+        terminal_suggest("To see its arguments", "show", path, process_flag(view).text, "--launch",
+                         launches.text, NULL);
+    else if (finding->detail == DETAIL_HOST_BYTES && !has_values && op_is_work(op))
+        terminal_suggest_run("To see the bytes", command, "record", "--level", "replay", NULL);
+    else
+        terminal_suggest("To see the operations around it", "show", path, process_flag(view).text,
+                         NULL);
+}
+
+static void suggest_next(struct diff_result *result)
+{
+    struct diff_process *process = result->decisive;
+    putchar('\n');
+    const char *command = tape_run(result->tapes[0])->command;
+    const struct tape_process *unobserved = process->views[process->unobserved_side].process;
+    if (process->remedy == REMEDY_FILL) {
+        terminal_suggest_run("To decide, record both runs with", command, "record", "--fill", "0",
+                             NULL);
+    } else if (process->remedy == REMEDY_VALUES) {
+        terminal_suggest_run("To compare values, record both runs with", command, "record",
+                             "--level", "full", NULL);
+    } else if (result->verdict == DIFF_DIFFERENT) {
+        suggest_for_finding(process, process->first);
+    } else if (unobserved && unobserved->level == TAPE_LEVEL_CALLS) {
+        terminal_suggest_run("To compare, record it again",
+                             tape_run(result->tapes[process->unobserved_side])->command, "record",
+                             NULL);
+    } else {
+        const char *path = tape_path(result->tapes[process->unobserved_side]);
+        terminal_suggest("To see what the tape covers", "show", path, "--summary", NULL);
+    }
+}
+
+void report_diff(struct diff_result *result, bool suggest)
+{
+    struct diff_process *process = result->decisive;
+    if (!process) {
+        terminal_printf(STYLE_UNSURE, "Inconclusive");
+        puts(": neither run made a GPU call");
+        return;
+    }
+    print_verdict(result);
+    if (!process->first || finding_cause(process->first) != CAUSE_SEQUENCE) {
+        print_extras(process, 0);
+        print_extras(process, 1);
+    }
+    print_growth(process);
+    print_processes(result);
+    if (diff_is_serialized(process))
+        puts("\nRecorded with --serialize: blame is exact, but races between streams cannot show.");
+    if (suggest && result->verdict != DIFF_SAME)
+        suggest_next(result);
+}

@@ -1,9 +1,0 @@
-/* One finding of a diff, as text. */
-#pragma once
-
-#include "analysis/diff.h"
-
-/* "launch 798 of 12,149", "launches 7 to 12", with no newline. */
-void finding_print_place(const struct diff_process *process, const struct finding *finding);
-/* Indented lines: the operation, the cause, the memory and its values. */
-void finding_print(struct diff_process *process, const struct finding *finding, bool tolerance);

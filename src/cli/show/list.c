@@ -1,0 +1,333 @@
+#include "cli/show/list.h"
+
+#include <inttypes.h>
+
+#include "analysis/summary.h"
+#include "cli/common/op.h"
+#include "cli/common/terminal.h"
+#include "cli/show/launch.h"
+
+static const char *level_name(enum tape_level level)
+{
+    static const char *const names[] = {"calls", "digest", "replay", "full", "watch"};
+    return names[MIN(level, TAPE_LEVEL_WATCH)];
+}
+
+typedef void event_printer(struct view *view, const struct tape_event *event);
+
+/* Ends early, with no error, once stdout takes no more. */
+static bool read_events(struct view *view, event_printer *print, struct summary *summary,
+                        struct error *error)
+{
+    struct tape_event event;
+    enum read_status status;
+    while ((status = tape_next(view->reader, &event, error)) == READ_ITEM && !ferror(stdout)) {
+        if (!summary_add(summary, view, &event))
+            return error_no_memory(error);
+        if (print)
+            print(view, &event);
+    }
+    return status != READ_FAILED;
+}
+
+static void print_event(struct view *view, const struct tape_event *event)
+{
+    if (event->type != TAPE_EVENT_OP || op_is_silent(event->op))
+        return;
+    const struct tape_op *op = event->op;
+    printf("%9s  ", op->type == TAPE_OP_LAUNCH ? text_count(op->launch.number).text : "");
+    op_print(view, op);
+    if (op->status == TAPE_STATUS_FAULTED)
+        terminal_printf(STYLE_BAD, "  faulted");
+    else if (op->status == TAPE_STATUS_UNFINISHED)
+        terminal_printf(STYLE_UNSURE, "  unfinished");
+    else if (op->type == TAPE_OP_LAUNCH && op->status == TAPE_STATUS_OBSERVED)
+        terminal_printf(STYLE_FAINT, "  wrote %s",
+                        op_bytes_written(op) ? text_size(op_bytes_written(op)).text
+                                             : "nothing new");
+    bool overlapped = false;
+    for (uint32_t i = 0; i < op->scan_count; i++)
+        overlapped |= op->scans[i].changed_chunks && op->scans[i].flags & TAPE_SCAN_SHARED;
+    fputs(overlapped ? "  overlapped" : "", stdout);
+    puts(op->type == TAPE_OP_LAUNCH && op->snapshot_count ? "  values stored" : "");
+}
+
+static void print_heading(const struct view *view)
+{
+    const struct tape_process *process = view->process;
+    fputs(terminal_style(STYLE_STRONG), stdout);
+    text_print_safe(stdout, process->command);
+    printf("%s\n  ", terminal_style(STYLE_PLAIN));
+    process_print(view);
+    printf(", level %s", level_name(process->level));
+    if (process->fill == TAPE_NO_FILL)
+        fputs(", no fill", stdout);
+    else
+        printf(", fill 0x%02x", (unsigned)process->fill);
+    printf("%s%s%s\n", process->flags & TAPE_EXACT ? ", exact" : "",
+           process->flags & TAPE_SERIALIZED ? ", serialized" : "",
+           process->flags & TAPE_IMPORTED ? ", imported" : "");
+}
+
+static void print_count(uint64_t count, const char *one, const char *many, const char *after)
+{
+    printf("%s%s", text_counted(count, one, many).text, after);
+}
+
+static void print_totals(const struct view *view, const struct summary *summary)
+{
+    const struct tape_device *device;
+    for (uint32_t id = 1; (device = tape_device(view->reader, id)); id++) {
+        printf("Device %" PRIu32 ": ", id);
+        text_print_safe(stdout, device->name);
+        fputs(", through ", stdout);
+        text_print_safe(stdout, device->runtime);
+        putchar('\n');
+    }
+    print_count(summary->operations[TAPE_OP_LAUNCH], "launch", "launches", ", ");
+    print_count(summary->operations[TAPE_OP_COPY], "copy", "copies", ", ");
+    print_count(summary->operations[TAPE_OP_SET], "set", "sets", ", ");
+    print_count(summary->modules, "module", "modules", ", ");
+    print_count(summary->operations[TAPE_OP_ALLOC], "allocation", "allocations", "");
+    printf(" (%s at most)\n", text_size(summary->peak_bytes).text);
+    if (summary->snapshots)
+        print_count(summary->snapshots, "launch has its", "launches have their",
+                    " values stored.\n");
+    if (summary->operations[TAPE_OP_GAP])
+        print_count(summary->operations[TAPE_OP_GAP], "gap", "gaps",
+                    summary->operations[TAPE_OP_GAP] > summary->snapshot_gaps
+                        ? ": not everything was observed.\n"
+                        : ": not all values were stored.\n");
+    if (summary->first_gap) {
+        fputs(summary->operations[TAPE_OP_GAP] > 1 ? "  The first: " : "  ", stdout);
+        text_print_safe(stdout, summary->first_gap);
+        putchar('\n');
+    }
+    if (summary->overlapped)
+        print_count(summary->overlapped, "operation", "operations",
+                    " overlapped others that could write the same memory; record --serialize "
+                    "tells them apart.\n");
+    if (summary->unexplained) {
+        print_count(summary->unexplained, "sweep", "sweeps", " found writes that no operation ");
+        printf("explains, the first during %s.\n", window_title(summary->first_unexplained).text);
+    }
+    const char *interruption = summary_interruption(view);
+    if (interruption)
+        terminal_printf(STYLE_UNSURE, "The log stops early: %s.\n", interruption);
+}
+
+static bool print_culprit(struct view *view, const struct tape_op *op, struct error *error)
+{
+    printf("\n  ");
+    op_print(view, op);
+    putchar('\n');
+    if (op->type != TAPE_OP_LAUNCH)
+        return true;
+    struct launch_history history;
+    bool ok =
+        launch_history_read(view->tape, view->index, op->launch.number, NULL, &history, error) &&
+        show_launch_arguments(&history, error);
+    launch_history_free(&history);
+    return ok;
+}
+
+static bool print_ending(struct view *view, const struct summary *summary, struct error *error)
+{
+    const char *path = tape_path(view->tape), *command = tape_run(view->tape)->command;
+    const struct tape_op *culprit = summary->faulted ?: summary->unfinished;
+    putchar('\n');
+    if (summary->faulted) {
+        terminal_printf(STYLE_BAD, "The device failed in %s: ", op_title(culprit).text);
+        text_print_safe(stdout, culprit->fault);
+        putchar('\n');
+        if (summary->faulted_count > 1)
+            printf("%s operations were running; record --serialize tells which one failed.\n",
+                   text_count(summary->faulted_count).text);
+    } else if (culprit) {
+        terminal_printf(STYLE_UNSURE, "The first unfinished operation is %s\n",
+                        op_title(culprit).text);
+    }
+    if (culprit) {
+        if (!print_culprit(view, culprit, error))
+            return false;
+        putchar('\n');
+    }
+    if (summary->faulted)
+        terminal_suggest_run("To extract it with its inputs", command, "hunt", NULL);
+    else if (summary->unexplained)
+        terminal_suggest_run("To find the writer", command, "record", "--sweep-launches",
+                             window_flag(summary->first_unexplained).text, NULL);
+    else if (view->process->level != TAPE_LEVEL_CALLS && summary->operations[TAPE_OP_LAUNCH])
+        terminal_suggest(
+            "To see one launch", "show", path, process_flag(view).text, "--launch",
+            window_flag((struct launch_window){.last = culprit && culprit->type == TAPE_OP_LAUNCH
+                                                           ? culprit->launch.number
+                                                           : summary->first_launch})
+                .text,
+            NULL);
+    else
+        terminal_suggest("To see the calls", "show", path, process_flag(view).text, "--calls",
+                         NULL);
+    return true;
+}
+
+bool show_list_text(const struct tape *tape, size_t process, bool summary_only, struct error *error)
+{
+    struct view view;
+    struct summary summary = {0};
+    bool ok = view_open(&view, tape, process, error);
+    if (ok) {
+        print_heading(&view);
+        if (!summary_only)
+            terminal_printf(STYLE_FAINT, "\n   launch  operation\n");
+        ok = read_events(&view, summary_only ? NULL : print_event, &summary, error);
+    }
+    if (ok) {
+        putchar('\n');
+        print_totals(&view, &summary);
+        ok = print_ending(&view, &summary, error);
+    }
+    summary_free(&summary);
+    view_close(&view);
+    return ok;
+}
+
+static json_t *typed_object(const char *type)
+{
+    return json_pack("{ss}", "type", type);
+}
+
+static json_t *module_json(const struct tape_module *module)
+{
+    static const char *const types[] = {"module", "failed_module", "link_input", "link_output"};
+    json_t *object = typed_object(types[MIN(module->role, TAPE_MODULE_LINK_OUTPUT)]);
+    if (module->id)
+        json_put(object, "module", json_count(module->id));
+    json_put(object, "size", json_count(module->image.size));
+    json_put(object, "digest", json_address(module->image.key));
+    if (module->source)
+        json_put(object, "source", json_count(module->source));
+    json_put_text(object, "origin", module->origin);
+    json_put_text(object, "options", module->options);
+    json_put_text(object, "log", module->log);
+    return object;
+}
+
+static json_t *source_json(const struct tape_source *source)
+{
+    json_t *object = typed_object("source"), *files = json_array(), *options = json_array();
+    json_t *names = json_object();
+    for (uint32_t i = 0; i < source->file_count; i++)
+        json_array_append_new(files, json_text(source->files[i].name));
+    for (uint32_t i = 0; i < source->option_count; i++)
+        json_array_append_new(options, json_text(source->options[i]));
+    for (uint32_t i = 0; i < source->name_count; i++)
+        json_object_set_new(names, source->names[i].expression, json_text(source->names[i].symbol));
+    json_put(object, "source", json_count(source->id));
+    json_put(object, "compiler", json_text(source->compiler));
+    json_put(object, "files", files);
+    json_put(object, "options", options);
+    json_put(object, "lowered_names", names);
+    json_put_text(object, "log", source->log);
+    return object;
+}
+
+static json_t *event_json(struct view *view, const struct tape_event *event)
+{
+    json_t *object;
+    switch (event->type) {
+    case TAPE_EVENT_OP:
+        return op_json(view, event->op);
+    case TAPE_EVENT_MODULE:
+        return module_json(event->module);
+    case TAPE_EVENT_SOURCE:
+        return source_json(event->source);
+    case TAPE_EVENT_DEVICE:
+        object = typed_object("device");
+        json_put(object, "device", json_count(event->device->id));
+        json_put(object, "runtime", json_text(event->device->runtime));
+        json_put(object, "name", json_text(event->device->name));
+        json_put(object, "architecture", json_text(event->device->architecture));
+        json_put(object, "ordinal", json_count(event->device->ordinal));
+        return object;
+    default:
+        object = typed_object(event->type == TAPE_EVENT_RANGE ? "range" : "range_end");
+        json_put(object, "name", json_text(event->range->name));
+        json_put(object, "thread", json_count(event->range->thread));
+        return object;
+    }
+}
+
+static void print_json(const struct view *view, json_t *object)
+{
+    process_put_json(object, view);
+    json_print_line(object);
+}
+
+static void print_event_json(struct view *view, const struct tape_event *event)
+{
+    print_json(view, event_json(view, event));
+}
+
+static json_t *process_json(const struct tape_process *process)
+{
+    json_t *object = typed_object("process");
+    json_put(object, "command", json_text(process->command));
+    json_put(object, "host", json_text(process->host));
+    json_put(object, "pid", json_count(process->pid));
+    json_put(object, "level", json_string(level_name(process->level)));
+    json_put(object, "fill",
+             process->fill == TAPE_NO_FILL ? json_null() : json_integer(process->fill));
+    json_put(object, "exact", json_boolean(process->flags & TAPE_EXACT));
+    json_put(object, "serialized", json_boolean(process->flags & TAPE_SERIALIZED));
+    json_put(object, "recorder", json_text(process->recorder));
+    return object;
+}
+
+static json_t *summary_json(struct view *view, const struct summary *summary)
+{
+    const struct {
+        const char *key;
+        uint64_t count;
+    } counts[] = {
+        {"launches", summary->operations[TAPE_OP_LAUNCH]},
+        {"copies", summary->operations[TAPE_OP_COPY]},
+        {"sets", summary->operations[TAPE_OP_SET]},
+        {"allocations", summary->operations[TAPE_OP_ALLOC]},
+        {"gaps", summary->operations[TAPE_OP_GAP]},
+        {"modules", summary->modules},
+        {"snapshots", summary->snapshots},
+        {"overlapped", summary->overlapped},
+        {"unobserved", summary->unobserved},
+        {"unexplained_writes", summary->unexplained},
+        {"peak_bytes", summary->peak_bytes},
+    };
+    json_t *object = typed_object("summary");
+    for (size_t i = 0; i < COUNT_OF(counts); i++)
+        json_put(object, counts[i].key, json_count(counts[i].count));
+    json_put(object, "finished", json_boolean(!summary_interruption(view)));
+    json_put_text(object, "interruption", summary_interruption(view));
+    if (summary->faulted)
+        json_put(object, "faulted", op_json(view, summary->faulted));
+    if (summary->unfinished)
+        json_put(object, "unfinished", op_json(view, summary->unfinished));
+    if (tape_run(view->tape)->ended)
+        json_put(object, "exit_status", json_integer(tape_run(view->tape)->exit_status));
+    return object;
+}
+
+bool show_list_json(const struct tape *tape, size_t process, bool summary_only, struct error *error)
+{
+    struct view view;
+    struct summary summary = {0};
+    bool ok = view_open(&view, tape, process, error);
+    if (ok) {
+        print_json(&view, process_json(view.process));
+        ok = read_events(&view, summary_only ? NULL : print_event_json, &summary, error);
+    }
+    if (ok)
+        print_json(&view, summary_json(&view, &summary));
+    summary_free(&summary);
+    view_close(&view);
+    return ok;
+}

@@ -1,0 +1,1 @@
+kerntape_layer(workflow kerntape_replay kerntape_capture)

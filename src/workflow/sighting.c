@@ -1,0 +1,130 @@
+#include "workflow/sighting.h"
+
+#include <signal.h>
+
+/* The first launch of one process that may have faulted. */
+struct fault {
+    struct view view;
+    struct tape_op *op;
+    uint64_t suspects;
+};
+
+/* A kernel that faults on a CPU device, or under a runtime that aborts, ends its process so. */
+static bool has_crashed(const struct view *view)
+{
+    static const int signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP};
+    int status = tape_run(view->tape)->exit_status;
+    if (status == 0 || log_view_ending(tape_reader_log(view->reader)) != LOG_INTERRUPTED)
+        return false;
+    /* A launcher reports its children's signals in ways of its own. */
+    bool crashed = status <= 128;
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
+        crashed |= status == 128 + signals[i];
+    return crashed;
+}
+
+static bool find_fault(struct fault *fault, struct error *error)
+{
+    bool crashed = has_crashed(&fault->view);
+    const struct tape_op *op;
+    enum read_status status;
+    while ((status = tape_next_op(fault->view.reader, &op, error)) == READ_ITEM) {
+        bool suspect =
+            op->status == TAPE_STATUS_FAULTED || (crashed && op->status == TAPE_STATUS_UNFINISHED);
+        if (op->type == TAPE_OP_LAUNCH && suspect && fault->suspects++ == 0 &&
+            !(fault->op = tape_op_copy(op)))
+            return error_no_memory(error);
+    }
+    return status == READ_END;
+}
+
+/* Processes that a launcher killed after the fault have unfinished launches too, but later ones. */
+static bool is_likelier(const struct tape_op *op, const struct tape_op *other)
+{
+    if (!op || !other)
+        return op != NULL;
+    return op->status == other->status ? op->time < other->time : op->status == TAPE_STATUS_FAULTED;
+}
+
+bool sighting_of_fault(struct sighting *sighting, const char *tape, struct error *error)
+{
+    bool read = (sighting->tapes[0] = tape_open(tape, error)) != NULL;
+    struct fault best = {0};
+    for (size_t i = 0; read && i < tape_process_count(sighting->tapes[0]); i++) {
+        struct fault fault = {0}, loser;
+        read = view_open(&fault.view, sighting->tapes[0], i, error) && find_fault(&fault, error);
+        bool wins = is_likelier(fault.op, best.op);
+        loser = wins ? best : fault;
+        best = wins ? fault : best;
+        free(loser.op);
+        view_close(&loser.view);
+    }
+    sighting->fault_view = best.view;
+    sighting->ops[0] = sighting->fault = best.op;
+    if (best.op) {
+        sighting->quarry = QUARRY_FAULT;
+        sighting->views[0] = &sighting->fault_view;
+        sighting->certain = best.view.process->flags & TAPE_SERIALIZED ||
+                            (best.suspects == 1 && best.op->status == TAPE_STATUS_FAULTED);
+        sighting->overlapped = !sighting->certain;
+    }
+    return read;
+}
+
+bool sighting_of_nan(struct sighting *sighting, const char *tape,
+                     const struct type_overrides *types, struct error *error)
+{
+    if (!(sighting->tapes[0] = tape_open(tape, error)) ||
+        !nan_search(sighting->tapes[0], EVERY_PROCESS, types, &sighting->nan, error))
+        return false;
+    struct nan_process *process = sighting->nan.decisive;
+    if (!process || !process->nan.op)
+        return true;
+    const struct tape_op *op = process->nan.op;
+    sighting->quarry = QUARRY_NAN;
+    sighting->ops[0] = op;
+    sighting->views[0] = &process->view;
+    sighting->windows[0] = process->nan.window;
+    for (uint32_t i = 0; i < op->scan_count; i++)
+        sighting->overlapped |= op->scans[i].flags & TAPE_SCAN_SHARED &&
+                                op->scans[i].allocation == process->nan.buffer.allocation;
+    sighting->certain = op->type != TAPE_OP_SWEEP && !sighting->overlapped &&
+                        process->nan.window.first == process->nan.window.last;
+    return true;
+}
+
+bool sighting_of_difference(struct sighting *sighting, const char *a, const char *b,
+                            const struct diff_options *options, struct error *error)
+{
+    if (!(sighting->tapes[0] = tape_open(a, error)) ||
+        !(sighting->tapes[1] = tape_open(b, error)) ||
+        !diff_tapes(sighting->tapes[0], sighting->tapes[1], options, &sighting->diff, error))
+        return false;
+    struct diff_process *process = sighting->diff.decisive;
+    const struct finding *finding = process ? process->first : NULL;
+    /* Recording more exactly can settle any doubt but that which a gap leaves. */
+    if (!finding || (process->verdict != DIFF_DIFFERENT && finding->after_gap))
+        return true;
+    sighting->quarry = QUARRY_DIFFERENCE;
+    for (int side = 0; side < 2; side++) {
+        sighting->ops[side] = finding->ops[side];
+        sighting->views[side] = &process->views[side];
+        sighting->windows[side] = finding->windows[side];
+    }
+    sighting->side = finding->ops[1] ? 1 : 0;
+    sighting->certain = finding->certain && process->verdict == DIFF_DIFFERENT;
+    sighting->overlapped = finding->overlapped;
+    return true;
+}
+
+void sighting_free(struct sighting *sighting)
+{
+    diff_result_free(&sighting->diff);
+    nan_result_free(&sighting->nan);
+    free(sighting->fault);
+    view_close(&sighting->fault_view);
+    for (int side = 0; side < 2; side++)
+        if (sighting->tapes[side])
+            tape_close(sighting->tapes[side]);
+    *sighting = (struct sighting){0};
+}
