@@ -85,6 +85,13 @@ void capture_event_wait(const void *event, struct capture_stream *stream);
 void capture_event_remove(const void *event);
 /* Before the program waits for the stream. Results that keep coming are written down meanwhile. */
 void capture_before_wait(struct capture_stream *stream);
+/*
+ * After the program has learned that this work has finished, by a wait or a query. All that it
+ * issues later is ordered after it. A blocking operation needs no such call.
+ */
+void capture_stream_finished(struct capture_stream *stream);
+void capture_event_finished(const void *event);
+void capture_device_finished(struct capture_device *device);
 /* After the program has waited for anything on the device. Finished results reach the tape. */
 void capture_synchronized(struct capture_device *device);
 /* Waits for the scans that the event follows, where the program's own wait does not. */
@@ -119,8 +126,40 @@ void capture_free_end(uint64_t address, uint64_t size, bool succeeded);
 void capture_memory_set_lent(uint64_t address, bool lent);
 /* Whether the address lies in known memory, and if so which. The output may be null. */
 bool capture_find_memory(uint64_t address, struct tape_allocation *allocation);
-/* A framework's allocator handed out this part of an allocation; with size 0, took it back. */
-void capture_note_buffer(uint64_t address, uint64_t size);
+
+enum capture_buffer_kind {
+    CAPTURE_BUFFER_TENSOR, /* one array, which views may point into */
+    CAPTURE_BUFFER_PACKED, /* one array, or many if a pointer ever leads past its start */
+};
+
+/*
+ * A framework's allocator handed out this part of an allocation; with size 0, took it back. Telling
+ * it again before any operation has had it corrects its size.
+ */
+void capture_note_buffer(uint64_t address, uint64_t size, enum capture_buffer_kind kind);
+
+/* Context: where work comes from, in the user's terms */
+
+/* Each gives the id of an equal one where there is one. The id in the argument is ignored. */
+uint32_t capture_context(const struct tape_context *context);
+uint32_t capture_tensor(const struct tape_tensor *tensor);
+/* Once for each text. */
+void capture_note(const char *text);
+/* The program's next step begins. Until this is first called, operations have no step. */
+void capture_step_begin(void);
+/* False with --no-context. */
+bool capture_wants_context(void);
+
+struct capture_context_source {
+    /* Both run on the thread that issues or captures the work, with none of the recorder's locks.
+     */
+    uint32_t (*context)(void);
+    /* The tensor whose first element lies at this address, or 0. */
+    uint32_t (*tensor_at)(uint64_t address);
+};
+
+/* The one source of this process. It must last. */
+void capture_set_context_source(const struct capture_context_source *source);
 
 /* Code */
 
@@ -159,6 +198,8 @@ struct capture_launch {
     uint32_t attribute_count;
     const uint64_t *indirect; /* addresses that the program declared reachable */
     uint32_t indirect_count;
+    const struct span *bounds; /* addresses of the sub-buffers among its arguments */
+    uint32_t bounds_count;
 };
 
 /* An address outside known memory is ordinary host memory. */
@@ -182,12 +223,20 @@ struct capture_set {
 struct capture_work {
     enum tape_op_type type; /* LAUNCH, COPY or SET; GAP for a graph node that touches no memory */
     bool blocking;          /* the program takes it as finished when the call returns */
+    bool reads_host_later;  /* an upload whose source the runtime may read after the call returns */
+    bool in_sub_buffer;     /* a copy or set names its device memory by a sub-buffer */
     union {
         struct capture_launch launch;
         struct capture_copy copy;
         struct capture_set set;
     };
 };
+
+/*
+ * Work that a stream captures into a graph in place of running it. Its buffers' bounds and its
+ * context are kept for the node that later has the same kernel and arguments, or the same places.
+ */
+void capture_note_captured(struct capture_device *device, const struct capture_work *work);
 
 struct capture_op;
 

@@ -109,8 +109,9 @@ void memory_note_write(struct allocation *allocation, uint64_t end)
             array_push(&allocation->module->written_variables, allocation);
 }
 
-void capture_note_buffer(uint64_t address, uint64_t size)
+void capture_note_buffer(uint64_t address, uint64_t size, enum capture_buffer_kind kind)
 {
+    (void)kind;
     if (!recorder.writer || recorder.options.level == TAPE_LEVEL_CALLS || !recorder_enter())
         return;
     struct allocation *allocation = memory_find(address);

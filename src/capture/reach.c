@@ -159,7 +159,7 @@ static void add_pointer(struct planner *planner, uint64_t address, uint32_t posi
         PUSH(op, pointers,
              (struct tape_pointer){position, flags | (bounds ? TAPE_POINTER_BOUNDED : 0),
                                    allocation->tape.id, address - allocation->tape.address,
-                                   address - buffer.begin, buffer.end - address});
+                                   address - buffer.begin, .after = buffer.end - address});
     }
     if (!device_is_read(op->stream->device))
         return;
@@ -346,7 +346,7 @@ static void plan_copy(struct capture_op *op, const struct capture_copy *copy)
     struct tape_copy *tape = &op->tape.copy;
     struct allocation *to, *from;
     *tape = (struct tape_copy){describe_place(&copy->to, &to), describe_place(&copy->from, &from),
-                               copy->extent};
+                               .extent = copy->extent};
     uint64_t size = tape_place_size(&tape->from, tape->extent);
     claim_place(op, to, copy->to.address, tape_place_size(&tape->to, tape->extent));
     if (op->stores_before && !op->claims.count) {

@@ -1,6 +1,7 @@
 #include "tape/codec.h"
 
 #define MAX_PARAMETER_BLOCK (4 * MIB)
+#define MAX_ALLOCATION ((uint64_t)1 << 48)
 
 static void fail(struct codec *codec)
 {
@@ -96,6 +97,12 @@ static void *list(struct codec *codec, const void *items, uint32_t *count, size_
         for (uint32_t i_ = 0; i_ < (count); i_++)                                                  \
             each(codec, (void *)&(items)[i_]);                                                     \
     } while (0)
+
+/* Whether the record ends here, as that of an earlier release does. */
+static inline bool has_ended(const struct codec *codec)
+{
+    return !codec->out && !cursor_left(&codec->in);
+}
 
 static void blob(struct codec *codec, struct tape_blob *blob)
 {
@@ -200,7 +207,7 @@ void codec_allocation(struct codec *codec, struct tape_allocation *allocation)
     NUMBER(allocation->device);
     CHOICE(allocation->kind, TAPE_MEMORY_VARIABLE);
     NUMBER(allocation->address);
-    CHOICE(allocation->size, (uint64_t)1 << 48);
+    CHOICE(allocation->size, MAX_ALLOCATION);
     NUMBER(allocation->by_handle);
     NUMBER(allocation->filled);
     NUMBER(allocation->module);
@@ -220,6 +227,60 @@ void codec_range_end(struct codec *codec, struct tape_range *range)
 {
     NUMBER(range->id);
     NUMBER(range->end_time);
+}
+
+static void precedent(struct codec *codec, struct tape_precedent *precedent)
+{
+    NUMBER(precedent->stream);
+    NUMBER(precedent->op);
+}
+
+void codec_order(struct codec *codec, struct tape_order *order)
+{
+    NUMBER(order->stream);
+    LIST(order->precedents, order->precedent_count, precedent);
+}
+
+void codec_release(struct codec *codec, struct tape_release *release)
+{
+    NUMBER(release->allocation);
+    NUMBER(release->offset);
+    CHOICE(release->size, MAX_ALLOCATION);
+}
+
+void codec_context(struct codec *codec, struct tape_context *context)
+{
+    NUMBER(context->id);
+    CHOICE(context->phase, TAPE_PHASE_OPTIMIZER);
+    STRING(context->module);
+    STRING(context->operator_name);
+    STRING(context->library_call);
+    STRING(context->library_details);
+    STRING(context->file);
+    NUMBER(context->line);
+    STRING(context->outer_operator);
+}
+
+static void dimension(struct codec *codec, uint64_t *dimension)
+{
+    NUMBER(*dimension);
+}
+
+void codec_tensor(struct codec *codec, struct tape_tensor *tensor)
+{
+    NUMBER(tensor->id);
+    STRING(tensor->type);
+    STRING(tensor->name);
+    LIST(tensor->shape, tensor->rank, dimension);
+    uint32_t stride_count = tensor->rank;
+    LIST(tensor->strides, stride_count, dimension);
+    if (stride_count != tensor->rank)
+        fail(codec);
+}
+
+void codec_note(struct codec *codec, struct tape_note *note)
+{
+    STRING(note->text);
 }
 
 /* The kernel's last block, in whole groups of eight words; zeros if that had another size. */
@@ -346,7 +407,7 @@ static void extent(struct codec *codec, struct tape_extent *extent)
 static void operation(struct codec *codec, struct tape_op *op)
 {
     NUMBER(op->id);
-    CHOICE(op->type, TAPE_OP_GAP);
+    NUMBER(op->type);
     NUMBER(op->time);
     NUMBER(op->thread);
     NUMBER(op->device);
@@ -384,7 +445,22 @@ static void operation(struct codec *codec, struct tape_op *op)
         CHOICE(op->gap.kind, TAPE_GAP_SNAPSHOT);
         STRING(op->gap.reason);
         break;
+    default:
+        op->type = TAPE_OP_GAP;
+        op->gap =
+            (struct tape_gap){TAPE_GAP_UNFOLLOWED, "an operation that needs a newer kerntape"};
+        return;
     }
+    if (has_ended(codec))
+        return;
+    NUMBER(op->context);
+    NUMBER(op->step);
+    if (op->type == TAPE_OP_COPY) {
+        NUMBER(op->copy.offered);
+        NUMBER(op->copy.tensor);
+    }
+    for (uint32_t i = 0; op->type == TAPE_OP_LAUNCH && i < op->launch.pointer_count; i++)
+        NUMBER(((struct tape_pointer *)op->launch.pointers)[i].tensor);
 }
 
 static void snapshot(struct codec *codec, struct tape_snapshot *snapshot)
@@ -431,6 +507,17 @@ static void scan(struct codec *codec, struct tape_scan *scan)
     special_counts(codec, scan->held);
 }
 
+static void value(struct codec *codec, struct tape_value *value)
+{
+    NUMBER(value->allocation);
+    NUMBER(value->flags);
+    NUMBER(value->offset);
+    CHOICE(value->size, MAX_ALLOCATION);
+    DIGEST(value->digest);
+    FIELD(value->portable, value->digest + varint(codec, value->portable - value->digest));
+    special_counts(codec, value->specials);
+}
+
 static void result(struct codec *codec, struct tape_op *op)
 {
     NUMBER(op->id);
@@ -439,6 +526,8 @@ static void result(struct codec *codec, struct tape_op *op)
     STRING(op->fault);
     NUMBER(op->device_begin);
     FIELD(op->device_end, op->device_begin + varint(codec, op->device_end - op->device_begin));
+    if (!has_ended(codec))
+        LIST(op->values, op->value_count, value);
 }
 
 /* No field takes more than this many times its size in memory. */
@@ -461,7 +550,8 @@ static size_t room_for_operation(const struct tape_op *op)
 
 static size_t room_for_result(const struct tape_op *op)
 {
-    return MOST_GROWTH * (sizeof *op + op->scan_count * sizeof *op->scans) +
+    return MOST_GROWTH * (sizeof *op + op->scan_count * sizeof *op->scans +
+                          op->value_count * sizeof *op->values) +
            strlen(op->fault ?: "");
 }
 

@@ -1,6 +1,9 @@
 /*
  * The records of the events lane. One function describes each record for both directions, so that
  * the writer and the reader cannot disagree. Encoding never stores to the event.
+ *
+ * The format grows by new types of record, and by fields at the end of a record. A reader skips
+ * both, and takes the fields that an older record lacks as zero.
  */
 #pragma once
 
@@ -21,6 +24,11 @@ enum record_type {
     RECORD_OP,
     RECORD_SNAPSHOTS,
     RECORD_RESULT,
+    RECORD_ORDER,
+    RECORD_RELEASE,
+    RECORD_CONTEXT,
+    RECORD_TENSOR,
+    RECORD_NOTE,
 };
 
 /* Each kernel's last parameter block. A launch stores only the words that differ from it. */
@@ -46,6 +54,11 @@ void codec_kernel(struct codec *codec, struct tape_kernel *kernel);
 void codec_allocation(struct codec *codec, struct tape_allocation *allocation);
 void codec_range(struct codec *codec, struct tape_range *range);
 void codec_range_end(struct codec *codec, struct tape_range *range);
+void codec_order(struct codec *codec, struct tape_order *order);
+void codec_release(struct codec *codec, struct tape_release *release);
+void codec_context(struct codec *codec, struct tape_context *context);
+void codec_tensor(struct codec *codec, struct tape_tensor *tensor);
+void codec_note(struct codec *codec, struct tape_note *note);
 /* These three begin with the operation's id. */
 void codec_op(struct codec *codec, struct tape_op *op);
 void codec_snapshots(struct codec *codec, struct tape_op *op);

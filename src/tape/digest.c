@@ -53,6 +53,17 @@ uint64_t digest_memory(struct bytes memory, uint64_t first_chunk)
     return sum;
 }
 
+uint64_t digest_value(struct bytes memory)
+{
+    uint64_t sum = 0;
+    size_t i = 0;
+    for (uint64_t word; i < memory.size / sizeof word; i++) {
+        memcpy(&word, memory.data + i * sizeof word, sizeof word);
+        sum += digest_value_word(word, i);
+    }
+    return memory.size % sizeof sum ? sum + digest_value_word(word_at(memory, i), i) : sum;
+}
+
 static void count(uint32_t *counts, enum digest_special nan, uint64_t magnitude, uint64_t infinity)
 {
     counts[nan] += magnitude > infinity;

@@ -11,6 +11,8 @@ typedef uint64_t digest_u64;
 uint64_t digest_chunk(struct bytes chunk);
 /* The weighted sum over memory that starts at chunk `first_chunk` of its allocation. */
 uint64_t digest_memory(struct bytes memory, uint64_t first_chunk);
+/* The digest of a tape_value that holds these bytes. */
+uint64_t digest_value(struct bytes memory);
 /* Adds to `counts`. */
 void digest_count_specials(struct bytes memory, uint32_t counts[DIGEST_SPECIALS]);
 /* The name under which a chunk with this digest is stored. */

@@ -40,6 +40,21 @@ DIGEST_FUNCTION digest_u64 digest_portable_word(digest_u64 offset, digest_u64 si
 }
 
 /*
+ * A value's digest is the sum of these over its words, counted from its own first byte, with zeros
+ * after the last. It is taken beside the chunk's, so it is cheap: two 32-bit products.
+ */
+DIGEST_FUNCTION digest_u64 digest_value_word(digest_u64 word, digest_u64 index)
+{
+    digest_u64 x = word + (index + 1) * DIGEST_POSITION_STEP;
+    x += (x & 0xffffffff) * (x >> 32);
+    return x + (x & 0xffffffff) * (x >> 32);
+}
+
+/* In a value of at most this size, the portable digest reads every known address as this word. */
+#define DIGEST_LARGEST_PORTABLE 1048576
+#define DIGEST_ANY_ADDRESS 0x6b65726e74617065UL
+
+/*
  * Memory has no types, so NaNs and infinities are counted under each reading. F32 goes by the upper
  * half of each 32-bit word, so it also counts the odd elements of bf16; BF16_LOW counts the even.
  */

@@ -24,6 +24,8 @@ enum tape_process_flag {
     TAPE_EXACT = 1,      /* every reachable allocation was read whole */
     TAPE_SERIALIZED = 2, /* the host waited after each operation */
     TAPE_IMPORTED = 4,   /* converted from another tool's file */
+    TAPE_HAS_VALUES = 8, /* results have the digests of copies and bounded buffers */
+    TAPE_HAS_ORDER = 16, /* every wait between streams, and by the host, is on the tape */
 };
 
 struct tape_process {
@@ -150,10 +152,67 @@ struct tape_range {
     uint64_t begin_time, end_time; /* end_time is 0 until the reader has seen the end */
 };
 
+/* Every operation of `stream` up to and with `op`. */
+struct tape_precedent {
+    uint32_t stream;
+    uint64_t op;
+};
+
+/*
+ * A wait: operations that `stream` issues from here on come after these. Stream 0 is the host, and
+ * then all later operations do. The list includes whatever those had waited for themselves.
+ */
+struct tape_order {
+    uint32_t stream;
+    const struct tape_precedent *precedents;
+    uint32_t precedent_count;
+};
+
+/* A framework's allocator took a buffer back. It may run on into the next mapping. */
+struct tape_release {
+    uint32_t allocation;
+    uint64_t offset, size;
+};
+
+enum tape_phase {
+    TAPE_PHASE_UNKNOWN,
+    TAPE_PHASE_FORWARD,
+    TAPE_PHASE_BACKWARD,
+    TAPE_PHASE_OPTIMIZER,
+};
+
+/* Where an operation came from, in the user's terms. What is not known is "" or 0. */
+struct tape_context {
+    uint32_t id;
+    enum tape_phase phase;
+    const char *module;
+    const char *operator_name;
+    const char *library_call;
+    const char *library_details; /* the sizes and types that the call stated */
+    const char *file;
+    uint32_t line;
+    const char *outer_operator; /* the outermost around `operator_name`, or a jitted function */
+};
+
+/* How a framework reads the memory behind a pointer. */
+struct tape_tensor {
+    uint32_t id;
+    const char *type;                /* "f32", "bf16", "i64" */
+    const char *name;                /* a parameter's, or "" */
+    const uint64_t *shape, *strides; /* strides count elements */
+    uint32_t rank;
+};
+
+/* Something that the recorder has to say of the whole run, such as a framework that it lacks. */
+struct tape_note {
+    const char *text;
+};
+
 enum tape_pointer_flag {
     TAPE_POINTER_ARGUMENT = 1, /* a whole argument, not part of a struct */
-    TAPE_POINTER_BOUNDED = 2,  /* `before` and `after` come from the framework's allocator */
+    TAPE_POINTER_BOUNDED = 2,  /* `before` and `after` are those of a tensor or a sub-buffer */
     TAPE_POINTER_INDIRECT = 4, /* found in memory that the pointer at `position` leads to */
+    TAPE_POINTER_FRESH = 8,    /* no operation has had its buffer since that was handed out */
 };
 
 /* An address that a launch was given. It may also be stale padding or an integer. */
@@ -163,6 +222,7 @@ struct tape_pointer {
     uint32_t allocation;
     uint64_t offset;
     uint64_t before, after; /* its buffer's bytes on each side; mappings run on into neighbours */
+    uint32_t tensor;
 };
 
 enum tape_attribute_scope {
@@ -213,6 +273,9 @@ struct tape_extent {
 struct tape_copy {
     struct tape_place to, from;
     struct tape_extent extent;
+    /* Of a queued upload: the value digest of its source at the time of the call, or 0. */
+    uint64_t offered;
+    uint32_t tensor; /* on the device's side; the destination's if both are */
 };
 
 struct tape_set {
@@ -272,6 +335,26 @@ struct tape_scan {
     uint32_t held[DIGEST_SPECIALS];   /* counts in changed chunks, less the two ends of `read` */
 };
 
+enum tape_value_flag {
+    TAPE_VALUE_IN_BUFFER = 1, /* it lies in a tensor or a sub-buffer, or is one */
+    TAPE_VALUE_FRESH = 2,     /* as for a pointer */
+    TAPE_VALUE_NEIGHBOUR = 4, /* the operation was not given it, but an overrun would land in it */
+};
+
+/*
+ * What exactly these bytes held after an operation: a bounded buffer of a launch that was read
+ * whole, the destination of a copy or set, or the source of a copy to the host. The digests count
+ * from its first byte, so they do not depend on where it lies. It may run on into the next mapping.
+ */
+struct tape_value {
+    uint32_t allocation;
+    uint32_t flags;
+    uint64_t offset, size;
+    uint64_t digest;
+    uint64_t portable; /* with all stored addresses alike; only up to DIGEST_LARGEST_PORTABLE */
+    uint32_t specials[DIGEST_SPECIALS];
+};
+
 /* Stored memory, as lists of chunk keys that tape_read_memory follows. Either may be absent. */
 struct tape_snapshot {
     uint32_t allocation;
@@ -306,6 +389,8 @@ struct tape_op {
     uint32_t device, stream;
     uint32_t range;
     uint32_t graph, node; /* both 0 outside a graph */
+    uint32_t context;
+    uint64_t step; /* of the program, from 1 */
     union {
         uint32_t allocation; /* of ALLOC and FREE */
         struct tape_launch launch;
@@ -319,9 +404,11 @@ struct tape_op {
     enum tape_op_status status;
     const struct tape_scan *scans;
     uint32_t scan_count;
+    const struct tape_value *values;
+    uint32_t value_count;
     const struct tape_snapshot *snapshots;
     uint32_t snapshot_count;
-    const char *stack;                 /* the host's frames, one a line, for a selected launch */
+    const char *stack;                 /* the host's frames, one a line, for a selected operation */
     const char *fault;                 /* the runtime's error, with TAPE_STATUS_FAULTED */
     uint64_t device_begin, device_end; /* times, where the runtime gave them */
 };

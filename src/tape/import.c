@@ -310,7 +310,8 @@ static void import_memory_op(struct import *import, const struct trace_op *trace
     if (is_set)
         op.set = (struct tape_set){device, extent, bytes_of(&traced->value, 1)};
     else
-        op.copy = (struct tape_copy){to_host ? host : device, to_host ? device : host, extent};
+        op.copy =
+            (struct tape_copy){to_host ? host : device, to_host ? device : host, .extent = extent};
     write_op(import, op);
 }
 

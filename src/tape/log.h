@@ -8,7 +8,7 @@
 #include "base/cursor.h"
 #include "base/error.h"
 
-#define LOG_FORMAT_VERSION 1
+#define LOG_FORMAT_VERSION 2
 #define LOG_MAX_RECORD ((1 << 24) - 1)
 
 /* Each kind has record types of its own, from 1 to 127. */

@@ -80,8 +80,10 @@ static bool index_block(struct log_view *view, struct cursor *cursor, struct map
     cursor_read(cursor, &header, sizeof header);
     cursor_seek(cursor, offset + header.size);
     if (cursor->failed || !checksum_matches(header.checksum, log_block_checksum(&header, offset)) ||
-        header.size < sizeof header || header.kind >= LOG_LANE_KINDS || header.lane >= MAX_LANES)
+        header.size < sizeof header || header.lane >= MAX_LANES)
         return damaged(view, offset, error);
+    if (header.kind >= LOG_LANE_KINDS)
+        return true; /* a later release's */
     if (!array_push(&view->blocks, (struct block){offset, header.size, 0}))
         return error_no_memory(error);
     uint64_t key = lane_key(header.kind, header.lane), last = map_get(last_blocks, key);

@@ -12,7 +12,8 @@ static bool launch_is_valid(const struct tape_reader *reader, const struct tape_
     for (uint32_t i = 0; i < launch->pointer_count; i++) {
         const struct tape_pointer *pointer = &launch->pointers[i];
         if (!lies_inside(reader, pointer->allocation, (struct span){0, pointer->offset}) ||
-            (uint64_t)pointer->position + sizeof(uint64_t) > launch->parameters.size)
+            (uint64_t)pointer->position + sizeof(uint64_t) > launch->parameters.size ||
+            (pointer->tensor && !tape_tensor(reader, pointer->tensor)))
             return false;
     }
     return tape_kernel(reader, launch->kernel) != NULL;
@@ -31,6 +32,9 @@ static bool result_is_valid(const struct tape_reader *reader, const struct tape_
         if (!lies_inside(reader, scan->allocation, scan->read) ||
             !lies_inside(reader, scan->allocation, scan->changed))
             return false;
+    for (uint32_t i = 0; i < op->value_count; i++)
+        if (!lies_inside(reader, op->values[i].allocation, (struct span){0, op->values[i].offset}))
+            return false;
     for (uint32_t i = 0; i < op->snapshot_count; i++) {
         const struct tape_snapshot *snapshot = &op->snapshots[i];
         uint64_t list_size = divide_up(span_size(snapshot->span), DIGEST_CHUNK_SIZE) * 8;
@@ -45,7 +49,8 @@ static bool result_is_valid(const struct tape_reader *reader, const struct tape_
 bool reader_op_is_valid(const struct tape_reader *reader, const struct tape_op *op)
 {
     if ((op->device && !tape_device(reader, op->device)) ||
-        (op->range && !tape_range(reader, op->range)) || !result_is_valid(reader, op))
+        (op->range && !tape_range(reader, op->range)) ||
+        (op->context && !tape_context(reader, op->context)) || !result_is_valid(reader, op))
         return false;
     switch (op->type) {
     case TAPE_OP_ALLOC:
@@ -54,7 +59,8 @@ bool reader_op_is_valid(const struct tape_reader *reader, const struct tape_op *
     case TAPE_OP_LAUNCH:
         return launch_is_valid(reader, &op->launch);
     case TAPE_OP_COPY:
-        return place_is_valid(reader, &op->copy.to) && place_is_valid(reader, &op->copy.from);
+        return place_is_valid(reader, &op->copy.to) && place_is_valid(reader, &op->copy.from) &&
+               (!op->copy.tensor || tape_tensor(reader, op->copy.tensor));
     case TAPE_OP_SET:
         return place_is_valid(reader, &op->set.to);
     default:
@@ -73,17 +79,19 @@ struct tape_op *tape_op_copy(const struct tape_op *op)
 {
     const struct tape_launch *launch = op->type == TAPE_OP_LAUNCH ? &op->launch : NULL;
     size_t scans = op->scan_count * sizeof *op->scans;
+    size_t values = op->value_count * sizeof *op->values;
     size_t snapshots = op->snapshot_count * sizeof *op->snapshots;
     size_t pointers = launch ? launch->pointer_count * sizeof *launch->pointers : 0;
     size_t attributes = launch ? launch->attribute_count * sizeof *launch->attributes : 0;
     size_t parameters = launch ? launch->parameters.size : 0;
     struct tape_op *copy =
-        malloc(sizeof *copy + scans + snapshots + pointers + attributes + parameters);
+        malloc(sizeof *copy + scans + values + snapshots + pointers + attributes + parameters);
     if (!copy)
         return NULL;
     *copy = *op;
     uint8_t *next = (uint8_t *)(copy + 1);
     copy->scans = place_part(&next, op->scans, scans);
+    copy->values = place_part(&next, op->values, values);
     copy->snapshots = place_part(&next, op->snapshots, snapshots);
     if (launch) {
         copy->launch.pointers = place_part(&next, launch->pointers, pointers);

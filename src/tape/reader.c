@@ -27,8 +27,9 @@ void tape_reader_close(struct tape_reader *reader)
 {
     if (!reader)
         return;
-    struct definitions *all[] = {&reader->devices, &reader->sources,     &reader->modules,
-                                 &reader->kernels, &reader->allocations, &reader->ranges};
+    struct definitions *all[] = {&reader->devices,  &reader->sources,     &reader->modules,
+                                 &reader->kernels,  &reader->allocations, &reader->ranges,
+                                 &reader->contexts, &reader->tensors};
     for (size_t i = 0; i < COUNT_OF(all); i++)
         array_free(&all[i]->by_id);
     array_free(&reader->late);
@@ -62,6 +63,8 @@ FINDER(module)
 FINDER(kernel)
 FINDER(allocation)
 FINDER(range)
+FINDER(context)
+FINDER(tensor)
 
 static bool define(struct definitions *definitions, uint32_t id, void *definition)
 {
@@ -73,12 +76,19 @@ static bool names_known(const struct definitions *definitions, uint32_t id)
     return id <= definitions->by_id.count;
 }
 
-/* Decodes a definition into memory that lasts as long as the reader. */
+/* Decodes a definition into the codec's arena, which unless changed lasts as long as the reader. */
 #define DECODE(name)                                                                               \
-    struct tape_##name *name = arena_take(&reader->lasting, sizeof *(name));                       \
+    struct tape_##name *name = arena_take(codec->arena, sizeof *(name));                           \
     if (!(name))                                                                                   \
         return false;                                                                              \
     codec_##name(codec, name)
+
+/* What is decoded next lasts until the next event. */
+static void begin_passing(struct tape_reader *reader, struct codec *codec)
+{
+    arena_clear(&reader->passing);
+    codec->arena = &reader->passing;
+}
 
 /* Leaves the event's type as TAPE_EVENT_OP where the record is no event. */
 static bool read_definition(struct tape_reader *reader, uint8_t type, struct codec *codec,
@@ -128,8 +138,34 @@ static bool read_definition(struct tape_reader *reader, uint8_t type, struct cod
         *event = (struct tape_event){TAPE_EVENT_RANGE_END, .range = range};
         return range != NULL;
     }
+    case RECORD_ORDER: {
+        begin_passing(reader, codec);
+        DECODE(order);
+        *event = (struct tape_event){TAPE_EVENT_ORDER, .order = order};
+        return true;
+    }
+    case RECORD_RELEASE: {
+        begin_passing(reader, codec);
+        DECODE(release);
+        *event = (struct tape_event){TAPE_EVENT_RELEASE, .release = release};
+        const struct tape_allocation *around = find(&reader->allocations, release->allocation);
+        return around && release->offset <= around->size;
+    }
+    case RECORD_CONTEXT: {
+        DECODE(context);
+        return define(&reader->contexts, context->id, context);
+    }
+    case RECORD_TENSOR: {
+        DECODE(tensor);
+        return define(&reader->tensors, tensor->id, tensor);
+    }
+    case RECORD_NOTE: {
+        DECODE(note);
+        *event = (struct tape_event){TAPE_EVENT_NOTE, .note = note};
+        return true;
+    }
     default:
-        return type == RECORD_PROCESS || type == RECORD_SNAPSHOTS || type == RECORD_RESULT;
+        return true; /* read elsewhere, or a later release's */
     }
 }
 
@@ -192,8 +228,7 @@ static bool read_op(struct tape_reader *reader, struct codec *codec, struct erro
     uint64_t expected = op->id + 1;
     memset(op, 0, sizeof *op);
     op->stack = op->fault = "";
-    arena_clear(&reader->passing);
-    codec->arena = &reader->passing;
+    begin_passing(reader, codec);
     codec_op(codec, op);
     if (codec->in.failed || op->id != expected)
         return inconsistent(reader, error);

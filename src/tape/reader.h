@@ -37,6 +37,9 @@ enum tape_event_type {
     TAPE_EVENT_MODULE,
     TAPE_EVENT_RANGE,
     TAPE_EVENT_RANGE_END,
+    TAPE_EVENT_ORDER,
+    TAPE_EVENT_RELEASE,
+    TAPE_EVENT_NOTE,
 };
 
 struct tape_event {
@@ -47,6 +50,9 @@ struct tape_event {
         const struct tape_source *source;
         const struct tape_module *module;
         const struct tape_range *range;
+        const struct tape_order *order;     /* valid until the next event */
+        const struct tape_release *release; /* likewise */
+        const struct tape_note *note;
     };
 };
 
@@ -69,6 +75,8 @@ const struct tape_module *tape_module(const struct tape_reader *reader, uint32_t
 const struct tape_kernel *tape_kernel(const struct tape_reader *reader, uint32_t id);
 const struct tape_allocation *tape_allocation(const struct tape_reader *reader, uint32_t id);
 const struct tape_range *tape_range(const struct tape_reader *reader, uint32_t id);
+const struct tape_context *tape_context(const struct tape_reader *reader, uint32_t id);
+const struct tape_tensor *tape_tensor(const struct tape_reader *reader, uint32_t id);
 
 /* Replaces the buffer's contents, and keeps a NUL after them. */
 bool tape_read_blob(struct tape_reader *reader, struct tape_blob blob, struct buffer *contents,

@@ -23,7 +23,7 @@ struct tape_reader {
     ARRAY(struct late_records) late;
     uint64_t first_late; /* the operation that late.items[0] belongs to */
 
-    struct definitions devices, sources, modules, kernels, allocations, ranges;
+    struct definitions devices, sources, modules, kernels, allocations, ranges, contexts, tensors;
     struct arena lasting, passing;
     struct parameter_history history;
     struct tape_op op;

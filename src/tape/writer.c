@@ -165,6 +165,31 @@ void tape_write_range_end(struct tape_writer *writer, uint32_t range, uint64_t t
     WRITE(writer, RECORD_RANGE_END, codec_range_end, &ended);
 }
 
+void tape_write_order(struct tape_writer *writer, const struct tape_order *order)
+{
+    WRITE(writer, RECORD_ORDER, codec_order, order);
+}
+
+void tape_write_release(struct tape_writer *writer, const struct tape_release *release)
+{
+    WRITE(writer, RECORD_RELEASE, codec_release, release);
+}
+
+void tape_write_context(struct tape_writer *writer, const struct tape_context *context)
+{
+    WRITE(writer, RECORD_CONTEXT, codec_context, context);
+}
+
+void tape_write_tensor(struct tape_writer *writer, const struct tape_tensor *tensor)
+{
+    WRITE(writer, RECORD_TENSOR, codec_tensor, tensor);
+}
+
+void tape_write_note(struct tape_writer *writer, const struct tape_note *note)
+{
+    WRITE(writer, RECORD_NOTE, codec_note, note);
+}
+
 void tape_write_op(struct tape_writer *writer, const struct tape_op *op)
 {
     WRITE(writer, RECORD_OP, codec_op, op);

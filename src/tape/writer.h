@@ -28,13 +28,18 @@ void tape_write_kernel(struct tape_writer *writer, const struct tape_kernel *ker
 void tape_write_allocation(struct tape_writer *writer, const struct tape_allocation *allocation);
 void tape_write_range(struct tape_writer *writer, const struct tape_range *range);
 void tape_write_range_end(struct tape_writer *writer, uint32_t range, uint64_t time);
+void tape_write_order(struct tape_writer *writer, const struct tape_order *order);
+void tape_write_release(struct tape_writer *writer, const struct tape_release *release);
+void tape_write_context(struct tape_writer *writer, const struct tape_context *context);
+void tape_write_tensor(struct tape_writer *writer, const struct tape_tensor *tensor);
+void tape_write_note(struct tape_writer *writer, const struct tape_note *note);
 
 /* An operation as it is issued; then, in any order, its snapshots and at last its result. */
 void tape_write_op(struct tape_writer *writer, const struct tape_op *op);
 /* Its snapshots and stack. Writing them again replaces them, so inputs can go out before a crash.
  */
 void tape_write_snapshots(struct tape_writer *writer, const struct tape_op *op);
-/* Its status, scans, fault and device times. FREE and GAP have no result. */
+/* Its status, scans, values, fault and device times. FREE and GAP have no result. */
 void tape_write_result(struct tape_writer *writer, const struct tape_op *op);
 
 /* The name that these bytes have on any tape. */

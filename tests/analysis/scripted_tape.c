@@ -150,7 +150,7 @@ static struct tape_launch launch_from(const json_t *line)
     };
     while ((item = json_array_get(FIELD("pointers"), launch.pointer_count)))
         pointers[launch.pointer_count++] =
-            (struct tape_pointer){ITEM(0), ITEM(1), ITEM(2), ITEM(3), ITEM(4), ITEM(5)};
+            (struct tape_pointer){ITEM(0), ITEM(1), ITEM(2), ITEM(3), ITEM(4), .after = ITEM(5)};
     return launch;
 }
 
@@ -165,7 +165,8 @@ static void describe(const json_t *line, struct tape_op *op)
     if (op->type == TAPE_OP_LAUNCH)
         op->launch = launch_from(line);
     else if (op->type == TAPE_OP_COPY)
-        op->copy = (struct tape_copy){place_from(FIELD("to")), place_from(FIELD("source")), extent};
+        op->copy = (struct tape_copy){place_from(FIELD("to")), place_from(FIELD("source")),
+                                      .extent = extent};
     else if (op->type == TAPE_OP_SET)
         op->set = (struct tape_set){place_from(FIELD("to")), extent, bytes_from(FIELD("pattern"))};
     else if (op->type == TAPE_OP_SWEEP)

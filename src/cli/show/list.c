@@ -250,11 +250,14 @@ static json_t *event_json(struct view *view, const struct tape_event *event)
         json_put(object, "architecture", json_text(event->device->architecture));
         json_put(object, "ordinal", json_count(event->device->ordinal));
         return object;
-    default:
+    case TAPE_EVENT_RANGE:
+    case TAPE_EVENT_RANGE_END:
         object = typed_object(event->type == TAPE_EVENT_RANGE ? "range" : "range_end");
         json_put(object, "name", json_text(event->range->name));
         json_put(object, "thread", json_count(event->range->thread));
         return object;
+    default:
+        return NULL;
     }
 }
 
@@ -266,7 +269,9 @@ static void print_json(const struct view *view, json_t *object)
 
 static void print_event_json(struct view *view, const struct tape_event *event)
 {
-    print_json(view, event_json(view, event));
+    json_t *object = event_json(view, event);
+    if (object)
+        print_json(view, object);
 }
 
 static json_t *process_json(const struct tape_process *process)

@@ -14,6 +14,7 @@ API_FUNCTION(void, _ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE, void *
 HOOK_PROBE(_ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE)
 {
     if (args->device_type != DEVICE_TYPE_CPU && args->size != 0)
-        capture_note_buffer((uintptr_t)args->block, args->size > 0 ? (uint64_t)args->size : 0);
+        capture_note_buffer((uintptr_t)args->block, args->size > 0 ? (uint64_t)args->size : 0,
+                            CAPTURE_BUFFER_TENSOR);
     hook_forward(call);
 }
