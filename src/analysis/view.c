@@ -53,6 +53,23 @@ const struct code_signature *view_signature(struct view *view, const struct tape
     return code_signatures_get(view->signatures, op->launch.kernel, op->device);
 }
 
+const struct tape_context *view_context(const struct view *view, const struct tape_op *op)
+{
+    static const struct tape_context unknown = {.module = "",
+                                                .operator_name = "",
+                                                .library_call = "",
+                                                .library_details = "",
+                                                .file = "",
+                                                .outer_operator = ""};
+    return tape_context(view->reader, op->context) ?: &unknown;
+}
+
+const char *phase_name(enum tape_phase phase)
+{
+    static const char *const names[] = {"", "forward", "backward", "optimizer"};
+    return names[phase < COUNT_OF(names) ? phase : TAPE_PHASE_UNKNOWN];
+}
+
 void view_range_path(const struct view *view, const struct tape_op *op, struct buffer *path)
 {
     const char *names[MAX_RANGE_DEPTH];

@@ -23,6 +23,11 @@ const char *view_symbol(const struct view *view, const struct tape_op *op);
 const char *view_kernel_name(struct view *view, const struct tape_op *op); /* demangled */
 const struct code_signature *view_signature(struct view *view, const struct tape_op *op);
 
+/* Never null: where nothing is known of the operation, every text in it is "". */
+const struct tape_context *view_context(const struct view *view, const struct tape_op *op);
+/* "forward", "backward", "optimizer", or "". */
+const char *phase_name(enum tape_phase phase);
+
 /* Appends the names of the ranges around the operation, outermost first, joined by " > ". */
 void view_range_path(const struct view *view, const struct tape_op *op, struct buffer *path);
 /* The addresses of part of an allocation. */

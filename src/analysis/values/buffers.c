@@ -89,6 +89,14 @@ static struct op_buffer buffer_at(const struct view *view, uint32_t allocation, 
                               .share = extent};
 }
 
+static void apply_tensor(const struct view *view, uint32_t id, struct op_buffer *buffer)
+{
+    if (!(buffer->tensor = tape_tensor(view->reader, id)))
+        return;
+    buffer->element = tensor_element(buffer->tensor);
+    buffer->source = buffer->element.scalar ? TYPE_FROM_FRAMEWORK : TYPE_UNKNOWN;
+}
+
 static struct op_buffer pointer_buffer(struct view *view, const struct tape_op *op,
                                        const struct tape_pointer *pointer)
 {
@@ -112,6 +120,7 @@ static struct op_buffer pointer_buffer(struct view *view, const struct tape_op *
         buffer.element = (struct code_element){best_hint(&signature->hints), 1};
         buffer.source = TYPE_FROM_KERNEL_NAME;
     }
+    apply_tensor(view, pointer->tensor, &buffer);
     return buffer;
 }
 
@@ -167,20 +176,23 @@ static bool add_unnamed(const struct view *view, uint32_t allocation, struct op_
 }
 
 static bool add_place(const struct view *view, const struct tape_place *place,
-                      struct tape_extent extent, struct op_buffers *buffers)
+                      struct tape_extent extent, uint32_t tensor, struct op_buffers *buffers)
 {
-    return !place->allocation ||
-           array_push(&buffers->list, buffer_at(view, place->allocation, place->offset,
-                                                tape_place_size(place, extent)));
+    if (!place->allocation)
+        return true;
+    struct op_buffer buffer =
+        buffer_at(view, place->allocation, place->offset, tape_place_size(place, extent));
+    apply_tensor(view, tensor, &buffer);
+    return array_push(&buffers->list, buffer);
 }
 
 static bool add_buffers(struct view *view, const struct tape_op *op, struct op_buffers *buffers)
 {
     if (op->type == TAPE_OP_COPY)
         return add_place(view, op->copy.to.allocation ? &op->copy.to : &op->copy.from,
-                         op->copy.extent, buffers);
+                         op->copy.extent, op->copy.tensor, buffers);
     if (op->type == TAPE_OP_SET)
-        return add_place(view, &op->set.to, op->set.extent, buffers);
+        return add_place(view, &op->set.to, op->set.extent, 0, buffers);
     bool ok = true;
     for (uint32_t i = 0; ok && op->type == TAPE_OP_LAUNCH && i < op->launch.pointer_count; i++)
         ok = array_push(&buffers->list, pointer_buffer(view, op, &op->launch.pointers[i]));
@@ -218,7 +230,7 @@ bool hints_mention(const struct code_hints *hints, enum code_scalar scalar)
 bool op_buffer_guess_type(struct view *view, const struct tape_op *op, struct op_buffer *buffer,
                           struct error *error)
 {
-    if (buffer->source >= TYPE_DECLARED)
+    if (buffer->source >= TYPE_DECLARED || buffer->tensor)
         return true;
     struct span wanted = span_intersect(buffer->extent, buffer->share);
     wanted = buffer->written ? op_changed_span(view, op, wanted) : wanted;
@@ -253,12 +265,23 @@ void op_buffers_free(struct op_buffers *buffers)
     array_free(&buffers->list);
 }
 
+const struct tape_tensor *op_buffer_shaped(const struct op_buffer *buffer)
+{
+    if (!buffer->tensor)
+        return NULL;
+    struct code_element own = tensor_element(buffer->tensor);
+    return own.scalar && code_element_size(own) == code_element_size(buffer->element)
+               ? buffer->tensor
+               : NULL;
+}
+
 const char *op_buffer_type_source(const struct op_buffer *buffer)
 {
     static const char *const names[] = {
         [TYPE_UNKNOWN] = "unknown",
         [TYPE_FROM_VALUES] = "guessed from values",
         [TYPE_FROM_KERNEL_NAME] = "kernel name",
+        [TYPE_FROM_FRAMEWORK] = "framework",
         [TYPE_FROM_USER] = "--type",
     };
     return buffer->source == TYPE_DECLARED ? code_evidence_name(buffer->evidence)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "analysis/values/tensor.h"
 #include "analysis/view.h"
 #include "base/array.h"
 
@@ -27,6 +28,7 @@ enum type_source {
     TYPE_FROM_VALUES,
     TYPE_FROM_KERNEL_NAME,
     TYPE_DECLARED,
+    TYPE_FROM_FRAMEWORK,
     TYPE_FROM_USER,
 };
 
@@ -49,7 +51,8 @@ struct op_buffer {
     bool written;       /* the write set reaches into its share */
     struct code_element element;
     enum type_source source;
-    enum code_evidence evidence; /* with TYPE_DECLARED */
+    enum code_evidence evidence;      /* with TYPE_DECLARED */
+    const struct tape_tensor *tensor; /* that begins at the pointer, or null */
 };
 
 /* Zero is empty. It points into the operation. */
@@ -59,7 +62,7 @@ struct op_buffers {
 
 /*
  * Replaces the list. A copy or set has its destination, and a copy to the host its source. Types
- * come from the user (`types` may be null), from declarations and from the kernel's name.
+ * come from the user (`types` may be null), the framework, declarations and the kernel's name.
  */
 bool op_buffers_find(struct view *view, const struct tape_op *op,
                      const struct type_overrides *types, struct op_buffers *buffers,
@@ -68,7 +71,9 @@ bool op_buffers_find(struct view *view, const struct tape_op *op,
 bool op_buffer_guess_type(struct view *view, const struct tape_op *op, struct op_buffer *buffer,
                           struct error *error);
 void op_buffers_free(struct op_buffers *buffers);
-/* "--type", "mangled name", "kernel name", "guessed from values", "unknown". */
+/* Its tensor, unless it is read as another type, for which the shape would not hold. Or null. */
+const struct tape_tensor *op_buffer_shaped(const struct op_buffer *buffer);
+/* "--type", "framework", "mangled name", "kernel name", "guessed from values", "unknown". */
 const char *op_buffer_type_source(const struct op_buffer *buffer);
 
 /* The first stretch of `wanted` that the operation's snapshots hold; empty if none. */

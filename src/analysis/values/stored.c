@@ -340,6 +340,7 @@ struct op_buffer buffer_comparison_subject(const struct buffer_comparison *buffe
     subject.element = buffer->element;
     subject.source = buffer->buffers[buffer->typed_by].source;
     subject.evidence = buffer->buffers[buffer->typed_by].evidence;
+    subject.tensor = subject.tensor ?: buffer->buffers[1].tensor;
     subject.name = *subject.name ? subject.name : buffer->buffers[1].name;
     return subject;
 }

@@ -180,29 +180,64 @@ void op_print_buffer(const struct op_buffer *buffer)
         fputs("-> table ", stdout);
     if (buffer->argument != NO_ARGUMENT || *buffer->name)
         fputs("-> ", stdout);
+    if (buffer->tensor && *buffer->tensor->name) {
+        text_print_safe(stdout, buffer->tensor->name);
+        fputs(", in ", stdout);
+    }
     print_place(buffer->allocation, buffer->offset);
+}
+
+static void print_tensor_shape(const struct tape_tensor *tensor)
+{
+    putchar('[');
+    for (uint32_t i = 0; i < tensor->rank; i++)
+        printf("%s%" PRIu64, i ? ", " : "", tensor->shape[i]);
+    putchar(']');
 }
 
 void op_print_type(const struct op_buffer *buffer)
 {
+    const struct tape_tensor *tensor = op_buffer_shaped(buffer);
     fputs(code_element_name(buffer->element).text, stdout);
-    if (buffer->source == TYPE_UNKNOWN)
+    if (tensor)
+        print_tensor_shape(tensor);
+    if (buffer->source == TYPE_UNKNOWN && buffer->tensor) {
+        fputs(" (", stdout);
+        text_print_safe(stdout, buffer->tensor->type);
+        print_tensor_shape(buffer->tensor);
+        putchar(')');
+    } else if (buffer->source == TYPE_UNKNOWN)
         fputs(" (type unknown)", stdout);
-    else
+    else if (buffer->source != TYPE_FROM_FRAMEWORK)
         printf(" (%s%s)", buffer->source == TYPE_FROM_VALUES ? "" : "from ",
                op_buffer_type_source(buffer));
 }
 
-struct short_text element_text(const struct buffer_comparison *buffer, uint64_t index)
+struct phrase buffer_element_text(const struct op_buffer *buffer, int64_t element, uint32_t lane)
+{
+    const struct tape_tensor *tensor = op_buffer_shaped(buffer);
+    uint64_t index[TENSOR_MAX_RANK];
+    bool is_inside = tensor && tensor_index(tensor, element, index);
+    struct buffer text = {0};
+    if (is_inside && tensor->rank)
+        for (uint32_t i = 0; i < tensor->rank; i++)
+            buffer_printf(&text, "%s%" PRIu64, i ? ", " : "", index[i]);
+    else
+        buffer_printf(&text, "%s%" PRId64, tensor && !is_inside ? "offset " : "", element);
+    if (buffer->element.lanes > 1)
+        buffer_printf(&text, ".%" PRIu32, lane);
+    struct phrase out;
+    snprintf(out.text, sizeof out.text, "%s", text.failed ? "?" : (const char *)text.data);
+    buffer_free(&text);
+    return out;
+}
+
+struct phrase element_text(const struct buffer_comparison *buffer, uint64_t index)
 {
     uint32_t lane;
     int64_t element = buffer_comparison_element(buffer, index, &lane);
-    struct short_text out;
-    if (buffer->element.lanes > 1)
-        snprintf(out.text, sizeof out.text, "%" PRId64 ".%" PRIu32, element, lane);
-    else
-        snprintf(out.text, sizeof out.text, "%" PRId64, element);
-    return out;
+    struct op_buffer subject = buffer_comparison_subject(buffer);
+    return buffer_element_text(&subject, element, lane);
 }
 
 uint64_t op_bytes_written(const struct tape_op *op)

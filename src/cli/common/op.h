@@ -12,16 +12,26 @@ struct op_title {
 struct op_title op_title(const struct tape_op *op);
 /* "relax  <<<(16,12,8), 384>>>  stream 1  in step 3 > forward", with no newline. */
 void op_print(struct view *view, const struct tape_op *op);
-/* "argument 3 (out) -> allocation 41 + 0x1800000". */
+/* The next two print no newline. Each is false, and prints nothing, where nothing is known. */
+/* "in step 1, in the backward pass of transformer.h.11.attn". */
+bool op_print_whereabouts(const struct view *view, const struct tape_op *op);
+/* "aten::mm, from model.py:88". */
+bool op_print_source(const struct view *view, const struct tape_op *op);
+/* "argument 3 (out) -> allocation 41 + 0x1800000", or "argument 2 -> head.weight, in allo...". */
 void op_print_buffer(const struct op_buffer *buffer);
-/* "f32 (from the mangled name)". */
+/* "f32 (from the mangled name)", or a tensor's "f32[8, 12, 1024, 64]". */
 void op_print_type(const struct op_buffer *buffer);
 /* "launch 7" or "launches 7 to 12". */
 struct op_title window_title(struct launch_window window);
 /* "7-12", as the flags of `record` take it. */
 struct op_title window_flag(struct launch_window window);
-/* "17", or "17.2" for a vector's lane. */
-struct short_text element_text(const struct buffer_comparison *buffer, uint64_t index);
+/*
+ * What goes between brackets: "17", or "17.2" for a vector's lane. In a tensor it is the index, as
+ * in "7, 11, 1023, 63", or "offset 17" for memory that the tensor leaves out.
+ */
+struct phrase buffer_element_text(const struct op_buffer *buffer, int64_t element, uint32_t lane);
+/* The same for a sample's index. */
+struct phrase element_text(const struct buffer_comparison *buffer, uint64_t index);
 /* The size of the chunks that it changed. */
 uint64_t op_bytes_written(const struct tape_op *op);
 /* "--process=2" where the tape has several, else "". */
@@ -31,9 +41,13 @@ void process_print(const struct view *view);
 
 /* `type` and the keys that say which operation it is. */
 json_t *op_json_identity(struct view *view, const struct tape_op *op);
+/* The value of `context`, or null where nothing is known. */
+json_t *op_context_json(const struct view *view, const struct tape_op *op);
 /* All of it. */
 json_t *op_json(struct view *view, const struct tape_op *op);
 void buffer_put_json(json_t *object, const struct op_buffer *buffer);
+/* `index`, if the element lies in the buffer's tensor. */
+void index_put_json(json_t *object, const struct op_buffer *buffer, int64_t element);
 void process_put_json(json_t *object, const struct view *view);
 json_t *value_json(enum code_scalar scalar, uint64_t value);
 json_t *window_json(struct launch_window window);

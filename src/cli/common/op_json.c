@@ -168,6 +168,9 @@ json_t *op_json_identity(struct view *view, const struct tape_op *op)
     view_range_path(view, op, &path);
     json_put_text(object, "range", (const char *)path.data);
     buffer_free(&path);
+    json_t *context = op_context_json(view, op);
+    if (context)
+        json_put(object, "context", context);
     return object;
 }
 
@@ -190,6 +193,22 @@ void process_put_json(json_t *object, const struct view *view)
         json_put(object, "rank", json_integer(view->process->rank));
 }
 
+static json_t *counts_json(const uint64_t *counts, uint32_t length)
+{
+    json_t *array = json_array();
+    for (uint32_t i = 0; i < length; i++)
+        json_array_append_new(array, json_count(counts[i]));
+    return array;
+}
+
+void index_put_json(json_t *object, const struct op_buffer *buffer, int64_t element)
+{
+    const struct tape_tensor *tensor = op_buffer_shaped(buffer);
+    uint64_t index[TENSOR_MAX_RANK];
+    if (tensor && tensor_index(tensor, element, index))
+        json_put(object, "index", counts_json(index, tensor->rank));
+}
+
 void buffer_put_json(json_t *object, const struct op_buffer *buffer)
 {
     if (buffer->argument != NO_ARGUMENT)
@@ -199,6 +218,13 @@ void buffer_put_json(json_t *object, const struct op_buffer *buffer)
     json_put(object, "offset", json_count(buffer->offset));
     json_put(object, "element_type", json_string(code_element_name(buffer->element).text));
     json_put(object, "type_source", json_string(op_buffer_type_source(buffer)));
+    const struct tape_tensor *tensor = op_buffer_shaped(buffer);
+    if (tensor) {
+        json_put(object, "shape", counts_json(tensor->shape, tensor->rank));
+        json_put(object, "strides", counts_json(tensor->strides, tensor->rank));
+    }
+    if (buffer->tensor)
+        json_put_text(object, "tensor", buffer->tensor->name);
 }
 
 json_t *value_json(enum code_scalar scalar, uint64_t value)
@@ -220,13 +246,15 @@ void differences_put_json(json_t *object, const struct buffer_comparison *buffer
     json_put(object, "max_absolute", json_number(differences->max_absolute));
     json_put(object, "max_relative", json_number(differences->max_relative));
     json_put(object, "max_ulps", json_count(differences->max_ulps));
+    struct op_buffer subject = buffer_comparison_subject(buffer);
     json_t *samples = json_array();
     for (size_t i = 0; i < MIN(differences->beyond, VALUE_SAMPLES); i++) {
         const struct value_pair *pair = &differences->samples[i];
         uint32_t lane;
         json_t *sample = json_object();
-        json_put(sample, "element",
-                 json_integer(buffer_comparison_element(buffer, pair->index, &lane)));
+        int64_t element = buffer_comparison_element(buffer, pair->index, &lane);
+        json_put(sample, "element", json_integer(element));
+        index_put_json(sample, &subject, element);
         if (buffer->element.lanes > 1)
             json_put(sample, "lane", json_count(lane));
         json_put(sample, names[0], value_json(buffer->element.scalar, pair->a));
