@@ -164,6 +164,7 @@ void capture_free_begin(uint64_t address, uint64_t size, struct capture_stream *
         }
         if (!allocation->freed)
             prepare_free(allocation, on);
+        allocation->freed_on = on == stream ? on : NULL;
         memory_drop_hold(allocation);
         pthread_mutex_unlock(&on->lock);
     }
@@ -178,10 +179,12 @@ void capture_free_end(uint64_t address, uint64_t size, bool succeeded)
     recorder_lock();
     for (struct allocation *allocation; (allocation = next_freed(address, end));) {
         address = allocation->tape.address + 1;
-        if (allocation->freeing && succeeded)
+        if (allocation->freeing && succeeded) {
             memory_remove(allocation);
-        else
+        } else {
             allocation->freeing = false;
+            allocation->freed_on = NULL;
+        }
     }
     recorder_unlock();
 }

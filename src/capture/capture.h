@@ -140,10 +140,13 @@ void capture_note_buffer(uint64_t address, uint64_t size, enum capture_buffer_ki
 
 /* Context: where work comes from, in the user's terms */
 
-/* Each gives the id of an equal one where there is one. The id in the argument is ignored. */
+/*
+ * Each gives the id of an equal one where there is one, and 0 before the first GPU call. The id in
+ * the argument is ignored.
+ */
 uint32_t capture_context(const struct tape_context *context);
 uint32_t capture_tensor(const struct tape_tensor *tensor);
-/* Once for each text. */
+/* Once for each text. It may come before the first GPU call, as may the next two. */
 void capture_note(const char *text);
 /* The program's next step begins. Until this is first called, operations have no step. */
 void capture_step_begin(void);

@@ -135,3 +135,9 @@ void capture_graph_remove(struct capture_graph *graph)
     free(graph->ancestors);
     free(graph);
 }
+
+void capture_note_captured(struct capture_device *device, const struct capture_work *work)
+{
+    (void)device;
+    (void)work;
+}

@@ -315,6 +315,7 @@ static bool run(struct execution *execution)
         execution->turns[i] = operation_take_turn(stream->device, &graph->nodes[i].work);
         stepwise |= operation_needs_host(&graph->nodes[i].work, execution->turns[i]);
     }
+    order_note_unrecorded_work(&stream->asked);
     if (!recording)
         return false;
     return stepwise && device_is_read(stream->device) ? run_node_by_node(execution, 0)

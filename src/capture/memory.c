@@ -19,10 +19,15 @@ size_t memory_index_from(uint64_t address)
 
 struct span memory_bounds(void)
 {
+    return (struct span){atomic_load_explicit(&recorder.lowest_address, memory_order_relaxed),
+                         atomic_load_explicit(&recorder.highest_address, memory_order_relaxed)};
+}
+
+static void update_bounds(void)
+{
     size_t count = recorder.allocations.count;
-    return count ? (struct span){recorder.allocations.items[0]->tape.address,
-                                 recorder.allocation_ends.items[count - 1] + 1}
-                 : (struct span){0, 0};
+    recorder.lowest_address = count ? recorder.allocations.items[0]->tape.address : 0;
+    recorder.highest_address = count ? recorder.allocation_ends.items[count - 1] + 1 : 0;
 }
 
 struct allocation *memory_find(uint64_t address)
@@ -177,6 +182,7 @@ bool memory_add(struct allocation *allocation)
         !array_insert(&recorder.allocations, index, allocation))
         return false;
     array_insert(&recorder.allocation_ends, index, allocation_addresses(allocation).end);
+    update_bounds();
     if (allocation->module && !array_push(&allocation->module->variables, allocation))
         allocation->module = NULL;
     allocation->device->memory_cost += sweep_cost(allocation);
@@ -203,6 +209,7 @@ void memory_remove(struct allocation *allocation)
     size_t index = memory_index_from(allocation->tape.address);
     array_remove(&recorder.allocations, index);
     array_remove(&recorder.allocation_ends, index);
+    update_bounds();
     struct capture_module *module = allocation->module;
     for (size_t i = module ? module->variables.count : 0; i-- > 0;)
         if (module->variables.items[i] == allocation)
@@ -213,7 +220,7 @@ void memory_remove(struct allocation *allocation)
     allocation->device->memory_cost -= sweep_cost(allocation);
 
     struct tape_op op = {.type = TAPE_OP_FREE, .allocation = allocation->tape.id};
-    recorder_stamp(&op, allocation->device->own_stream);
+    recorder_stamp(&op, allocation->freed_on ?: allocation->device->own_stream);
     tape_write_op(recorder.writer, &op);
     allocation->freed = true;
     allocation->holds++;

@@ -20,7 +20,7 @@ size_t memory_index_from(uint64_t address);
 struct allocation *memory_find(uint64_t address);
 /* The same, but an address just past the end of an allocation counts too. */
 struct allocation *memory_find_pointer(uint64_t address);
-/* No pointer lies outside these addresses. */
+/* No pointer lies outside these addresses. Needs no lock. */
 struct span memory_bounds(void);
 /* The allocation's addresses; for a mapping, those of all mappings in its reserved range. */
 struct span memory_extent(const struct allocation *allocation);

@@ -52,6 +52,13 @@ struct capture_op *operation_plan(struct capture_stream *stream, const struct ca
     reach_plan(op, work, op->stores_before ? REACH_WHOLE_BUFFERS : REACH_LEARNED, in_graph);
     if (work->type == TAPE_OP_LAUNCH)
         op->tape.launch.number = turn.launch;
+    op->tape.context = turn.context.id;
+    for (size_t i = 0; turn.context.tensor_count && !op->incomplete && i < op->pointers.count; i++)
+        op->pointers.items[i].tensor = context_tensor_at(&turn.context, op->addresses.items[i]);
+    if (work->type == TAPE_OP_COPY)
+        op->tape.copy.tensor = context_tensor_at(&turn.context, work->copy.to.address)
+                                   ?: context_tensor_at(&turn.context, work->copy.from.address);
+    op->ends_with_wait = work->blocking;
     return op;
 }
 
@@ -84,14 +91,23 @@ struct capture_op *capture_begin(struct capture_stream *stream, const struct cap
     if (!stream || stream->device->gone || recorder.stopped ||
         (work->type == TAPE_OP_LAUNCH && !work->launch.kernel))
         return NULL;
+    struct context_tensor tensors[CONTEXT_MOST_TENSORS];
+    /* A window of launches may open with this one. */
+    struct work_context context = window_is_open() || recorder.options.only_launches
+                                      ? context_ask(work, tensors)
+                                      : (struct work_context){0};
     stream_enter(stream);
     pending_collect_all();
     pending_wait_for_lessons(stream);
     window_reach_launches(recorder.count.launches + 1, work->type == TAPE_OP_LAUNCH);
     bool recording = sweep_before_work(stream);
     struct operation_turn turn = operation_take_turn(stream->device, work);
+    turn.context = context;
     struct capture_op *op = recording ? operation_begin(stream, work, turn, 0, 0) : NULL;
     if (!op) {
+        order_note_unrecorded_work(&stream->asked);
+        if (work->blocking)
+            order_stream_finished(&stream->asked);
         stream_leave(stream);
         return NULL;
     }
@@ -123,6 +139,8 @@ void operation_end(struct capture_op *op, enum capture_outcome outcome)
     if (accepted) {
         if (op->upload.size)
             links_note_upload(op);
+        if (op->ends_with_wait)
+            order_stream_finished(&stream->asked);
         snapshot_after(op);
         if (op->blocking)
             pending_wait(stream, op->tape.id, recorder.options.patience);

@@ -1,6 +1,7 @@
 /* The steps of one launch, copy or set, for direct calls and for graphs alike. */
 #pragma once
 
+#include "capture/context.h"
 #include "capture/recorder.h"
 
 /* A launch's number, and what the user asked of it. */
@@ -8,6 +9,7 @@ struct operation_turn {
     uint64_t launch;
     bool selected;
     bool reads_everything;
+    struct work_context context;
 };
 
 struct operation_turn operation_take_turn(const struct capture_device *device,

@@ -16,7 +16,9 @@ enum {
     SWEEP_LAUNCHES,
     ONLY_LAUNCHES,
     ONLY_RANGE,
+    ONLY_STEPS,
     ONLY_PROFILED,
+    NO_CONTEXT,
     PATIENCE,
 };
 
@@ -35,8 +37,12 @@ const struct capture_option capture_option_table[CAPTURE_OPTIONS + 1] = {
                        "record during these launches only"},
     [ONLY_RANGE] = {"only-range", "KERNTAPE_ONLY_RANGE", "NAME",
                     "record inside ranges of this name only; * and ? match anything"},
+    [ONLY_STEPS] = {"only-steps", "KERNTAPE_ONLY_STEPS", "RANGES",
+                    "record during these steps of the program only"},
     [ONLY_PROFILED] = {"only-profiled", "KERNTAPE_ONLY_PROFILED", NULL,
                        "record between the profiler's start and stop calls only"},
+    [NO_CONTEXT] = {"no-context", "KERNTAPE_NO_CONTEXT", NULL,
+                    "leave out modules, operators, source lines and tensors' shapes"},
     [PATIENCE] = {"patience", "KERNTAPE_PATIENCE", "SECONDS",
                   "the longest that a snapshot or --serialize waits for a kernel (10)"},
     {0},
@@ -114,6 +120,7 @@ static bool read_option(int option, struct capture_options *options, struct erro
                 error_set(error, "a tape needs %s at least", text_size(SMALLEST_CAP).text));
     case SWEEP_LAUNCHES:
     case ONLY_LAUNCHES:
+    case ONLY_STEPS:
         return are_ranges(text, error);
     case PATIENCE:
         return read_patience(text, options, error);
@@ -132,11 +139,15 @@ bool capture_options_from_environment(struct capture_options *options, struct er
                                         .sweep_launches = given(SWEEP_LAUNCHES),
                                         .only_launches = given(ONLY_LAUNCHES),
                                         .only_range = given(ONLY_RANGE),
+                                        .only_steps = given(ONLY_STEPS),
                                         .only_profiled = is_on(ONLY_PROFILED),
+                                        .no_context = is_on(NO_CONTEXT),
                                         .patience = 10 * SECOND};
     for (int option = 0; capture_option_table[option].flag; option++)
         if (!read_option(option, options, error))
             return error_prefix(error, "--%s", capture_option_table[option].flag);
+    if (options->only_steps && options->no_context)
+        return error_set(error, "--only-steps needs the steps that --no-context leaves out");
     if (options->level == TAPE_LEVEL_CALLS)
         options->fill = TAPE_NO_FILL;
     return true;

@@ -16,7 +16,9 @@ struct capture_options {
     const char *sweep_launches; /* all memory is read after each of these */
     const char *only_launches;
     const char *only_range;
+    const char *only_steps;
     bool only_profiled;
+    bool no_context;
     uint64_t patience; /* the longest wait for a stream, in nanoseconds */
 };
 
@@ -28,7 +30,7 @@ struct capture_option {
     const char *help;
 };
 
-#define CAPTURE_OPTIONS 10
+#define CAPTURE_OPTIONS 12
 
 /* Ends with a null flag. */
 extern const struct capture_option capture_option_table[CAPTURE_OPTIONS + 1];

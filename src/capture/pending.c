@@ -1,7 +1,5 @@
 #include "capture/pending.h"
 
-#include <errno.h>
-
 #include "capture/lessons.h"
 #include "capture/links.h"
 #include "capture/memory.h"
@@ -21,8 +19,7 @@ struct capture_op *pending_create(struct capture_stream *stream, enum tape_op_ty
     if (op)
         recorder.spare_ops = op->next;
     if (!op && !(op = calloc(1, sizeof *op))) {
-        log_file_stop(tape_writer_log(recorder.writer), ENOMEM);
-        recorder_check_log();
+        recorder_run_out_of_memory();
         return NULL;
     }
     memset(op, 0, offsetof(struct capture_op, parameters));
@@ -153,7 +150,7 @@ void pending_issue(struct capture_op *op, bool stored)
         op->scanned = 0;
     }
     if (!stream->oldest && !array_push(&recorder.busy_streams, stream))
-        log_file_stop(tape_writer_log(recorder.writer), ENOMEM);
+        recorder_run_out_of_memory();
     *(stream->newest ? &stream->newest->next : &stream->oldest) = op;
     stream->newest = op;
     if (!recorder.collector_runs && op->has_job && !recorder.finished)

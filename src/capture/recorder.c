@@ -1,15 +1,19 @@
 /* The recorder's life in one process: its start, its end, forks, and stepping aside. */
 #include "capture/recorder.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <unistd.h>
 
 #include "base/selector.h"
 #include "base/text.h"
+#include "capture/context.h"
 #include "capture/identity.h"
 #include "capture/pending.h"
 #include "capture/window.h"
+
+#define MOST_NOTES 256
 
 #define FRESH_RECORDER                                                                             \
     {                                                                                              \
@@ -40,6 +44,8 @@ static void begin_again_in_child(void)
     recorder = (struct recorder)FRESH_RECORDER;
     thread_id = 0;
     window_forget_parent();
+    order_forget_parent();
+    context_forget_parent();
 }
 
 static void watch_for_forks_and_exit(void)
@@ -85,7 +91,7 @@ static struct tape_writer *open_log(struct error *error)
         return NULL;
     struct tape_process process = {.level = options->level,
                                    .fill = options->fill,
-                                   .flags = (options->exact ? TAPE_EXACT : 0) |
+                                   .flags = TAPE_HAS_ORDER | (options->exact ? TAPE_EXACT : 0) |
                                             (options->serialize ? TAPE_SERIALIZED : 0)};
     struct buffer text = {0};
     identity_describe(&process, &text);
@@ -106,6 +112,8 @@ struct tape_writer *capture_start(void)
             recorder.stopped = !recorder.writer;
             if (recorder.stopped)
                 recorder_warn("not recording: %s", error.message);
+            for (size_t i = 0; recorder.writer && i < recorder.notes.count; i++)
+                tape_write_note(recorder.writer, &(struct tape_note){recorder.notes.items[i]});
         }
         recorder_unlock();
     }
@@ -124,20 +132,50 @@ void recorder_check_log(void)
         recorder_warn("recording stops here, and the program runs on: %s", failure);
 }
 
+bool recorder_run_out_of_memory(void)
+{
+    log_file_stop(tape_writer_log(recorder.writer), ENOMEM);
+    recorder_check_log();
+    return false;
+}
+
+/* A note alone starts no tape, so it may have to wait for the first GPU call. */
+void recorder_note(const char *text)
+{
+    array_each (note, &recorder.notes)
+        if (strcmp(*note, text) == 0)
+            return;
+    char *kept = recorder.notes.count < MOST_NOTES ? strdup(text) : NULL;
+    if (!kept || !array_push(&recorder.notes, kept))
+        free(kept);
+    else if (recorder.writer)
+        tape_write_note(recorder.writer, &(struct tape_note){text});
+}
+
+void capture_note(const char *text)
+{
+    recorder_lock();
+    if (recorder_configure())
+        recorder_note(text);
+    recorder_unlock();
+}
+
 uint32_t recorder_thread_id(void)
 {
     return thread_id ?: (thread_id = (uint32_t)gettid());
 }
 
-void recorder_stamp(struct tape_op *op, const struct capture_stream *stream)
+void recorder_stamp(struct tape_op *op, struct capture_stream *stream)
 {
     op->range = window_current_range();
+    op->step = window_current_step();
     op->id = ++recorder.count.ops;
     op->time = clock_now();
     op->thread = recorder_thread_id();
     if (stream) {
         op->device = stream->device->id;
         op->stream = stream->id;
+        order_note_op(&stream->asked, op->id);
     }
 }
 

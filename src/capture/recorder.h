@@ -17,6 +17,7 @@
 #include "base/ranges.h"
 #include "capture/capture.h"
 #include "capture/options.h"
+#include "capture/order.h"
 #include "device/scanner.h"
 
 /* Every operation of `stream` up to this one comes first. */
@@ -39,6 +40,7 @@ struct capture_stream {
     enum capture_stream_kind kind;
     bool gated, removed;
     struct order order;
+    struct order_stream asked;
     struct capture_op *oldest, *newest; /* issued, and not yet on the tape with a result */
     uint64_t stalled_at;                /* an operation that outlasted a wait */
     uint64_t learning_bytes; /* that its operations in flight read for want of a lesson */
@@ -64,6 +66,7 @@ struct capture_device {
     bool blind;  /* it has faulted, or a scan could not be queued */
     bool paused; /* it has seen the window close */
     struct map streams, kernels;
+    struct order_device asked;
     uint64_t memory_cost; /* of a sweep, in bytes */
     struct sweep_window sweep;
     struct transfer *transfer;
@@ -102,7 +105,8 @@ struct allocation {
     struct capture_device *device;
     struct capture_module *module;
     uint64_t reservation;
-    bool followed; /* it has states */
+    struct capture_stream *freed_on; /* by a free in stream order */
+    bool followed;                   /* it has states */
     bool lent;
     bool written_variable;
     bool partly_read;              /* after a launch, since it was last read whole */
@@ -158,6 +162,7 @@ struct capture_op {
     bool suspect;
     bool written; /* its result is on the tape */
 
+    bool ends_with_wait; /* of the program's own */
     bool blocking, reads_everything, stores_before, stores_after;
     struct bytes upload; /* the host's bytes, to look for addresses in */
     uint64_t destination;
@@ -201,6 +206,8 @@ struct recorder {
     bool any_unsettled;
     ARRAY(struct capture_op *) suspects; /* launches in flight that may store addresses */
     struct map lessons;
+    ARRAY(char *) notes;
+    _Atomic uint64_t lowest_address, highest_address;
     uint32_t lesson_epoch;
 };
 
@@ -241,9 +248,13 @@ bool recorder_configure(void);
 void recorder_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Steps aside if the log can take no more. */
 void recorder_check_log(void);
+/* Ends the log for want of memory. Always false. */
+bool recorder_run_out_of_memory(void);
+/* capture_note, with the lock held. */
+void recorder_note(const char *text);
 void recorder_write_gap(struct capture_stream *stream, enum tape_gap_kind kind, const char *reason);
 /* Gives an operation its id, time, thread, stream and range. */
-void recorder_stamp(struct tape_op *op, const struct capture_stream *stream);
+void recorder_stamp(struct tape_op *op, struct capture_stream *stream);
 uint32_t recorder_thread_id(void);
 /* A detached thread that takes none of the program's signals. */
 bool recorder_spawn(void *(*run)(void *), void *argument);

@@ -67,6 +67,7 @@ struct capture_stream *capture_stream_add(struct capture_device *device, uint64_
         stream->id = ++recorder.count.streams;
         stream->handle = handle;
         stream->kind = kind;
+        order_stream_begin(&stream->asked, &device->asked, stream->id, kind);
         map_put_pointer(&device->streams, handle, stream);
     }
     recorder_unlock();
@@ -79,6 +80,7 @@ void capture_stream_remove(struct capture_stream *stream)
         return;
     if (!stream->removed) {
         stream->removed = true;
+        order_stream_end(&stream->asked);
         map_remove(&stream->device->streams, stream->handle);
         array_push(&recorder.spare_streams, stream);
     }
@@ -88,6 +90,9 @@ void capture_stream_remove(struct capture_stream *stream)
 /* They are not reused: a back end may hold them, and finds out from their device. */
 void stream_forget_device(struct capture_device *device)
 {
+    for (struct map_entry *entry = NULL; (entry = map_next(&device->streams, entry));)
+        order_stream_end(&((struct capture_stream *)entry->pointer)->asked);
+    order_device_end(&device->asked);
     map_free(&device->streams);
 }
 
@@ -187,6 +192,7 @@ void capture_event_record(const void *event, struct capture_stream *stream)
         stream_add_implied_order(stream);
         follow(order, stream);
     }
+    order_event_record(event, &stream->asked);
     recorder_unlock();
 }
 
@@ -197,6 +203,7 @@ void capture_event_wait(const void *event, struct capture_stream *stream)
     const struct order *order = map_get_pointer(&recorder.events, (uintptr_t)event);
     if (order)
         merge(&stream->order, order);
+    order_event_wait(event, &stream->asked);
     recorder_unlock();
 }
 
@@ -208,7 +215,32 @@ void capture_event_remove(const void *event)
     if (order)
         array_free(&order->precedents);
     free(order);
+    order_event_remove(event);
     recorder_unlock();
+}
+
+void capture_stream_finished(struct capture_stream *stream)
+{
+    if (stream && enter_live(stream->device)) {
+        order_stream_finished(&stream->asked);
+        recorder_unlock();
+    }
+}
+
+void capture_event_finished(const void *event)
+{
+    if (recorder_enter()) {
+        order_event_finished(event);
+        recorder_unlock();
+    }
+}
+
+void capture_device_finished(struct capture_device *device)
+{
+    if (enter_live(device)) {
+        order_device_finished(&device->asked);
+        recorder_unlock();
+    }
 }
 
 void capture_event_wait_for_scans(const void *event)

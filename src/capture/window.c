@@ -14,7 +14,8 @@ struct named_range {
 
 static struct {
     atomic_bool open;
-    struct ranges launches;
+    struct ranges launches, steps;
+    uint64_t step;
     bool in_launches, profiling;
     uint32_t chosen_ranges;
     struct map unnested;
@@ -28,15 +29,18 @@ static __thread bool names_its_own_ranges;
 static void decide(void)
 {
     const struct capture_options *options = &recorder.options;
-    window.open = (!options->only_launches || window.in_launches) &&
-                  (!options->only_range || window.chosen_ranges) &&
-                  (!options->only_profiled || window.profiling);
+    window.open =
+        (!options->only_launches || window.in_launches) &&
+        (!options->only_range || window.chosen_ranges) &&
+        (!options->only_steps || (window.step && ranges_contain(&window.steps, window.step))) &&
+        (!options->only_profiled || window.profiling);
 }
 
 bool window_configure(struct error *error)
 {
-    const char *launches = recorder.options.only_launches;
-    if (launches && !ranges_parse(launches, &window.launches, error))
+    const char *launches = recorder.options.only_launches, *steps = recorder.options.only_steps;
+    if ((launches && !ranges_parse(launches, &window.launches, error)) ||
+        (steps && !ranges_parse(steps, &window.steps, error)))
         return false;
     window.in_launches = ranges_contain(&window.launches, 1);
     decide();
@@ -154,6 +158,20 @@ void capture_range_end(uint32_t range)
     recorder_lock();
     end_range(map_remove_pointer(&window.unnested, range));
     recorder_unlock();
+}
+
+void capture_step_begin(void)
+{
+    recorder_lock();
+    window.step++;
+    if (recorder_configure())
+        decide();
+    recorder_unlock();
+}
+
+uint64_t window_current_step(void)
+{
+    return window.step;
 }
 
 void capture_profiler_set(bool started)

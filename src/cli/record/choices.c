@@ -75,9 +75,9 @@ static bool is_selecting(void)
 
 static void report_empty_window(const struct capture_options *options, const char *command)
 {
-    fprintf(stderr, "kerntape: no launch fell inside the window of%s%s%s\n",
+    fprintf(stderr, "kerntape: no launch fell inside the window of%s%s%s%s\n",
             options->only_launches ? " --only-launches" : "",
-            options->only_range ? " --only-range" : "",
+            options->only_range ? " --only-range" : "", options->only_steps ? " --only-steps" : "",
             options->only_profiled ? " --only-profiled" : "");
     fputs("To see the launches and their ranges, show a tape from:  "
           "kerntape record --level calls -- ",
@@ -104,7 +104,8 @@ void record_report_unmet_choices(const char *path)
     if (!capture_options_from_environment(&options, &error))
         return;
     bool selecting = is_selecting();
-    bool windowed = options.only_launches || options.only_range || options.only_profiled;
+    bool windowed =
+        options.only_launches || options.only_range || options.only_steps || options.only_profiled;
     struct tape *tape = selecting || windowed ? tape_open(path, &error) : NULL;
     if (!tape)
         return;

@@ -1,0 +1,140 @@
+#include "capture/context.h"
+
+#include "capture/memory.h"
+
+static const struct capture_context_source *_Atomic source;
+
+/* Ids by a hash of the contents. */
+static struct {
+    struct map contexts, tensors;
+} known;
+
+void context_forget_parent(void)
+{
+    memset(&known, 0, sizeof known);
+}
+
+void capture_set_context_source(const struct capture_context_source *given)
+{
+    source = given;
+}
+
+bool capture_wants_context(void)
+{
+    if (!recorder.writer) {
+        recorder_lock();
+        recorder_configure();
+        recorder_unlock();
+    }
+    return !recorder.stopped && !recorder.options.no_context;
+}
+
+static uint64_t mix_text(uint64_t key, const char *text)
+{
+    return map_mix(key, text && *text ? tape_blob_of(bytes_of_text(text)).key : 0);
+}
+
+/* The next id if the key is new, and 0 if there is no room for it. */
+static uint32_t intern(struct map *ids, uint64_t key, bool *added)
+{
+    uint32_t id = map_get(ids, key);
+    *added = !id && map_put(ids, key, ids->count + 1);
+    return *added ? ids->count : id;
+}
+
+uint32_t capture_context(const struct tape_context *context)
+{
+    const char *texts[] = {context->module,       context->operator_name,   context->outer_operator,
+                           context->library_call, context->library_details, context->file};
+    uint64_t key = map_mix(context->phase, context->line);
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        key = mix_text(key, texts[i]);
+    if (!recorder_enter())
+        return 0;
+    struct tape_context numbered = *context;
+    bool added;
+    numbered.id = intern(&known.contexts, key, &added);
+    if (added)
+        tape_write_context(recorder.writer, &numbered);
+    recorder_unlock();
+    return numbered.id;
+}
+
+uint32_t capture_tensor(const struct tape_tensor *tensor)
+{
+    uint64_t key = mix_text(mix_text(tensor->rank, tensor->type), tensor->name);
+    for (uint32_t i = 0; i < tensor->rank; i++)
+        key = map_mix(map_mix(key, tensor->shape[i]), tensor->strides[i]);
+    if (!recorder_enter())
+        return 0;
+    struct tape_tensor numbered = *tensor;
+    bool added;
+    numbered.id = intern(&known.tensors, key, &added);
+    if (added)
+        tape_write_tensor(recorder.writer, &numbered);
+    recorder_unlock();
+    return numbered.id;
+}
+
+struct question {
+    uint32_t (*tensor_at)(uint64_t address);
+    struct span addresses;
+    struct context_tensor *tensors;
+    uint32_t count;
+};
+
+static void ask_about(struct question *question, uint64_t address)
+{
+    if (address - question->addresses.begin >= span_size(question->addresses) ||
+        question->count == CONTEXT_MOST_TENSORS)
+        return;
+    uint32_t id = question->tensor_at(address);
+    if (id)
+        question->tensors[question->count++] = (struct context_tensor){address, id};
+}
+
+/* `position` is that of the bytes in the parameter block, where pointers are aligned. */
+static void ask_about_words(struct question *question, struct bytes bytes, uint32_t position)
+{
+    uint64_t word;
+    for (size_t at = -position % sizeof word; at + sizeof word <= bytes.size; at += sizeof word) {
+        memcpy(&word, bytes.data + at, sizeof word);
+        ask_about(question, word);
+    }
+}
+
+static void ask_about_arguments(struct question *question, const struct capture_launch *launch)
+{
+    const struct tape_kernel *layout = &launch->kernel->layout;
+    if (!launch->arguments)
+        ask_about_words(question, launch->packed, 0);
+    for (uint32_t i = 0; launch->arguments && i < layout->parameter_count; i++)
+        if (launch->arguments[i])
+            ask_about_words(question, bytes_of(launch->arguments[i], layout->parameters[i].size),
+                            layout->parameters[i].offset);
+}
+
+struct work_context context_ask(const struct capture_work *work,
+                                struct context_tensor room[CONTEXT_MOST_TENSORS])
+{
+    const struct capture_context_source *asked = source;
+    if (!asked || recorder.options.no_context)
+        return (struct work_context){0};
+    uint32_t id = asked->context ? asked->context() : 0;
+    struct question question = {asked->tensor_at, memory_bounds(), room, 0};
+    if (asked->tensor_at && work->type == TAPE_OP_LAUNCH) {
+        ask_about_arguments(&question, &work->launch);
+    } else if (asked->tensor_at && work->type == TAPE_OP_COPY) {
+        ask_about(&question, work->copy.to.address);
+        ask_about(&question, work->copy.from.address);
+    }
+    return (struct work_context){id, question.count, room};
+}
+
+uint32_t context_tensor_at(const struct work_context *context, uint64_t address)
+{
+    for (uint32_t i = 0; i < context->tensor_count; i++)
+        if (context->tensors[i].address == address)
+            return context->tensors[i].id;
+    return 0;
+}
