@@ -3,11 +3,13 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <stdarg.h>
+#include <stddef.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static bool map_descriptor(int descriptor, const char *path, struct bytes *contents,
@@ -95,29 +97,62 @@ bool folder_create(const char *path, struct error *error)
            error_set(error, "%s: exists and is not a folder", path);
 }
 
-bool folder_create_empty(const char *path, struct error *error)
+/* Uses system calls alone. Each pass starts afresh, since removal reorders some file systems. */
+static bool remove_below(int parent, const char *name)
 {
-    if (!folder_create(path, error))
-        return false;
-    DIR *folder = opendir(path);
-    if (!folder)
-        return error_set_errno(error, "%s", path);
-    bool empty = true;
-    for (struct dirent *entry; empty && (entry = readdir(folder));)
-        empty = strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0;
-    closedir(folder);
-    return empty ||
-           error_set(error, "%s: the folder is not empty; remove it or name another", path);
-}
-
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
-{
-    (void)status, (void)type, (void)place;
-    return remove(path);
+    int folder = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (folder < 0)
+        return unlinkat(parent, name, 0) == 0;
+    _Alignas(struct dirent64) char entries[2048];
+    bool removed = true;
+    for (bool found = true; removed && found;) {
+        found = false;
+        lseek(folder, 0, SEEK_SET);
+        for (long size; (size = syscall(SYS_getdents64, folder, entries, sizeof entries)) > 0;) {
+            for (long at = 0; removed && at < size;) {
+                const char *entry = entries + at + offsetof(struct dirent64, d_name);
+                unsigned short length;
+                memcpy(&length, entries + at + offsetof(struct dirent64, d_reclen), sizeof length);
+                at += length;
+                if (strcmp(entry, ".") == 0 || strcmp(entry, "..") == 0)
+                    continue;
+                found = true;
+                removed = remove_below(folder, entry);
+            }
+        }
+    }
+    int cause = errno;
+    close(folder);
+    errno = cause;
+    return removed && unlinkat(parent, name, AT_REMOVEDIR) == 0;
 }
 
 bool folder_remove(const char *path, struct error *error)
 {
-    return nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS) == 0 ||
-           error_set_errno(error, "%s", path);
+    return remove_below(AT_FDCWD, path) || error_set_errno(error, "%s", path);
+}
+
+bool folder_move_entry(const char *from, const char *to, const char *name, struct error *error)
+{
+    char old[PATH_MAX], new[PATH_MAX];
+    return path_format(old, error, "%s/%s", from, name) &&
+           path_format(new, error, "%s/%s", to, name) &&
+           (rename(old, new) == 0 || error_set_errno(error, "%s", new));
+}
+
+bool folder_move_contents(const char *from, const char *to, struct error *error)
+{
+    struct dirent **entries;
+    int count = scandir(from, &entries, NULL, NULL);
+    if (count < 0)
+        return error_set_errno(error, "%s", from);
+    bool moved = true;
+    for (int i = 0; i < count; i++) {
+        const char *name = entries[i]->d_name;
+        if (moved && strcmp(name, ".") != 0 && strcmp(name, "..") != 0)
+            moved = folder_move_entry(from, to, name, error);
+        free(entries[i]);
+    }
+    free(entries);
+    return moved && (rmdir(from) == 0 || error_set_errno(error, "%s", from));
 }

@@ -10,7 +10,7 @@
 bool file_map(const char *path, struct bytes *contents, struct error *error);
 void file_unmap(struct bytes contents);
 
-/* Creates or replaces the file. */
+/* Creates or replaces the file, in place. One that the user names goes through base/output.h. */
 bool file_write(const char *path, struct bytes contents, struct error *error);
 /* Sets errno on failure. */
 bool file_write_all(int descriptor, struct bytes contents);
@@ -21,7 +21,9 @@ bool path_format(char path[PATH_MAX], struct error *error, const char *format, .
 
 /* Creates the folder and its parents. It may exist already. */
 bool folder_create(const char *path, struct error *error);
-/* As above, for a command's output: a folder that holds anything is refused. */
-bool folder_create_empty(const char *path, struct error *error);
-/* Removes the folder and all below it, following no links. */
+/* Removes the folder and all below it, following no links. With no `error`, it is safe in a signal
+   handler. */
 bool folder_remove(const char *path, struct error *error);
+bool folder_move_entry(const char *from, const char *to, const char *name, struct error *error);
+/* Moves all that `from` holds, and removes it. */
+bool folder_move_contents(const char *from, const char *to, struct error *error);

@@ -21,14 +21,14 @@ static bool write_file(const struct reproducer *reproducer, const char *name, st
                        struct error *error)
 {
     char path[PATH_MAX];
-    return path_format(path, error, "%s/%s", reproducer->options->folder, name) &&
+    return path_format(path, error, "%s/%s", reproducer->output.draft, name) &&
            file_write(path, contents, error);
 }
 
 static bool make_folder(const struct reproducer *reproducer, const char *name, struct error *error)
 {
     char path[PATH_MAX];
-    return path_format(path, error, "%s/%s", reproducer->options->folder, name) &&
+    return path_format(path, error, "%s/%s", reproducer->output.draft, name) &&
            folder_create(path, error);
 }
 
@@ -141,7 +141,7 @@ static bool write_block(struct reproducer *reproducer, const struct specimen_blo
     char name[32], path[PATH_MAX];
     snprintf(name, sizeof name, "data/%td.bin", block - reproducer->specimen.blocks.items);
     if (!make_folder(reproducer, "data", error) ||
-        !path_format(path, error, "%s/%s", reproducer->options->folder, name))
+        !path_format(path, error, "%s/%s", reproducer->output.draft, name))
         return false;
     FILE *file = fopen(path, "wbe");
     if (!file)
@@ -232,13 +232,14 @@ bool extract_launch(const struct tape *tape, const struct extract_options *optio
     struct buffer scratch = {0};
     const struct runtime_template *runtime = open_specimen(&reproducer, tape, error);
     bool written = (runtime || error_prefix(error, "%s", tape_path(tape))) &&
-                   folder_create_empty(options->folder, error) &&
+                   output_begin_folder(&reproducer.output, options->folder, error) &&
                    write_module(&reproducer, runtime, &scratch, error) &&
                    write_sources(&reproducer, runtime, &scratch, error);
     array_each (block, &reproducer.specimen.blocks)
         if (written && reproducer_has_data(&reproducer, block))
             written = write_block(&reproducer, block, &scratch, error);
     written = written && write_program(&reproducer, runtime, &scratch, error);
+    written = output_end(&reproducer.output, written, error);
     buffer_free(&scratch);
     array_free(&reproducer.sources);
     specimen_close(&reproducer.specimen);

@@ -1,6 +1,7 @@
 /* A reproducer that is being written: what extract.c and the writers of its files share. */
 #pragma once
 
+#include "base/output.h"
 #include "replay/extract.h"
 #include "replay/specimen.h"
 
@@ -13,6 +14,7 @@ struct reproducer_source {
 struct reproducer {
     const struct extract_options *options;
     struct extraction *extraction;
+    struct output output;
     struct specimen specimen; /* its blocks are in order of address */
     const struct tape_module *module;
     char module_path[32];

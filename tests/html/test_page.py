@@ -206,7 +206,7 @@ class Files(harness.TestCase):
     def test_a_bad_path_is_refused_before_the_work(self):
         (self.folder / "train.py").write_text("precious")
         for path, cause in [("absent/page.html", "No such file"), (".", "is a folder"),
-                            ("train.py", "no .html file"), ("", "needs a file's name")]:
+                            ("train.py", "not a page"), ("", "name is empty")]:
             with self.subTest(path):
                 self.assert_refused("diff", "--html", path, "a.tape", "b.tape", naming=cause)
                 self.assert_refused("hunt", "--html", path, "--", "touch", "ran", naming=cause)

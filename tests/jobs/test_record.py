@@ -1,5 +1,7 @@
 """What `record` does with its options, its tape's folder and a program that goes wrong."""
 
+import subprocess
+
 import harness
 import job
 from job import PROGRAM
@@ -25,6 +27,31 @@ class OutputTest(job.TestCase):
         self.kerntape("record", "-o", "tape", "--force", "--", PROGRAM, "steps", 0, 5)
         self.assertEqual(self.launch_counts("tape"), [5])
         self.assertEqual((self.folder / "tape" / "notes.txt").read_text(), "mine")
+
+    def test_a_mistyped_command_keeps_the_earlier_tape(self):
+        self.kerntape("record", "-o", "tape", *SMALL)
+        before = contents(self.folder)
+        for command, status, said in ((["no-such-program"], 2, "cannot run"),
+                                      (["sh", "-c", "no-such-program"], 127, "recording stays")):
+            result = self.kerntape("record", "-o", "tape", "--force", *command, status=status)
+            self.assertIn(said, result.stderr)
+            self.assertEqual(contents(self.folder), before)
+        self.kerntape("record", "-o", "tape", "--force", "true")
+        self.assertEqual(len(contents(self.folder)), 1)
+
+    def test_a_tape_that_is_being_written_is_not_replaced(self):
+        self.kerntape("record", "-o", "tape", *SMALL)
+        script = '"$0" steps 0 5; while [ -e tape/.replaced ]; do sleep 0.02; done; echo go; cat'
+        with self.start(harness.KERNTAPE, "record", "-o", "tape", "--force", "sh", "-c", script,
+                        PROGRAM, stdin=subprocess.PIPE) as first:
+            self.assertIn("go\n", iter(first.stdout.readline, ""))
+            self.assert_untouched("-o", "tape", "--force", naming="another recorder")
+        self.assertEqual(self.launch_counts("tape"), [5])
+
+    def test_a_tape_that_is_removed_during_the_run_says_so(self):
+        script = '"$0" small; rm -r tape'
+        result = self.kerntape("record", "-o", "tape", "sh", "-c", script, PROGRAM)
+        self.assertRegex(result.stderr, r"\Akerntape: the tape was removed .* tape\n\Z")
 
     def test_other_files_are_never_replaced(self):
         (self.folder / "papers").mkdir()

@@ -20,6 +20,7 @@ const struct command_option att_options[] = {
 
 struct listing {
     bool json, only_chosen;
+    const char *folder; /* where the cuts will be, once all are written */
     uint64_t printed;
     uint64_t incomplete; /* dispatches that lack the end of a wave */
 };
@@ -81,15 +82,17 @@ static void print_dispatch(const struct att_dispatch *dispatch, void *context)
 static void print_cut(const struct att_cut *cut, void *context)
 {
     const struct listing *listing = context;
+    char path[PATH_MAX];
+    path_format(path, NULL, "%s/%s", listing->folder, basename(cut->path));
     if (listing->json) {
-        json_print_line(json_pack(
-            "{ss so so so so so sb}", "type", "cut", "cut", json_count(cut->number), "file",
-            json_text(cut->path), "dispatches", json_count(cut->dispatches), "waves",
-            json_count(cut->waves), "bytes", json_count(cut->size), "whole", cut->whole));
+        json_print_line(json_pack("{ss so so so so so sb}", "type", "cut", "cut",
+                                  json_count(cut->number), "file", json_text(path), "dispatches",
+                                  json_count(cut->dispatches), "waves", json_count(cut->waves),
+                                  "bytes", json_count(cut->size), "whole", cut->whole));
         return;
     }
     printf("%9s  ", "->");
-    text_print_safe(stdout, cut->path);
+    text_print_safe(stdout, path);
     printf(" (%s%s)\n", text_size(cut->size).text, cut->whole ? "" : ", incomplete");
 }
 
@@ -157,25 +160,27 @@ static bool read_trace(const char *path, const struct att_stream_options *option
     return read || error_prefix(error, "%s", path);
 }
 
-int att_run(const struct arguments *arguments, struct selector *selector, const char *cut_prefix)
+bool att_run(const struct arguments *arguments, struct selector *selector, const char *cut_prefix,
+             struct error *error)
 {
-    struct listing listing = {.json = arguments_get(arguments, "json"), .only_chosen = selector};
+    struct listing listing = {.json = arguments_get(arguments, "json"),
+                              .only_chosen = selector,
+                              .folder = arguments_get(arguments, "output")};
     struct att_stream_options options = {.selector = selector,
                                          .cut_prefix = cut_prefix,
                                          .on_dispatch = print_dispatch,
                                          .on_cut = print_cut,
                                          .context = &listing};
     terminal_use_full_names(arguments_get(arguments, "full-names"));
-    struct error error;
     struct att_totals totals = {0};
-    bool read = att_kernels_from_arguments(arguments, &options.kernels, &error) &&
-                read_trace(arguments->words[0], &options, &totals, &error);
+    bool read = att_kernels_from_arguments(arguments, &options.kernels, error) &&
+                read_trace(arguments->words[0], &options, &totals, error);
     kernel_map_free(options.kernels);
     if (!read)
-        return command_fail(&error);
+        return false;
     if (listing.json)
         print_summary_json(&totals, selector);
     else
         print_summary_text(&totals, &listing);
-    return EXIT_SAME;
+    return true;
 }

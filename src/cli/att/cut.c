@@ -1,5 +1,4 @@
-#include <unistd.h>
-
+#include "base/output.h"
 #include "cli/att/att.h"
 #include "cli/common/selector.h"
 
@@ -30,17 +29,14 @@ static int run(const struct arguments *arguments)
         return command_failf("att cut: name a folder for the cuts with -o DIR");
     struct error error;
     char prefix[PATH_MAX];
-    bool existed = access(folder, F_OK) == 0;
+    struct output output = {0};
     struct selector *selector =
         selector_from_arguments(arguments, SELECTOR_FIRST_ITERATION, &error);
-    int status = selector && name_cuts(prefix, folder, arguments->words[0], &error) &&
-                         folder_create_empty(folder, &error)
-                     ? att_run(arguments, selector, prefix)
-                     : command_fail(&error);
+    bool written = selector && output_begin_folder(&output, folder, &error) &&
+                   name_cuts(prefix, output.draft, arguments->words[0], &error) &&
+                   att_run(arguments, selector, prefix, &error);
     selector_free(selector);
-    if (status == EXIT_BAD_INPUT && !existed)
-        rmdir(folder);
-    return status;
+    return output_end(&output, written, &error) ? EXIT_SAME : command_fail(&error);
 }
 
 COMMAND(att_cut) = {

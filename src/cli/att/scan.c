@@ -2,7 +2,8 @@
 
 static int run(const struct arguments *arguments)
 {
-    return att_run(arguments, NULL, NULL);
+    struct error error;
+    return att_run(arguments, NULL, NULL, &error) ? EXIT_SAME : command_fail(&error);
 }
 
 COMMAND(att_scan) = {

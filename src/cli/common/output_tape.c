@@ -1,13 +1,21 @@
 #include "cli/common/output_tape.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "base/text.h"
 #include "capture/identity.h"
 #include "tape/space.h"
 #include "tape/writer.h"
+
+/* Where a tape waits while it is being replaced. Readers pass over hidden names. */
+#define EARLIER_PATH "%s/.replaced"
+/* With less free space than this, the new tape needs the earlier one's at once. */
+#define ROOM_FOR_BOTH (64 * MIB)
 
 /* How the names of a job's runs, and of this rank's run, begin. */
 struct labels {
@@ -38,30 +46,69 @@ static bool starts_with(const char *text, const char *start)
     return strncmp(text, start, strlen(start)) == 0;
 }
 
-/* Other programs also name their files run-1.log and events.log. */
-static bool is_all_ours(const char *folder, const struct tape_listing *listing)
+/* Ranks start and end together. Where the file system has no locks, only --force can race. */
+static int lock_folder(const char *folder)
 {
-    char path[PATH_MAX];
-    bool ours = true;
-    array_each (name, &listing->runs)
-        ours = ours && path_format(path, NULL, "%s/%s", folder, *name) && !log_is_foreign(path);
-    array_each (name, &listing->processes)
-        ours = ours && path_format(path, NULL, "%s/" TAPE_EVENTS_PATH, folder, *name) &&
-               !log_is_foreign(path);
-    return ours;
+    int lock = open(folder, O_RDONLY | O_CLOEXEC);
+    flock(lock, LOCK_EX);
+    return lock;
 }
 
-static bool remove_all(const char *folder, char *const *names, size_t count, struct error *error)
+static bool is_locked(const char *path)
+{
+    int log = open(path, O_RDONLY | O_CLOEXEC);
+    bool locked = log >= 0 && flock(log, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    if (log >= 0)
+        close(log);
+    return locked;
+}
+
+static bool any_log(const char *folder, const struct tape_listing *listing,
+                    bool (*test)(const char *path))
 {
     char path[PATH_MAX];
-    for (size_t i = 0; i < count; i++)
-        if (!path_format(path, error, "%s/%s", folder, names[i]) || !folder_remove(path, error))
-            return false;
+    array_each (name, &listing->runs)
+        if (!path_format(path, NULL, "%s/%s", folder, *name) || test(path))
+            return true;
+    array_each (name, &listing->processes)
+        if (!path_format(path, NULL, "%s/" TAPE_EVENTS_PATH, folder, *name) || test(path))
+            return true;
+    return false;
+}
+
+/* Moves a tape's own files to another folder, or with none removes them. */
+static bool clear_tape(const char *folder, const struct tape_listing *listing, const char *to,
+                       struct error *error)
+{
+    const __typeof__(listing->runs) *lists[] = {&listing->runs, &listing->processes,
+                                                &listing->drafts};
+    char path[PATH_MAX];
+    tape_space_remove(folder);
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        array_each (name, lists[i])
+            if (to ? !folder_move_entry(folder, to, *name, error)
+                   : !path_format(path, error, "%s/%s", folder, *name) ||
+                         !folder_remove(path, error))
+                return false;
     return true;
 }
 
+static bool set_aside(const char *folder, const struct tape_listing *listing, struct error *error)
+{
+    char earlier[PATH_MAX];
+    struct statvfs disk;
+    if (!path_format(earlier, error, EARLIER_PATH, folder))
+        return false;
+    bool has_room = statvfs(folder, &disk) != 0 || disk.f_bavail * disk.f_frsize >= ROOM_FOR_BOTH;
+    /* One that a killed recorder left aside is worth more than a tape with no process. */
+    if (listing->processes.count || !has_room)
+        folder_remove(earlier, NULL);
+    return clear_tape(folder, listing, has_room && mkdir(earlier, 0777) == 0 ? earlier : NULL,
+                      error);
+}
+
 /*
- * Sets `taken` where an earlier recording is in the way. Only a tape's own files are removed. A
+ * Sets `taken` where an earlier recording is in the way. Only a tape's own files are touched. A
  * rank that finds its own run there is the first of a new job; the others then join that.
  */
 static bool make_room(const char *folder, const struct tape_listing *listing,
@@ -74,16 +121,28 @@ static bool make_room(const char *folder, const struct tape_listing *listing,
     bool has_logs = listing->runs.count || listing->processes.count;
     if (has_logs ? joins : !listing->other_entries)
         return true;
-    bool is_tape = has_logs && is_all_ours(folder, listing);
-    *taken = !force || !is_tape;
-    if (*taken)
-        return is_tape
-                   ? error_set(error, "%s: a tape is there already; --force replaces it", folder)
-                   : error_set(error, "%s: the folder is not empty, and not a tape", folder);
-    tape_space_remove(folder);
-    return remove_all(folder, listing->runs.items, listing->runs.count, error) &&
-           remove_all(folder, listing->processes.items, listing->processes.count, error) &&
-           remove_all(folder, listing->drafts.items, listing->drafts.count, error);
+    /* Other programs also name their files run-1.log and events.log. */
+    const char *obstacle = !has_logs || any_log(folder, listing, log_is_foreign)
+                               ? "the folder is not empty, and not a tape"
+                           : any_log(folder, listing, is_locked)
+                               ? "another recorder is writing this tape"
+                           : !force ? "a tape is there already; --force replaces it"
+                                    : NULL;
+    *taken = obstacle;
+    return obstacle ? error_set(error, "%s: %s", folder, obstacle)
+                    : set_aside(folder, listing, error);
+}
+
+/* If no run is left in the folder, it becomes what it was before the first began. */
+static void restore_if_unused(const char *folder)
+{
+    char earlier[PATH_MAX];
+    struct tape_listing listing;
+    if (tape_listing_read(&listing, folder, NULL) && !listing.runs.count &&
+        !listing.processes.count && path_format(earlier, NULL, EARLIER_PATH, folder))
+        folder_move_contents(earlier, folder, NULL);
+    tape_listing_free(&listing);
+    rmdir(folder);
 }
 
 static bool claim(struct output_tape *tape, bool force, const char *command, bool *taken,
@@ -95,16 +154,18 @@ static bool claim(struct output_tape *tape, bool force, const char *command, boo
     }
     if (!realpath(tape->path, tape->absolute))
         return error_set_errno(error, "%s", tape->path);
-    /* Ranks start together. Where the file system has no locks, only --force can race. */
-    int lock = open(tape->path, O_RDONLY | O_CLOEXEC);
-    flock(lock, LOCK_EX);
+    int lock = lock_folder(tape->path);
     struct labels labels = labels_of(identity_rank());
     struct tape_listing listing;
     bool claimed = tape_listing_read(&listing, tape->path, error) &&
                    make_room(tape->path, &listing, &labels, force, taken, error) &&
                    tape_run_begin(&tape->run, tape->absolute, labels.run, command, error);
-    if (!claimed && !*taken)
-        rmdir(tape->absolute);
+    if (claimed) {
+        tape->in_use = open(tape->run.path, O_RDWR | O_CLOEXEC);
+        flock(tape->in_use, LOCK_EX | LOCK_NB);
+    } else if (!*taken) {
+        restore_if_unused(tape->absolute);
+    }
     tape_listing_free(&listing);
     close(lock);
     return claimed;
@@ -131,9 +192,44 @@ bool output_tape_claim(struct output_tape *tape, const char *named, bool force, 
     return claimed;
 }
 
+bool output_tape_holds_earlier(const struct output_tape *tape)
+{
+    char earlier[PATH_MAX];
+    if (!path_format(earlier, NULL, EARLIER_PATH, tape->absolute) || access(earlier, F_OK) != 0)
+        return false;
+    struct tape_listing listing;
+    bool superseded = tape_listing_read(&listing, tape->absolute, NULL) &&
+                      (listing.processes.count || listing.drafts.count);
+    tape_listing_free(&listing);
+    if (superseded)
+        folder_remove(earlier, NULL);
+    return !superseded;
+}
+
 void output_tape_withdraw(struct output_tape *tape)
 {
+    int lock = lock_folder(tape->absolute);
     tape_run_end(&tape->run, 0);
+    close(tape->in_use);
     unlink(tape->run.path);
-    rmdir(tape->absolute);
+    restore_if_unused(tape->absolute);
+    close(lock);
+}
+
+enum output_tape_ending output_tape_end(struct output_tape *tape, int exit_status)
+{
+    bool removed = access(tape->run.path, F_OK) != 0;
+    if (!removed && exit_status && output_tape_holds_earlier(tape)) {
+        output_tape_withdraw(tape);
+        return OUTPUT_TAPE_NOT_REPLACED;
+    }
+    char earlier[PATH_MAX];
+    if (!removed && path_format(earlier, NULL, EARLIER_PATH, tape->absolute))
+        folder_remove(earlier, NULL);
+    enum tape_outcome outcome = tape_run_end(&tape->run, exit_status);
+    close(tape->in_use);
+    return removed                         ? OUTPUT_TAPE_REMOVED
+           : outcome == TAPE_HAS_PROCESSES ? OUTPUT_TAPE_WRITTEN
+           : outcome == TAPE_IS_EMPTY      ? OUTPUT_TAPE_EMPTY
+                                           : OUTPUT_TAPE_UNWRITABLE;
 }

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "capture/options.h"
@@ -67,7 +68,16 @@ static void become_program(char *const *words, const sigset_t *mask, int report)
     _exit(EXIT_BAD_INPUT);
 }
 
-static bool run_to_end(char *const *words, int *status, struct error *error)
+static bool wait_for_child(const struct output_tape *tape, int *status)
+{
+    pid_t ended = 0;
+    while (output_tape_holds_earlier(tape) && !(ended = waitpid(child, status, WNOHANG)))
+        clock_sleep(20 * MILLISECOND);
+    return (ended ?: waitpid(child, status, 0)) > 0;
+}
+
+static bool run_to_end(char *const *words, const struct output_tape *tape, int *status,
+                       struct error *error)
 {
     int report[2], cause = 0;
     if (pipe2(report, O_CLOEXEC) != 0)
@@ -85,13 +95,37 @@ static bool run_to_end(char *const *words, int *status, struct error *error)
         sigaction(passed_signals[i], &action, NULL);
     sigprocmask(SIG_SETMASK, &mask, NULL);
     close(report[1]);
-    if (child > 0 && (read(report[0], &cause, sizeof cause) < 0 || waitpid(child, status, 0) < 0))
+    if (child > 0 && (read(report[0], &cause, sizeof cause) < 0 || !wait_for_child(tape, status)))
         cause = errno;
     child = 0;
     close(report[0]);
     *status = WIFSIGNALED(*status) ? 128 + WTERMSIG(*status) : WEXITSTATUS(*status);
     errno = cause;
     return !cause || error_set_errno(error, "cannot run %s", words[0]);
+}
+
+static void report_ending(enum output_tape_ending ending, const char *if_empty, const char *path)
+{
+    fputs("kerntape: ", stderr);
+    switch (ending) {
+    case OUTPUT_TAPE_WRITTEN:
+        fputs("wrote ", stderr);
+        break;
+    case OUTPUT_TAPE_EMPTY:
+        fprintf(stderr, "%s; nothing is on ", if_empty);
+        break;
+    case OUTPUT_TAPE_UNWRITABLE:
+        fputs("the program's log could not be written; nothing is on ", stderr);
+        break;
+    case OUTPUT_TAPE_REMOVED:
+        fputs("the tape was removed or moved during the run, so the recording is not in ", stderr);
+        break;
+    case OUTPUT_TAPE_NOT_REPLACED:
+        fputs("the program failed before any GPU call; the earlier recording stays in ", stderr);
+        break;
+    }
+    text_print_safe(stderr, path);
+    fputc('\n', stderr);
 }
 
 int program_run_command(const struct arguments *arguments, const char *if_empty,
@@ -104,21 +138,15 @@ int program_run_command(const struct arguments *arguments, const char *if_empty,
                            arguments_get(arguments, "force"), arguments->words, &error))
         return command_fail(&error);
     setenv(CAPTURE_TAPE_VARIABLE, tape.absolute, 1);
-    if (!run_to_end(arguments->words, &status, &error)) {
+    if (!run_to_end(arguments->words, &tape, &status, &error)) {
         output_tape_withdraw(&tape);
         return command_fail(&error);
     }
-    enum tape_outcome outcome = tape_run_end(&tape.run, status);
+    enum output_tape_ending ending = output_tape_end(&tape, status);
     /* The program's status must survive a closed stderr. */
     signal(SIGPIPE, SIG_IGN);
-    if (outcome == TAPE_HAS_PROCESSES)
-        fputs("kerntape: wrote ", stderr);
-    else
-        fprintf(stderr, "kerntape: %s; nothing is on ",
-                outcome == TAPE_IS_EMPTY ? if_empty : "the program's log could not be written");
-    text_print_safe(stderr, tape.path);
-    fputc('\n', stderr);
-    if (review && outcome == TAPE_HAS_PROCESSES)
+    report_ending(ending, if_empty, tape.path);
+    if (review && ending == OUTPUT_TAPE_WRITTEN)
         review(tape.path);
     return status;
 }

@@ -16,8 +16,8 @@ bool program_append_variable(const char *variable, const char *value, struct err
 /*
  * Creates the tape that the options name, runs the words as a program in this process's
  * environment, and says on stderr where the tape is. Gives the program's status, or EXIT_BAD_INPUT
- * if it could not start; then no tape is left. `if_empty` explains a tape with no process, and
- * `review`, unless null, sees one that has some.
+ * if it could not start; then the folder is as it was. `if_empty` explains a tape with no process,
+ * and `review`, unless null, sees one that has some.
  */
 int program_run_command(const struct arguments *arguments, const char *if_empty,
                         void (*review)(const char *tape));

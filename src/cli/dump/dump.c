@@ -2,28 +2,32 @@
 
 #include <sys/stat.h>
 
+#include "base/output.h"
 #include "cli/common/report.h"
 #include "cli/common/terminal.h"
 #include "tape/import.h"
 
 struct request {
     const char *input, *folder;
-    uint64_t launch; /* 0: none */
+    struct output output;
+    struct buffer summary; /* printed once the output is in place */
+    uint64_t launch;       /* 0: none */
     struct type_overrides types;
 };
 
-static void print_summary(const struct dump *dump, bool of_tape)
+static void summarize(struct request *request, const struct dump *dump, bool of_tape)
 {
-    terminal_progress_clear();
-    text_print_safe(stdout, dump->folder);
-    printf(": ");
+    struct buffer *text = &request->summary;
+    text_append_safe(text, bytes_of_text(request->folder), false);
+    text_append_safe(text, bytes_of_text(dump->folder + strlen(request->output.draft)), false);
+    buffer_printf(text, ": ");
     if (of_tape)
-        printf("%s in log.txt, ", text_counted(dump->calls, "call", "calls").text);
+        buffer_printf(text, "%s in log.txt, ", text_counted(dump->calls, "call", "calls").text);
     if (dump->arrays)
-        printf("%s, ", text_counted(dump->arrays, ".npy file", ".npy files").text);
-    printf("%s with %s, listed in index.txt\n",
-           text_counted(dump->objects, "code object", "code objects").text,
-           text_counted(dump->kernels, "kernel", "kernels").text);
+        buffer_printf(text, "%s, ", text_counted(dump->arrays, ".npy file", ".npy files").text);
+    buffer_printf(text, "%s with %s, listed in index.txt\n",
+                  text_counted(dump->objects, "code object", "code objects").text,
+                  text_counted(dump->kernels, "kernel", "kernels").text);
 }
 
 static bool read_launch(const struct request *request, const struct tape *tape, size_t process,
@@ -37,7 +41,7 @@ static bool read_launch(const struct request *request, const struct tape *tape, 
                      request->input, request->launch, request->launch);
 }
 
-static bool write_process(const struct request *request, const struct tape *tape, size_t process,
+static bool write_process(struct request *request, const struct tape *tape, size_t process,
                           const char *folder, struct error *error)
 {
     struct launch_history history = {0};
@@ -52,35 +56,35 @@ static bool write_process(const struct request *request, const struct tape *tape
                   dump_process(&dump, &view, error);
         written = dump_close(&dump, launch, written ? error : NULL) && written;
         if (written)
-            print_summary(&dump, true);
+            summarize(request, &dump, true);
     }
     view_close(&view);
     launch_history_free(&history);
     return written;
 }
 
-static bool write_processes(const struct request *request, const struct tape *tape, size_t chosen,
+static bool write_processes(struct request *request, const struct tape *tape, size_t chosen,
                             struct error *error)
 {
     size_t count = tape_process_count(tape);
     if (count == 0)
         return error_set(error, "%s: the run made no GPU call", request->input);
     if (count == 1 || chosen != EVERY_PROCESS)
-        return write_process(request, tape, count == 1 ? 0 : chosen, request->folder, error);
+        return write_process(request, tape, count == 1 ? 0 : chosen, request->output.draft, error);
     if (request->launch)
         return error_set(error, "%s: it has %zu processes: choose one with --process or --rank",
                          request->input, count);
-    bool written = folder_create_empty(request->folder, error);
+    bool written = true;
     for (size_t i = 0; written && i < count; i++) {
         char folder[PATH_MAX];
-        written = path_format(folder, error, "%s/%s", request->folder,
+        written = path_format(folder, error, "%s/%s", request->output.draft,
                               basename(tape_process_folder(tape, i))) &&
                   write_process(request, tape, i, folder, error);
     }
     return written;
 }
 
-static bool write_tape(const struct request *request, const struct arguments *arguments,
+static bool write_tape(struct request *request, const struct arguments *arguments,
                        struct error *error)
 {
     struct tape *tape = tape_open(request->input, error);
@@ -98,7 +102,7 @@ static bool count_container(struct bytes container, void *count, struct error *e
     return true;
 }
 
-static bool write_binary(const struct request *request, struct bytes file, struct error *error)
+static bool write_binary(struct request *request, struct bytes file, struct error *error)
 {
     size_t containers = 0;
     if (request->launch)
@@ -108,15 +112,15 @@ static bool write_binary(const struct request *request, struct bytes file, struc
     if (!containers)
         return error_set(error, "%s: it holds no GPU code", request->input);
     struct dump dump;
-    bool written =
-        dump_open(&dump, request->input, request->folder, error) && dump_binary(&dump, file, error);
+    bool written = dump_open(&dump, request->input, request->output.draft, error) &&
+                   dump_binary(&dump, file, error);
     written = dump_close(&dump, NULL, written ? error : NULL) && written;
     if (written)
-        print_summary(&dump, false);
+        summarize(request, &dump, false);
     return written;
 }
 
-static bool write_input(const struct request *request, const struct arguments *arguments,
+static bool write_input(struct request *request, const struct arguments *arguments,
                         struct error *error)
 {
     struct stat status;
@@ -141,9 +145,14 @@ static int run_dump(const struct arguments *arguments)
     if (launch && (!text_parse_count(launch, &request.launch, NULL) || !request.launch))
         return command_failf("--launch: '%s' is not a launch's number; they count from 1", launch);
     bool written = reading_from_arguments(arguments, &request.types, &error) &&
+                   output_begin_folder(&request.output, request.folder, &error) &&
                    write_input(&request, arguments, &error);
+    written = output_end(&request.output, written, &error);
     type_overrides_free(&request.types);
     terminal_progress_clear();
+    if (written && !request.summary.failed)
+        fwrite(request.summary.data, 1, request.summary.size, stdout);
+    buffer_free(&request.summary);
     return written ? EXIT_SAME : command_fail(&error);
 }
 

@@ -47,7 +47,7 @@ bool dump_write_file(const struct dump *dump, const char *name, struct bytes con
 bool dump_open(struct dump *dump, const char *input, const char *folder, struct error *error)
 {
     *dump = (struct dump){.input = input};
-    return path_format(dump->folder, error, "%s", folder) && folder_create_empty(folder, error) &&
+    return path_format(dump->folder, error, "%s", folder) && folder_create(folder, error) &&
            (dump->json = dump_create_file(dump, "index.json", error)) &&
            fputs("{\"code\": [", dump->json) >= 0 &&
            (dump->text = dump_create_file(dump, "index.txt", error));

@@ -2,15 +2,18 @@
 #include <inttypes.h>
 #include <libgen.h>
 #include <limits.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "analysis/timeline.h"
 #include "base/clock.h"
+#include "base/output.h"
 #include "base/text.h"
 #include "cli/common/op.h"
 #include "cli/common/report.h"
 #include "cli/common/terminal.h"
+
+#define TRACE_START "{\"traceEvents\":[\n"
+
+static const struct output_kind trace_kind = {"a trace that kerntape wrote", TRACE_START "{\"ph\""};
 
 struct trace {
     FILE *file;
@@ -177,7 +180,7 @@ static bool write_process(struct trace *trace, struct timeline *timeline, const 
 static bool write_events(struct trace *trace, struct timeline *timeline, const struct tape *tape,
                          size_t chosen)
 {
-    fputs("{\"traceEvents\":[\n", trace->file);
+    fputs(TRACE_START, trace->file);
     for (size_t i = 0; i < tape_process_count(tape); i++)
         if ((chosen == EVERY_PROCESS || chosen == i) && !write_process(trace, timeline, tape, i))
             return false;
@@ -211,7 +214,6 @@ static bool lies_in_tape(const char *path, const struct tape *tape)
     return strncmp(real, root, length) == 0 && (!real[length] || real[length] == '/');
 }
 
-/* Half a trace does not open, so none is left behind. */
 static bool write_trace(struct trace *trace, const struct tape *tape,
                         const struct arguments *arguments)
 {
@@ -225,17 +227,13 @@ static bool write_trace(struct trace *trace, const struct tape *tape,
         !timeline_start(&timeline, tape, trace->error) ||
         !choose_launches(&timeline, tape, chosen, arguments_get(arguments, "launch"), trace->error))
         return false;
-    if (!(trace->file = trace->is_piped ? stdout : fopen(trace->path, "we")))
-        return error_set_errno(trace->error, "%s", trace->path);
-    bool written = write_events(trace, &timeline, tape, chosen);
+    trace->file = stdout;
     if (trace->is_piped) /* main knows whether a failure there is worth a word */
-        return written || ferror(stdout);
-    if (fclose(trace->file) != 0 && written)
-        written = error_set_errno(trace->error, "%s", trace->path);
-    struct stat status;
-    if (!written && lstat(trace->path, &status) == 0 && S_ISREG(status.st_mode))
-        unlink(trace->path);
-    return written;
+        return write_events(trace, &timeline, tape, chosen) || ferror(stdout);
+    struct output output;
+    bool begun = output_begin_file(&output, trace->path, &trace_kind, trace->error);
+    trace->file = output.file;
+    return output_end(&output, begun && write_events(trace, &timeline, tape, chosen), trace->error);
 }
 
 static int run(const struct arguments *arguments)

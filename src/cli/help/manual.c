@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/file.h"
+#include "base/output.h"
 #include "cli/commands.h"
 
 #define EXIT_STATUS_SECTION                                                                        \
@@ -13,6 +14,9 @@
     ".TP\n3\nInconclusive.\n"                                                                      \
     ".PP\nrecord and watch exit with their program's status, or with 128 plus the signal that\n"   \
     "ended it.\n"
+
+static const struct output_kind page_kind = {"a manual page that kerntape wrote",
+                                             " 1 \"\" \"kerntape "};
 
 /* Appends `before` as it is, and the text so that roff prints it as it is. */
 static void add(struct buffer *page, const char *before, const char *text)
@@ -54,7 +58,7 @@ static bool finish_page(struct buffer *page, const char *folder, const char *nam
     char path[PATH_MAX];
     bool written = (!page->failed || error_no_memory(error)) &&
                    path_format(path, error, "%s/%s.1", folder, name) &&
-                   file_write(path, buffer_bytes(page), error);
+                   output_write_file(path, &page_kind, buffer_bytes(page), error);
     buffer_free(page);
     return written;
 }

@@ -1,10 +1,6 @@
 #include "cli/html/page.h"
 
-#include <libgen.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include "base/file.h"
+#include "base/output.h"
 #include "cli/html/evidence.h"
 
 extern const char html_template[], html_style[], html_script[];
@@ -14,25 +10,13 @@ const struct command_option html_options[] = {
     {0},
 };
 
+static const struct output_kind page_kind = {"a page that kerntape wrote",
+                                             "<title>kerntape</title>"};
+
 bool html_check_path(const struct arguments *arguments, struct error *error)
 {
     const char *path = arguments_get(arguments, "html");
-    char copy[PATH_MAX];
-    struct stat status;
-    if (!path)
-        return true;
-    if (!*path)
-        return error_set(error, "--html needs a file's name");
-    if (!path_format(copy, error, "%s", path))
-        return false;
-    bool exists = stat(path, &status) == 0;
-    if (exists && S_ISDIR(status.st_mode))
-        return error_set(error, "--html %s: is a folder; name the page to write", path);
-    /* With the name forgotten, the next word is a trace or the program. */
-    if (exists && status.st_size && !strcasestr(strrchr(path, '.') ?: "", ".htm"))
-        return error_set(error, "--html %s: exists, and is no .html file to replace", path);
-    return access(exists ? path : dirname(copy), W_OK) == 0 ||
-           error_set_errno(error, "--html %s", path);
+    return !path || output_check_file(path, &page_kind, error) || error_prefix(error, "--html");
 }
 
 /* As markup, so that it can be read with no script; and without a terminal's colours. */
@@ -107,7 +91,7 @@ bool html_write(const struct arguments *arguments, const struct html_subject *su
     struct buffer page = {0};
     bool written = html_put_evidence(data, subject, error) &&
                    compose(&page, subject, data, error) &&
-                   file_write(path, buffer_bytes(&page), error);
+                   output_write_file(path, &page_kind, buffer_bytes(&page), error);
     buffer_free(&page);
     json_decref(data);
     return written || error_prefix(error, "--html");

@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/output.h"
 #include "capture/options.h"
 #include "cli/common/terminal.h"
 #include "cli/html/page.h"
@@ -213,14 +214,14 @@ static bool make_folder(const char *given, char folder[PATH_MAX], struct error *
         while (length > 1 && given[length - 1] == '/')
             length--;
         return path_format(folder, error, "%.*s", length, given) &&
-               folder_create_empty(folder, error);
+               output_create_folder(folder, error);
     }
     struct stat status;
     unsigned number = 0;
     do
         snprintf(folder, PATH_MAX, "hunt-%u", ++number);
     while (lstat(folder, &status) == 0);
-    return folder_create_empty(folder, error);
+    return output_create_folder(folder, error);
 }
 
 struct outcome {
