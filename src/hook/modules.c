@@ -96,7 +96,8 @@ void *module_dlopen(const char *path, int flags)
 
 static struct module module_of(const struct dl_phdr_info *info)
 {
-    struct module module = {info->dlpi_addr, NULL, info->dlpi_name, {UINT64_MAX, 0}};
+    struct module module = {
+        info->dlpi_addr, NULL, info->dlpi_name, {UINT64_MAX, 0}, info->dlpi_phdr, info->dlpi_phnum};
     for (const ElfW(Phdr) *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum;
          segment++) {
         uintptr_t start = module.base + segment->p_vaddr;
@@ -130,6 +131,43 @@ struct module module_at(const void *address)
 {
     struct address_search search = {.address = (uintptr_t)address};
     dl_iterate_phdr(visit_for_address, &search);
+    return search.found;
+}
+
+static int visit_for_count(struct dl_phdr_info *info, size_t size, void *count)
+{
+    (void)size;
+    *(uint64_t *)count = info->dlpi_adds;
+    return 1;
+}
+
+uint64_t module_load_count(void)
+{
+    uint64_t count = 0;
+    dl_iterate_phdr(visit_for_count, &count);
+    return count;
+}
+
+struct test_search {
+    bool (*test)(const struct module *module);
+    struct module found;
+};
+
+static int visit_for_test(struct dl_phdr_info *info, size_t size, void *context)
+{
+    (void)size;
+    struct test_search *search = context;
+    struct module module = module_of(info);
+    if (!search->test(&module))
+        return 0;
+    search->found = module;
+    return 1;
+}
+
+struct module module_find(bool (*test)(const struct module *module))
+{
+    struct test_search search = {.test = test};
+    dl_iterate_phdr(visit_for_test, &search);
     return search.found;
 }
 

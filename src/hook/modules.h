@@ -13,6 +13,8 @@ struct module {
     const ElfW(Dyn) * dynamic; /* null: no module */
     const char *path;          /* "" for the executable */
     struct span addresses;
+    const ElfW(Phdr) * segments;
+    size_t segment_count;
 };
 
 BEFORE_SANITIZERS static inline int compare_names(const char *a, const char *b)
@@ -30,6 +32,10 @@ void *module_dlvsym(void *handle, const char *name, const char *version);
 void *module_dlopen(const char *path, int flags);
 
 struct module module_at(const void *address);
+/* It grows whenever a library is loaded. */
+uint64_t module_load_count(void);
+/* The first module that passes the test, which runs under the loader's lock. */
+struct module module_find(bool (*test)(const struct module *module));
 bool module_is_ours(const struct module *module);
 /* What the module itself defines, or null. */
 void *module_function(const struct module *module, const char *name);
