@@ -7,6 +7,7 @@
 #include "hook/common/registry.h"
 #include "hook/cuda/modules.h"
 #include "hook/cuda/streams.h"
+#include "hook/framework/allocators.h"
 #include "hook/graph/twin.h"
 
 static pthread_mutex_t tables = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
@@ -123,6 +124,7 @@ static void remove_context(struct cuda_context *context)
     registry_each(&contexts, remove_if_same, context);
     registry_each(&primaries, remove_if_same, context);
     twin_remove_all(context->capture);
+    waits_device_finished(context->capture);
     cuda_streams_forget(context);
     cuda_modules_forget(context);
     capture_device_remove(context->capture);
@@ -148,6 +150,7 @@ static void flush_all(void)
 HOOK_PROBE(cuInit)
 {
     static _Atomic int started;
+    allocators_attach();
     if (!hook_forward(call) && !started++)
         atexit(flush_all);
 }
@@ -247,16 +250,23 @@ HOOK_PROBE(cuGreenCtxDestroy)
     release_primary(call, context);
 }
 
+static void synchronize(struct hook_call *call, CUcontext handle)
+{
+    if (hook_forward(call))
+        return;
+    struct capture_device *device = cuda_capture_of(cuda_known_context(call, handle));
+    waits_device_finished(device);
+    capture_synchronized(device);
+}
+
 HOOK_PROBE(cuCtxSynchronize)
 {
-    if (!hook_forward(call))
-        capture_synchronized(cuda_capture_of(cuda_known_context(call, NULL)));
+    synchronize(call, NULL);
 }
 
 HOOK_PROBE(cuCtxSynchronize_v2)
 {
-    if (!hook_forward(call))
-        capture_synchronized(cuda_capture_of(cuda_known_context(call, args->ctx)));
+    synchronize(call, args->ctx);
 }
 
 HOOK_ON_FAILURE(cuda)

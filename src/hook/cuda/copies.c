@@ -3,7 +3,8 @@
 
 enum residence {
     ON_DEVICE,
-    IN_SHARED_MEMORY, /* pinned or managed */
+    IN_PINNED_MEMORY,
+    IN_MANAGED_MEMORY,
     IN_HOST_MEMORY,
     IN_UNKNOWN_DEVICE_MEMORY,
 };
@@ -13,9 +14,9 @@ static enum residence residence_of(const struct cuda_driver *driver, CUmemorytyp
 {
     struct tape_allocation allocation;
     if (capture_find_memory(address, &allocation))
-        return allocation.kind == TAPE_MEMORY_PINNED || allocation.kind == TAPE_MEMORY_MANAGED
-                   ? IN_SHARED_MEMORY
-                   : ON_DEVICE;
+        return allocation.kind == TAPE_MEMORY_PINNED    ? IN_PINNED_MEMORY
+               : allocation.kind == TAPE_MEMORY_MANAGED ? IN_MANAGED_MEMORY
+                                                        : ON_DEVICE;
     /* The runtime calls every address a device's when it leaves the direction to the driver. */
     if (type != CU_MEMORYTYPE_HOST &&
         !driver->cuPointerGetAttribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, address) &&
@@ -59,6 +60,7 @@ static const char *describe(const struct cuda_driver *driver, const CUDA_MEMCPY3
     described.from.on_host = from == IN_HOST_MEMORY && described.from.address;
     bool blocking = to == IN_HOST_MEMORY || (waits && (to != ON_DEVICE || from != ON_DEVICE));
     *work = (struct capture_work){TAPE_OP_COPY, blocking, .copy = described};
+    work->reads_host_later = !blocking && from == IN_PINNED_MEMORY && to == ON_DEVICE;
     return NULL;
 }
 
@@ -66,19 +68,20 @@ const char *cuda_describe_copy(const struct cuda_driver *driver, const CUDA_MEMC
                                struct capture_work *work)
 {
     const char *obstacle = describe(driver, copy, false, work);
-    work->blocking = false;
+    work->blocking = work->reads_host_later = false;
     return obstacle;
 }
 
 static void copy_3d(struct hook_call *call, const CUDA_MEMCPY3D *copy, CUstream handle, bool waits)
 {
-    struct cuda_stream *stream = copy ? cuda_running_stream(call, handle) : NULL;
+    struct cuda_target target = copy ? cuda_target_of(call, handle) : (struct cuda_target){0};
     struct capture_work work;
-    const char *obstacle = stream ? describe(stream->context->driver, copy, waits, &work) : NULL;
+    const char *obstacle =
+        target.context ? describe(target.context->driver, copy, waits, &work) : NULL;
     if (obstacle)
         cuda_perform_unseen(call, handle, obstacle);
     else
-        cuda_perform(call, stream, &work);
+        cuda_perform(call, target, &work);
 }
 
 #define PLANE_OF(copy)                                                                             \

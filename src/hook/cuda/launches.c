@@ -28,19 +28,42 @@ static size_t size_of_value(CUlaunchAttributeID id)
     }
 }
 
-static void add_attributes(const struct cuda_launch *launch, struct tape_attribute *storage,
-                           struct capture_launch *described)
+/* A graph's node reports these for a launch that named none, so neither kind of launch keeps them.
+ */
+static bool is_default(const struct tape_attribute *attribute,
+                       const struct kernel_attributes *of_kernel)
 {
+    static const struct tape_attribute unset;
+    int value = (int)attribute->value[0];
+    if (memcmp(attribute->value, unset.value, sizeof unset.value) == 0)
+        return true;
+    if (attribute->id == CU_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE)
+        return value == (of_kernel->values[CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE]
+                             ?: CU_CLUSTER_SCHEDULING_POLICY_SPREAD);
+    if (attribute->id == CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT)
+        return value == CU_SHAREDMEM_CARVEOUT_DEFAULT ||
+               value == of_kernel->values[CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT];
+    return false;
+}
+
+/* They are kept in the order of their ids, whatever order they were given in. */
+static void add_attributes(const struct cuda_launch *launch,
+                           const struct kernel_attributes *of_kernel,
+                           struct tape_attribute *storage, struct capture_launch *described)
+{
+    uint32_t first = described->attribute_count;
     for (unsigned i = 0; launch->attributes && i < launch->attribute_count; i++) {
         const CUlaunchAttribute *attribute = &launch->attributes[i];
-        size_t size = size_of_value(attribute->id);
         if (attribute->id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
             described->shape.cooperative = attribute->value.cooperative;
-        if (!size || described->attribute_count == LAUNCH_MOST_ATTRIBUTES)
+        struct tape_attribute kept = {.scope = TAPE_ATTRIBUTE_OF_LAUNCH, .id = attribute->id};
+        memcpy(kept.value, &attribute->value, size_of_value(attribute->id));
+        if (is_default(&kept, of_kernel) || described->attribute_count == LAUNCH_MOST_ATTRIBUTES)
             continue;
-        struct tape_attribute *kept = &storage[described->attribute_count++];
-        *kept = (struct tape_attribute){.scope = TAPE_ATTRIBUTE_OF_LAUNCH, .id = attribute->id};
-        memcpy(kept->value, &attribute->value, size);
+        uint32_t place = described->attribute_count++;
+        for (; place > first && storage[place - 1].id > kept.id; place--)
+            storage[place] = storage[place - 1];
+        storage[place] = kept;
     }
 }
 
@@ -59,7 +82,7 @@ bool cuda_describe_launch(const struct hook_call *call, const struct cuda_contex
         .launch = {kernel, launch->shape, launch->arguments,
                    launch_unpack_extra(launch->arguments ? NULL : launch->extra), storage,
                    kernel_attributes_list(&function->attributes, storage)}};
-    add_attributes(launch, storage, &work->launch);
+    add_attributes(launch, &function->attributes, storage, &work->launch);
     return launch->arguments || work->launch.packed.data ||
            !capture_kernel_layout(kernel)->parameter_count;
 }
@@ -67,13 +90,13 @@ bool cuda_describe_launch(const struct hook_call *call, const struct cuda_contex
 static void perform_launch(struct hook_call *call, const struct cuda_launch *launch,
                            CUstream handle)
 {
-    struct cuda_stream *stream = cuda_running_stream(call, handle);
+    struct cuda_target target = cuda_target_of(call, handle);
     struct tape_attribute storage[LAUNCH_MOST_ATTRIBUTES];
     struct capture_work work;
-    if (!stream)
+    if (!target.context)
         hook_forward(call);
-    else if (cuda_describe_launch(call, stream->context, launch, storage, &work))
-        cuda_perform(call, stream, &work);
+    else if (cuda_describe_launch(call, target.context, launch, storage, &work))
+        cuda_perform(call, target, &work);
     else
         cuda_perform_unseen(call, handle, "a launch of an unknown kernel");
 }
@@ -101,11 +124,12 @@ HOOK_PROBE(cuLaunchKernelEx)
     }
     struct cuda_launch launch = {args->f,     LAUNCH_SHAPE_OF(config), args->kernelParams,
                                  args->extra, config->attrs,           config->numAttrs};
-    /* These events may fire before the kernel ends, so they order nothing. */
+    /* These events may fire before the kernel ends, so they follow only what it follows. */
     for (unsigned i = 0; config->attrs && i < config->numAttrs; i++)
         if (config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT ||
             config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT)
-            capture_event_remove(config->attrs[i].value.programmaticEvent.event);
+            cuda_record_event(call, config->attrs[i].value.programmaticEvent.event,
+                              config->hStream);
     perform_launch(call, &launch, config->hStream);
 }
 

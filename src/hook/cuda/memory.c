@@ -2,6 +2,7 @@
 #include "hook/common/mappings.h"
 #include "hook/common/registry.h"
 #include "hook/cuda/streams.h"
+#include "hook/framework/allocators.h"
 
 /* How often another process's allocation has been opened. */
 static struct registry imports;
@@ -22,8 +23,10 @@ static void free_at(struct hook_call *call, uint64_t address, uint64_t size,
     capture_free_end(address, size, !hook_forward(call));
 }
 
+/* A framework that shares another's runtime may not have made any call of its own before. */
 HOOK_PROBE(cuMemAlloc_v2)
 {
+    allocators_attach();
     if (!hook_forward(call))
         note(call, TAPE_MEMORY_DEVICE, *args->dptr, args->bytesize, false);
 }
@@ -40,9 +43,22 @@ HOOK_PROBE(cuMemAllocManaged)
         note(call, TAPE_MEMORY_MANAGED, *args->dptr, args->bytesize, false);
 }
 
+/* The driver waits for the memory's context before it frees anything but a pool's memory. */
+static void free_after_waiting(struct hook_call *call, uint64_t address)
+{
+    struct tape_allocation allocation;
+    CUcontext owner = NULL;
+    bool waits = capture_find_memory(address, &allocation) && allocation.kind != TAPE_MEMORY_POOL;
+    if (waits)
+        cuda_driver_of(call)->cuPointerGetAttribute(&owner, CU_POINTER_ATTRIBUTE_CONTEXT, address);
+    free_at(call, address, 0, NULL);
+    if (waits && !call->status)
+        waits_device_finished(cuda_capture_of(cuda_known_context(call, owner)));
+}
+
 HOOK_PROBE(cuMemFree_v2)
 {
-    free_at(call, args->dptr, 0, NULL);
+    free_after_waiting(call, args->dptr);
 }
 
 /* Memory that kernels know by another address is ordinary host memory until one is given that. */
@@ -79,9 +95,13 @@ HOOK_PROBE(cuMemHostGetDevicePointer_v2)
 
 HOOK_PROBE(cuMemFreeHost)
 {
+    free_after_waiting(call, (uintptr_t)args->p);
+}
+
+HOOK_PROBE(cuMemHostUnregister)
+{
     free_at(call, (uintptr_t)args->p, 0, NULL);
 }
-HOOK_SAME_PROBE(cuMemHostUnregister, cuMemFreeHost);
 
 static void allocate_in_order(struct hook_call *call, const CUdeviceptr *address, uint64_t size,
                               CUstream handle)

@@ -24,7 +24,7 @@ static void perform_set(struct hook_call *call, CUDA_MEMSET_NODE_PARAMS set, CUs
     } else {
         work.blocking = waits && (allocation.kind == TAPE_MEMORY_PINNED ||
                                   allocation.kind == TAPE_MEMORY_MANAGED);
-        cuda_perform(call, cuda_running_stream(call, stream), &work);
+        cuda_perform(call, cuda_target_of(call, stream), &work);
     }
 }
 
@@ -72,7 +72,10 @@ static void write_value(struct hook_call *call, CUstream stream, CUdeviceptr add
 {
     struct capture_work work;
     describe_write(address, value, &work);
-    cuda_perform(call, cuda_running_stream(call, stream), &work);
+    struct cuda_target target = cuda_target_of(call, stream);
+    cuda_perform(call, target, &work);
+    if (target.stream && !call->status)
+        waits_value_written(address, target.stream->capture);
 }
 
 HOOK_PROBE(cuStreamWriteValue32)
@@ -87,9 +90,16 @@ HOOK_PROBE(cuStreamWriteValue64)
 }
 HOOK_SAME_PROBE(cuStreamWriteValue64_v2, cuStreamWriteValue64);
 
+static void await_value(struct cuda_stream *stream, CUdeviceptr address)
+{
+    cuda_stream_gate(stream);
+    if (stream)
+        waits_value_awaited(address, stream->capture);
+}
+
 HOOK_PROBE(cuStreamWaitValue32)
 {
-    cuda_stream_gate(cuda_running_stream(call, args->stream));
+    await_value(cuda_running_stream(call, args->stream), args->addr);
     hook_forward(call);
 }
 HOOK_SAME_PROBE(cuStreamWaitValue32_v2, cuStreamWaitValue32);
@@ -108,9 +118,14 @@ HOOK_PROBE(cuStreamBatchMemOp)
         cuda_describe_memory_operation(args->paramArray, &work);
         if (args->paramArray->operation == CU_STREAM_MEM_OP_WAIT_VALUE_32 ||
             args->paramArray->operation == CU_STREAM_MEM_OP_WAIT_VALUE_64)
-            cuda_stream_gate(stream);
+            await_value(stream, args->paramArray->waitValue.address);
         args->count = 1;
-        cuda_perform(call, work.type == TAPE_OP_SET ? stream : NULL, &work);
+        if (work.type != TAPE_OP_SET) {
+            hook_forward(call);
+            continue;
+        }
+        cuda_perform(call, (struct cuda_target){stream->context, stream}, &work);
+        waits_value_written(work.set.to.address, stream->capture);
     }
 }
 HOOK_SAME_PROBE(cuStreamBatchMemOp_v2, cuStreamBatchMemOp);

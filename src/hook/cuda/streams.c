@@ -14,7 +14,7 @@ static struct cuda_stream *add_stream(struct cuda_context *context, const void *
     if (!stream && context && (stream = malloc(sizeof *stream))) {
         *stream = (struct cuda_stream){
             context, capture_stream_add(context->capture, (uintptr_t)key, queue, kind),
-            cuda_queue_stream(queue), false};
+            cuda_queue_stream(queue), kind};
         registry_put(&streams, key, stream);
     }
     cuda_tables_unlock();
@@ -76,15 +76,30 @@ static bool is_captured(const struct hook_call *call, CUstream handle)
 
 struct cuda_stream *cuda_running_stream(const struct hook_call *call, CUstream handle)
 {
+    waits_catch_up();
     return is_captured(call, handle) ? NULL : stream_of(call, handle);
+}
+
+/* Nothing is added during a capture, which loading the scan kernel could break. */
+struct cuda_target cuda_target_of(const struct hook_call *call, CUstream handle)
+{
+    struct cuda_stream *stream = cuda_running_stream(call, handle);
+    if (stream || !is_captured(call, handle))
+        return (struct cuda_target){stream ? stream->context : NULL, stream};
+    const struct cuda_stream *captured = registry_find(&streams, key_of_stream(call, handle));
+    return (struct cuda_target){captured ? captured->context : cuda_known_context(call, NULL),
+                                NULL};
+}
+
+static struct wait_stream wait_stream_of(const struct cuda_stream *stream)
+{
+    return stream ? (struct wait_stream){stream->context->capture, stream->capture, stream->kind}
+                  : (struct wait_stream){0};
 }
 
 void cuda_stream_gate(struct cuda_stream *stream)
 {
-    if (stream) {
-        stream->gated = true;
-        capture_stream_set_gated(stream->capture, true);
-    }
+    waits_gate(wait_stream_of(stream));
 }
 
 static enum registry_choice free_if_in(const void *key, void *record, void *context)
@@ -100,13 +115,19 @@ void cuda_streams_forget(const struct cuda_context *context)
     registry_each(&streams, free_if_in, (void *)context);
 }
 
-void cuda_perform(struct hook_call *call, struct cuda_stream *stream,
+void cuda_perform(struct hook_call *call, struct cuda_target target,
                   const struct capture_work *work)
 {
-    struct capture_op *op = stream ? capture_begin(stream->capture, work) : NULL;
+    struct capture_op *op = target.stream ? capture_begin(target.stream->capture, work) : NULL;
     int result = hook_forward(call);
     if (op)
         capture_end(op, !result || cuda_is_fault(result) ? CAPTURE_ACCEPTED : CAPTURE_REFUSED);
+    if (result || !target.context)
+        return;
+    if (!target.stream)
+        capture_note_captured(target.context->capture, work);
+    else if (work->blocking)
+        waits_stream_passed(wait_stream_of(target.stream));
 }
 
 void cuda_perform_unseen(struct hook_call *call, CUstream handle, const char *what)
@@ -119,8 +140,10 @@ void cuda_perform_unseen(struct hook_call *call, CUstream handle, const char *wh
 static void remove_stream(CUstream handle)
 {
     struct cuda_stream *stream = registry_remove(&streams, handle);
-    if (stream)
+    if (stream) {
+        waits_forget_stream(stream->capture);
         capture_stream_remove(stream->capture);
+    }
     free(stream);
 }
 
@@ -145,10 +168,7 @@ static void await_stream(struct hook_call *call, CUstream handle)
     struct cuda_stream *stream = hook_forward(call) ? NULL : stream_of(call, handle);
     if (!stream)
         return;
-    if (stream->gated) {
-        stream->gated = false;
-        capture_stream_set_gated(stream->capture, false);
-    }
+    waits_stream_finished(wait_stream_of(stream));
     capture_synchronized(stream->context->capture);
 }
 
@@ -207,35 +227,67 @@ HOOK_PROBE(cuWaitExternalSemaphoresAsync)
         cuda_stream_gate(cuda_running_stream(call, args->stream));
 }
 
+static struct capture_stream *capture_of(const struct cuda_stream *stream)
+{
+    return stream ? stream->capture : NULL;
+}
+
+void cuda_record_event(const struct hook_call *call, CUevent event, CUstream handle)
+{
+    waits_record_event(event, capture_of(cuda_running_stream(call, handle)));
+}
+
 /* The event is noted first, so that it never seems to follow work that another thread adds. */
 HOOK_PROBE(cuEventRecord)
 {
-    struct cuda_stream *stream = cuda_running_stream(call, args->hStream);
-    if (stream)
-        capture_event_record(args->hEvent, stream->capture);
-    if (hook_forward(call) || !stream)
-        capture_event_remove(args->hEvent);
+    cuda_record_event(call, args->hEvent, args->hStream);
+    if (hook_forward(call))
+        waits_record_event(args->hEvent, NULL);
 }
 HOOK_SAME_PROBE(cuEventRecordWithFlags, cuEventRecord);
 
 /* Such an event follows a whole context. Knowing no order only marks more writes as shared. */
 HOOK_PROBE(cuCtxRecordEvent)
 {
-    capture_event_remove(args->hEvent);
+    waits_record_event(args->hEvent, NULL);
     hook_forward(call);
 }
 HOOK_SAME_PROBE(cuGreenCtxRecordEvent, cuCtxRecordEvent);
 
 HOOK_PROBE(cuEventSynchronize)
 {
-    if (!hook_forward(call))
-        capture_synchronized(cuda_capture_of(cuda_known_context(call, NULL)));
+    if (hook_forward(call))
+        return;
+    waits_event_finished(args->hEvent);
+    capture_synchronized(cuda_capture_of(cuda_known_context(call, NULL)));
 }
 HOOK_SAME_PROBE(cuEventQuery, cuEventSynchronize);
 
+/* It fails until both events have been reached. */
+HOOK_PROBE(cuEventElapsedTime)
+{
+    if (hook_forward(call))
+        return;
+    waits_event_finished(args->hStart);
+    waits_event_finished(args->hEnd);
+}
+HOOK_SAME_PROBE(cuEventElapsedTime_v2, cuEventElapsedTime);
+
 HOOK_PROBE(cuEventDestroy_v2)
 {
-    capture_event_remove(args->hEvent);
+    waits_record_event(args->hEvent, NULL);
     hook_forward(call);
 }
 HOOK_SAME_PROBE(cuEventDestroy, cuEventDestroy_v2);
+
+HOOK_PROBE(cuLaunchHostFunc)
+{
+    struct capture_stream *stream = capture_of(cuda_running_stream(call, args->hStream));
+    waits_queue_host_function(call, stream, (void **)&args->fn, &args->userData);
+}
+
+HOOK_PROBE(cuStreamAddCallback)
+{
+    struct capture_stream *stream = capture_of(cuda_running_stream(call, args->hStream));
+    waits_queue_stream_callback(call, stream, (void **)&args->callback, &args->userData);
+}

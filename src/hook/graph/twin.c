@@ -1,6 +1,7 @@
 #include "hook/graph/twin.h"
 
 #include "hook/common/registry.h"
+#include "hook/common/waits.h"
 #include "hook/graph/build.h"
 
 struct executable {
@@ -212,7 +213,7 @@ bool twin_launch(const void *handle, struct capture_device *device, struct captu
     if (executable->has_events)
         array_each (slot, &executable->source.copy)
             if (slot->node.recorded_event)
-                capture_event_record(slot->node.recorded_event, stream);
+                waits_record_event(slot->node.recorded_event, stream);
     return launched;
 }
 

@@ -84,6 +84,7 @@ HOOK_PROBE(hipDeviceReset)
         hip_modules_unload_registered();
     } else if (device) {
         twin_remove_all(device);
+        waits_device_finished(device);
         capture_device_release(device);
         hip_streams_remove(context);
         mappings_orphan(context->ordinal);

@@ -3,7 +3,7 @@
 
 #include "capture/capture.h"
 #include "device/hip/device.h"
-#include "hook/hook.h"
+#include "hook/common/waits.h"
 
 /* One device of one runtime. It lasts as long as the process, and its device until a reset. */
 struct hip_context {
@@ -32,6 +32,7 @@ struct hip_target {
     struct hip_context *context; /* null for a handle that is not known */
     struct capture_device *device;
     struct capture_stream *stream; /* null also while it is captured into a graph */
+    enum capture_stream_kind kind;
     hipStream_t queue;
     bool captured;
     struct hip_stream *record;

@@ -67,7 +67,7 @@ static void record_again(hipEvent_t event, const struct hip_target *target)
     const struct hip_runtime *runtime = target->context->runtime;
     HIP_VISIT(runtime, target->context->ordinal);
     runtime->hipEventRecord(event, target->queue);
-    capture_event_record(event, target->stream);
+    waits_record_event(event, target->stream);
 }
 
 static void submit(struct hook_call *call, const struct launch *launch)

@@ -1,6 +1,7 @@
 /* Allocations and frees of every kind. */
 #include "hook/common/mappings.h"
 #include "hook/common/registry.h"
+#include "hook/framework/allocators.h"
 #include "hook/hip/context.h"
 
 /* From registered host memory to the address at which kernels see it. */
@@ -23,6 +24,7 @@ static void add_memory(struct hook_call *call, enum tape_memory_kind kind, const
 static void allocate(struct hook_call *call, enum tape_memory_kind kind, void *const *address,
                      uint64_t size)
 {
+    allocators_attach();
     current_device(call); /* the recorder takes its own memory before the program fills the card */
     if (hook_forward(call) == hipSuccess && address)
         add_memory(call, kind, *address, size, false);
@@ -99,13 +101,22 @@ static bool release(struct hook_call *call, const void *address, uint64_t size,
     return call->status == hipSuccess;
 }
 
+/* The runtime waits for the device before it frees anything but a pool's memory. */
 HOOK_PROBE(hipFree)
 {
-    release(call, args->ptr, 0, NULL);
+    struct tape_allocation allocation;
+    bool waits = capture_find_memory((uintptr_t)args->ptr, &allocation) &&
+                 allocation.kind != TAPE_MEMORY_POOL;
+    if (release(call, args->ptr, 0, NULL) && waits)
+        waits_device_finished(current_device(call));
 }
 HOOK_SAME_PROBE(hipFreeHost, hipFree);
 HOOK_SAME_PROBE(hipHostFree, hipFree);
-HOOK_SAME_PROBE(hipIpcCloseMemHandle, hipFree);
+
+HOOK_PROBE(hipIpcCloseMemHandle)
+{
+    release(call, args->devPtr, 0, NULL);
+}
 
 HOOK_PROBE(hipFreeAsync)
 {

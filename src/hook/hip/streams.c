@@ -16,7 +16,6 @@ struct hip_stream {
 static struct registry streams;
 /* Streams also join a capture by waiting for an event, so while there is one they are asked. */
 static _Atomic int open_captures;
-static struct registry gated_streams; /* to their devices */
 
 static bool is_captured(const struct hip_target *target)
 {
@@ -43,26 +42,31 @@ static hipStream_t queue_of(struct hook_call *call, hipStream_t handle)
 
 struct hip_target hip_target_of(struct hook_call *call, hipStream_t handle)
 {
-    struct hip_target target = {.queue = queue_of(call, handle)};
+    waits_catch_up();
+    struct hip_target target = {.kind = CAPTURE_STREAM_BLOCKING, .queue = queue_of(call, handle)};
     uint64_t name = (uintptr_t)target.queue;
-    enum capture_stream_kind kind = CAPTURE_STREAM_BLOCKING;
     if (!target.queue || target.queue == hipStreamPerThread) {
         target.context = hip_context_of(call, HIP_CURRENT_DEVICE);
         if (target.queue)
             name = (uint64_t)gettid() << 1 | 1; /* odd, as no real handle is */
         else
-            kind = CAPTURE_STREAM_LEGACY;
+            target.kind = CAPTURE_STREAM_LEGACY;
     } else if ((target.record = registry_find(&streams, target.queue))) {
         target.context = target.record->context;
         if (!target.record->blocking)
-            kind = CAPTURE_STREAM_INDEPENDENT;
+            target.kind = CAPTURE_STREAM_INDEPENDENT;
     }
     target.device = hip_context_device(target.context);
     target.captured = target.context && target.device && is_captured(&target);
     if (target.device && !target.captured)
         target.stream = capture_stream_find(target.device, name)
-                            ?: capture_stream_add(target.device, name, target.queue, kind);
+                            ?: capture_stream_add(target.device, name, target.queue, target.kind);
     return target;
+}
+
+static struct wait_stream wait_stream_of(const struct hip_target *target)
+{
+    return (struct wait_stream){target->device, target->stream, target->kind};
 }
 
 bool hip_submit(struct hook_call *call, const struct hip_target *target,
@@ -70,11 +74,17 @@ bool hip_submit(struct hook_call *call, const struct hip_target *target,
 {
     struct capture_op *op = capture_begin(target->stream, work);
     capture_end(op, hip_outcome(hook_forward(call)));
-    if (call->status == hipSuccess && !target->device)
+    if (call->status != hipSuccess)
+        return false;
+    if (!target->device) {
         capture_gap(NULL, "%s worked on a stream or device that is not known", call->name);
-    if (call->status == hipSuccess && work->blocking)
+    } else if (target->captured) {
+        capture_note_captured(target->device, work);
+    } else if (work->blocking) {
+        waits_stream_passed(wait_stream_of(target));
         capture_synchronized(target->device);
-    return call->status == hipSuccess;
+    }
+    return true;
 }
 
 void hip_submit_gap(struct hook_call *call, hipStream_t stream, const char *what)
@@ -116,9 +126,11 @@ HOOK_SAME_PROBE(hipStreamCreateWithPriority, hipStreamCreateWithFlags);
 HOOK_PROBE(hipStreamDestroy)
 {
     struct hip_stream *record = registry_remove(&streams, args->stream);
-    if (record)
-        capture_stream_remove(
-            capture_stream_find(capture_device_find(record->context), (uintptr_t)args->stream));
+    struct capture_stream *stream =
+        record ? capture_stream_find(capture_device_find(record->context), (uintptr_t)args->stream)
+               : NULL;
+    waits_forget_stream(stream);
+    capture_stream_remove(stream);
     if (hook_forward(call) == hipSuccess || !record ||
         !registry_put(&streams, args->stream, record))
         free(record);
@@ -162,8 +174,7 @@ HOOK_PROBE(hipStreamSynchronize)
     struct hip_target target = hip_target_of(call, args->stream);
     if (hook_forward(call) != hipSuccess)
         return;
-    if (registry_remove(&gated_streams, target.stream))
-        capture_stream_set_gated(target.stream, false);
+    waits_stream_finished(wait_stream_of(&target));
     capture_synchronized(target.device);
 }
 HOOK_SAME_PROBE(hipStreamQuery, hipStreamSynchronize);
@@ -173,20 +184,12 @@ static struct capture_device *current_if_used(struct hook_call *call)
     return capture_device_find(hip_context_of(call, HIP_CURRENT_DEVICE));
 }
 
-static enum registry_choice open_gate_on(const void *stream, void *its_device, void *device)
-{
-    if (its_device != device)
-        return REGISTRY_KEEP;
-    capture_stream_set_gated((struct capture_stream *)stream, false);
-    return REGISTRY_REMOVE;
-}
-
 HOOK_PROBE(hipDeviceSynchronize)
 {
     if (hook_forward(call) != hipSuccess)
         return;
     struct capture_device *device = current_if_used(call);
-    registry_each(&gated_streams, open_gate_on, device);
+    waits_device_finished(device);
     capture_synchronized(device);
 }
 HOOK_SAME_PROBE(hipCtxSynchronize, hipDeviceSynchronize);
@@ -196,17 +199,27 @@ HOOK_PROBE(hipEventSynchronize)
     if (hook_forward(call) != hipSuccess)
         return;
     capture_event_wait_for_scans(args->event);
+    waits_event_finished(args->event);
     capture_synchronized(current_if_used(call));
 }
 HOOK_SAME_PROBE(hipEventQuery, hipEventSynchronize);
+
+/* It fails until both events have been reached. */
+HOOK_PROBE(hipEventElapsedTime)
+{
+    if (hook_forward(call) != hipSuccess)
+        return;
+    waits_event_finished(args->start);
+    waits_event_finished(args->stop);
+}
 
 /* The event is noted first, so that it never seems to follow work that another thread adds. */
 HOOK_PROBE(hipEventRecord)
 {
     struct hip_target target = hip_target_of(call, args->stream);
-    capture_event_record(args->event, target.stream);
-    if (hook_forward(call) != hipSuccess || !target.stream)
-        capture_event_remove(args->event);
+    waits_record_event(args->event, target.stream);
+    if (hook_forward(call) != hipSuccess)
+        waits_record_event(args->event, NULL);
 }
 HOOK_SAME_PROBE(hipEventRecordWithFlags, hipEventRecord);
 
@@ -219,21 +232,33 @@ HOOK_PROBE(hipStreamWaitEvent)
 
 HOOK_PROBE(hipEventDestroy)
 {
-    capture_event_remove(args->event);
+    waits_record_event(args->event, NULL);
     hook_forward(call);
 }
 
+HOOK_PROBE(hipLaunchHostFunc)
+{
+    waits_queue_host_function(call, hip_target_of(call, args->stream).stream, (void **)&args->fn,
+                              &args->userData);
+}
+
+HOOK_PROBE(hipStreamAddCallback)
+{
+    waits_queue_stream_callback(call, hip_target_of(call, args->stream).stream,
+                                (void **)&args->callback, &args->userData);
+}
+
 /* What the stream now waits for may be up to the very thread that the recorder would hold. */
-static void gate(struct hook_call *call, hipStream_t stream)
+static struct capture_stream *gate(struct hook_call *call, hipStream_t stream)
 {
     struct hip_target target = hip_target_of(call, stream);
-    if (target.stream && registry_put(&gated_streams, target.stream, target.device))
-        capture_stream_set_gated(target.stream, true);
+    waits_gate(wait_stream_of(&target));
+    return target.stream;
 }
 
 HOOK_PROBE(hipStreamWaitValue32)
 {
-    gate(call, args->stream);
+    waits_value_awaited((uintptr_t)args->ptr, gate(call, args->stream));
     hook_forward(call);
 }
 HOOK_SAME_PROBE(hipStreamWaitValue64, hipStreamWaitValue32);

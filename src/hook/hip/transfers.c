@@ -25,10 +25,24 @@ struct timing {
         submit(call, ASYNC, __VA_ARGS__);                                                          \
     }
 
+/* ROCm finishes a copy to pageable memory before it returns, and reads pinned memory only later. */
+static void time_queued_copy(const struct hip_runtime *runtime, struct capture_work *work)
+{
+    struct tape_allocation from;
+    if (!capture_find_memory(work->copy.from.address, &from))
+        return;
+    if (capture_find_memory(work->copy.to.address, NULL))
+        work->reads_host_later = from.kind == TAPE_MEMORY_PINNED;
+    else
+        work->blocking = !runtime->is_chipstar && work->copy.extent.width;
+}
+
 static void submit(struct hook_call *call, struct timing timing, struct capture_work work)
 {
     struct hip_target target = hip_target_of(call, timing.stream);
     work.blocking = timing.blocking;
+    if (target.stream && work.type == TAPE_OP_COPY && !timing.blocking)
+        time_queued_copy(target.context->runtime, &work);
     if (hip_submit(call, &target, &work) && target.captured)
         hip_graph_note_work(&target, &work);
 }
@@ -276,12 +290,20 @@ HOOK_PROBE(hipMemsetD32Async)
     submit(call, ASYNC, linear_set(args->dst, args->count, &args->value, 4));
 }
 
+static void write_value(struct hook_call *call, hipStream_t stream, void *address,
+                        const void *value, size_t size)
+{
+    submit(call, (struct timing){stream, false}, linear_set(address, 1, value, size));
+    if (call->status == hipSuccess)
+        waits_value_written((uintptr_t)address, hip_target_of(call, stream).stream);
+}
+
 HOOK_PROBE(hipStreamWriteValue32)
 {
-    submit(call, ASYNC, linear_set(args->ptr, 1, &args->value, 4));
+    write_value(call, args->stream, args->ptr, &args->value, 4);
 }
 
 HOOK_PROBE(hipStreamWriteValue64)
 {
-    submit(call, ASYNC, linear_set(args->ptr, 1, &args->value, 8));
+    write_value(call, args->stream, args->ptr, &args->value, 8);
 }

@@ -6,6 +6,8 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "capture/capture.h"
+
 /* A callback may also wait for a lock of the program's, whose holder waits in the recorder. */
 #define PATIENCE_SECONDS 1
 
@@ -15,6 +17,7 @@ struct callback {
     clReleaseEvent_fn *release_event;
     void *object, *data;
     cl_int status;
+    bool follows_command; /* the event is a command's, and the callback awaits its end */
     sem_t detached;
     atomic_int users;
 };
@@ -42,6 +45,10 @@ static void invoke(struct callback *callback)
     if (callback->of_object) {
         callback->of_object(callback->object, callback->data);
         return;
+    }
+    if (callback->follows_command) {
+        capture_event_finished(callback->object);
+        capture_event_remove(callback->object);
     }
     callback->of_event(callback->object, callback->status, callback->data);
     callback->release_event(callback->object);
@@ -97,7 +104,7 @@ static void event_reached(cl_event trigger, cl_int status, void *untyped)
 }
 
 void opencl_callback_on_event(struct hook_call *call, struct clSetEventCallback_args *args,
-                              const struct opencl_library *cl, cl_event trigger)
+                              const struct opencl_library *cl, cl_event fence)
 {
     cl_event event = args->event;
     struct callback *callback = args->pfn_notify ? malloc(sizeof *callback) : NULL;
@@ -108,9 +115,10 @@ void opencl_callback_on_event(struct hook_call *call, struct clSetEventCallback_
     *callback = (struct callback){.of_event = args->pfn_notify,
                                   .release_event = cl->clReleaseEvent,
                                   .object = event,
-                                  .data = args->user_data};
+                                  .data = args->user_data,
+                                  .follows_command = fence != NULL};
     cl->clRetainEvent(event);
-    args->event = trigger;
+    args->event = fence ?: event;
     args->pfn_notify = event_reached;
     args->user_data = callback;
     if (opencl_forward_with_callbacks(call) != CL_SUCCESS) {

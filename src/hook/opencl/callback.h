@@ -13,6 +13,6 @@
 int opencl_forward_with_callbacks(struct hook_call *call);
 /* Before the recorder may wait. If this thread runs a callback, the runtime goes on without it. */
 void opencl_callback_detach(void);
-/* Stands for clSetEventCallback, but calls back only when `trigger` has reached the status. */
+/* Stands for clSetEventCallback, but with a fence, calls back only once that has passed. */
 void opencl_callback_on_event(struct hook_call *call, struct clSetEventCallback_args *args,
-                              const struct opencl_library *cl, cl_event trigger);
+                              const struct opencl_library *cl, cl_event fence);

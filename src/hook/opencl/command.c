@@ -40,7 +40,7 @@ static void await_list(struct opencl_command *command)
             continue;
         opencl_queue_await(&command->lane->order, event->fence ?: waits.events[i]);
         if (event->fence)
-            capture_event_wait(event, command->stream);
+            capture_event_wait(waits.events[i], command->stream);
     }
 }
 
@@ -162,6 +162,9 @@ static void wait_on_host(struct hook_call *call, struct opencl_command *command,
     if (status != CL_SUCCESS)
         hook_answer(call, status);
     opencl_fence_wait(&context->cl, fence);
+    if (status == CL_SUCCESS)
+        capture_event_finished(command);
+    capture_event_remove(command);
     context->cl.clReleaseEvent(fence);
     opencl_lane_settle(command->lane, position);
     capture_synchronized(context->device);
@@ -182,6 +185,8 @@ void opencl_command_end(struct hook_call *call, struct opencl_command *command)
     }
     cl_event fence = command->done && command->host_waits ? opencl_queue_last(&lane->order) : NULL;
     uint64_t position = lane->commands;
+    if (fence)
+        capture_event_record(command, lane->stream);
     pthread_mutex_unlock(&command->queue->lock);
 
     if (fence)

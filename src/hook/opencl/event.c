@@ -7,7 +7,8 @@ static void finish(struct opencl_object *object)
     struct opencl_event *event = (struct opencl_event *)object;
     if (!event->fence)
         return;
-    capture_event_remove(event);
+    if (!event->has_callback)
+        capture_event_remove(object->handle);
     object->context->cl.clReleaseEvent(event->fence);
 }
 
@@ -27,7 +28,7 @@ void opencl_event_add(cl_event handle, struct opencl_command_queue *queue, struc
     event->gates = lane->gates;
     event->lane = lane;
     event->position = lane->commands;
-    capture_event_record(event, lane->stream);
+    capture_event_record(handle, lane->stream);
 }
 
 void opencl_fence_wait(const struct opencl_library *cl, cl_event fence)
@@ -38,13 +39,14 @@ void opencl_fence_wait(const struct opencl_library *cl, cl_event fence)
     cl->clWaitForEvents(1, &fence);
 }
 
-/* Gives the event, if it is a command's. */
+/* After the host has seen the command end. Gives the event, if it is a command's. */
 static struct opencl_event *wait_for_scans(cl_event handle)
 {
     struct opencl_event *event = opencl_event_find(handle);
     if (!event || !event->fence)
         return NULL;
     opencl_fence_wait(&event->object.context->cl, event->fence);
+    capture_event_finished(handle);
     return event;
 }
 
@@ -91,8 +93,8 @@ HOOK_PROBE(clSetEventCallback)
         return;
     }
     bool fenced = event->fence && args->command_exec_callback_type == CL_COMPLETE;
-    opencl_callback_on_event(call, args, &event->object.context->cl,
-                             fenced ? event->fence : args->event);
+    event->has_callback |= fenced && args->pfn_notify;
+    opencl_callback_on_event(call, args, &event->object.context->cl, fenced ? event->fence : NULL);
 }
 
 HOOK_PROBE(clCreateUserEvent)

@@ -6,6 +6,7 @@
 struct packer {
     ARRAY(struct tape_parameter) parameters;
     struct buffer block;
+    ARRAY(struct span) bounds; /* of the sub-buffers among the arguments */
     uint64_t layout_key;
     const char *unfollowed; /* what the kernel uses that the recorder cannot see */
 };
@@ -43,6 +44,8 @@ static uint64_t address_of(struct packer *packer, const struct opencl_argument *
         return word;
     }
     const struct opencl_memory *memory = opencl_memory_find((cl_mem)(uintptr_t)word);
+    if (opencl_memory_is_part(memory))
+        array_push(&packer->bounds, (struct span){memory->address, memory->address + memory->size});
     if (memory && memory->followed)
         return memory->address;
     packer->unfollowed = "an imported buffer";
@@ -127,7 +130,9 @@ static void launch(struct hook_call *call, struct opencl_command *command, cl_ke
                                                .shape = *shape,
                                                .packed = buffer_bytes(&packer.block),
                                                .indirect = kernel->indirect.items,
-                                               .indirect_count = (uint32_t)kernel->indirect.count}};
+                                               .indirect_count = (uint32_t)kernel->indirect.count,
+                                               .bounds = packer.bounds.items,
+                                               .bounds_count = (uint32_t)packer.bounds.count}};
         opencl_command_begin(command);
         /* First, since what the kernel reads there may explain its result. */
         if (packer.unfollowed)
@@ -139,6 +144,7 @@ static void launch(struct hook_call *call, struct opencl_command *command, cl_ke
         opencl_command_run_unfollowed(call, command);
     }
     array_free(&packer.parameters);
+    array_free(&packer.bounds);
     buffer_free(&packer.block);
 }
 

@@ -59,9 +59,11 @@ void opencl_mappings_forget(uint64_t allocation_address)
     pthread_mutex_unlock(&lock);
 }
 
-static struct capture_work linear_copy(uint64_t to, uint64_t from, uint64_t size)
+static struct capture_work linear_copy(cl_mem buffer, uint64_t to, uint64_t from, uint64_t size)
 {
     return (struct capture_work){.type = TAPE_OP_COPY,
+                                 .in_sub_buffer =
+                                     buffer && opencl_memory_is_part(opencl_memory_find(buffer)),
                                  .copy = {.to = {.address = to, size, size},
                                           .from = {.address = from, size, size},
                                           .extent = {size, 1, 1}}};
@@ -76,7 +78,7 @@ static void map(struct hook_call *call, struct opencl_command *command, struct m
         opencl_command_run(call, command, NULL);
         return;
     }
-    struct capture_work work = linear_copy(0, mapping.address, mapping.size);
+    struct capture_work work = linear_copy(mapping.buffer, 0, mapping.address, mapping.size);
     opencl_command_begin(command);
     bool accepted = opencl_command_forward(call, command,
                                            flags & CL_MAP_WRITE_INVALIDATE_REGION ? NULL : &work);
@@ -93,7 +95,7 @@ static void unmap(struct hook_call *call, struct opencl_command *command, cl_mem
                   const void *pointer)
 {
     struct mapping mapping = take(buffer, pointer);
-    struct capture_work work = linear_copy(mapping.address, 0, mapping.size);
+    struct capture_work work = linear_copy(buffer, mapping.address, 0, mapping.size);
     if (opencl_command_run(call, command, mapping.size ? &work : NULL))
         update_loan(mapping.allocation);
     else if (mapping.size)

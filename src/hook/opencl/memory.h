@@ -12,6 +12,12 @@ struct opencl_memory {
     uint64_t size;
 };
 
+/* Whether it is a sub-buffer, or a buffer laid over shared virtual memory. Accepts null. */
+static inline bool opencl_memory_is_part(const struct opencl_memory *memory)
+{
+    return memory && memory->followed && !memory->owns_allocation;
+}
+
 struct opencl_memory *opencl_memory_find(cl_mem handle);
 /* Before memory is freed. It may still be mapped. */
 void opencl_mappings_forget(uint64_t allocation_address);

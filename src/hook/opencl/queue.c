@@ -125,8 +125,10 @@ HOOK_PROBE(clFinish)
     if (!queue)
         return;
     pthread_mutex_lock(&queue->lock);
-    array_each (lane, &queue->lanes)
+    array_each (lane, &queue->lanes) {
         opencl_lane_settle(*lane, (*lane)->commands);
+        capture_stream_finished((*lane)->stream);
+    }
     pthread_mutex_unlock(&queue->lock);
 
     struct capture_device *device = queue->object.context->device;

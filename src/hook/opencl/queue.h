@@ -36,6 +36,7 @@ struct opencl_event {
     struct opencl_gates gates;
     struct opencl_lane *lane;
     uint64_t position; /* among the lane's commands, from 1 */
+    bool has_callback; /* which may outlive this, and so takes the event from the recorder */
 };
 
 struct opencl_command_queue *opencl_command_queue_find(cl_command_queue handle);

@@ -36,6 +36,11 @@ static bool locate(struct side side, struct tape_extent extent, struct capture_p
     return true;
 }
 
+static bool is_in_part(struct side side)
+{
+    return side.buffer && opencl_memory_is_part(opencl_memory_find(side.buffer));
+}
+
 static void copy(struct hook_call *call, struct opencl_command *command, struct side to,
                  struct side from, const size_t *region)
 {
@@ -47,9 +52,11 @@ static void copy(struct hook_call *call, struct opencl_command *command, struct 
         opencl_command_run_unfollowed(call, command);
         return;
     }
+    bool from_host = !from.buffer && !capture_find_memory(work.copy.from.address, NULL);
     /* Addresses are of use in shared virtual memory only, so no other source is searched. */
-    work.copy.from.on_host =
-        !to.buffer && !from.buffer && !capture_find_memory(work.copy.from.address, NULL);
+    work.copy.from.on_host = from_host && !to.buffer;
+    work.reads_host_later = from_host && command->blocking && !*command->blocking;
+    work.in_sub_buffer = is_in_part(to) || is_in_part(from);
     opencl_command_run(call, command, &work);
 }
 
@@ -58,6 +65,7 @@ static void fill(struct hook_call *call, struct opencl_command *command, struct 
 {
     const size_t longest_pattern = 128;
     struct capture_work work = {.type = TAPE_OP_SET,
+                                .in_sub_buffer = is_in_part(to),
                                 .set = {.extent = {size, 1, 1}, .pattern = pattern}};
     if (pattern.data && pattern.size && pattern.size <= longest_pattern &&
         locate(to, work.set.extent, &work.set.to))
