@@ -60,6 +60,21 @@ HOOK_PROBE(cuGraphNodeSetEnabled)
         twin_enable_node(args->hGraphExec, args->hNode, args->isEnabled);
 }
 
+/* What the program says of a node now has the bounds and the context of this moment. */
+static void note_node(const struct cuda_context *context, const struct cuda_node *node)
+{
+    if (node->node.work.type != TAPE_OP_GAP)
+        capture_note_captured(context->capture, &node->node.work);
+}
+
+static void note_parameters(const struct hook_call *call, const CUgraphNodeParams *parameters)
+{
+    struct cuda_context *context = cuda_known_context(call, NULL);
+    struct cuda_node node;
+    if (context && cuda_node_describe(&node, context, parameters, bytes_of(NULL, 0), NULL))
+        note_node(context, &node);
+}
+
 /* A kernel node keeps its attributes. */
 static void update_node(CUgraphExec executable, CUgraphNode handle,
                         const CUgraphNodeParams *parameters)
@@ -69,11 +84,25 @@ static void update_node(CUgraphExec executable, CUgraphNode handle,
     struct error error;
     if (!before)
         return;
-    if (cuda_node_describe(&node, twin_owner_of(executable), parameters, before->settings, &error))
-        twin_update_node(executable, handle, &node.node);
-    else
+    struct cuda_context *context = twin_owner_of(executable);
+    if (!cuda_node_describe(&node, context, parameters, before->settings, &error)) {
         twin_give_up(executable, error.message);
+        return;
+    }
+    note_node(context, &node);
+    twin_update_node(executable, handle, &node.node);
 }
+
+#define NOTE_WHOLE_PROBE(function)                                                                 \
+    HOOK_PROBE(function)                                                                           \
+    {                                                                                              \
+        if (!hook_forward(call))                                                                   \
+            note_parameters(call, args->nodeParams);                                               \
+    }
+
+NOTE_WHOLE_PROBE(cuGraphAddNode)
+NOTE_WHOLE_PROBE(cuGraphAddNode_v2)
+NOTE_WHOLE_PROBE(cuGraphNodeSetParams)
 
 HOOK_PROBE(cuGraphExecNodeSetParams)
 {
@@ -82,7 +111,7 @@ HOOK_PROBE(cuGraphExecNodeSetParams)
 }
 
 /* Defines the probe of a call whose `source` is the beginning of a member of CUgraphNodeParams. */
-#define UPDATE_PROBE(function, node_type, member, source)                                          \
+#define NODE_PROBE(function, node_type, member, source, action)                                    \
     HOOK_PROBE(function)                                                                           \
     {                                                                                              \
         if (hook_forward(call))                                                                    \
@@ -90,8 +119,19 @@ HOOK_PROBE(cuGraphExecNodeSetParams)
         CUgraphNodeParams parameters = {.type = CU_GRAPH_NODE_TYPE_##node_type};                   \
         _Static_assert(sizeof parameters.member >= sizeof(source), #function);                     \
         memcpy(&parameters.member, &(source), sizeof(source));                                     \
-        update_node(args->hGraphExec, args->hNode, &parameters);                                   \
+        action;                                                                                    \
     }
+
+#define NOTE_PROBE(...) NODE_PROBE(__VA_ARGS__, note_parameters(call, &parameters))
+#define UPDATE_PROBE(...)                                                                          \
+    NODE_PROBE(__VA_ARGS__, update_node(args->hGraphExec, args->hNode, &parameters))
+
+NOTE_PROBE(cuGraphAddKernelNode, KERNEL, kernel, *args->nodeParams)
+NOTE_PROBE(cuGraphAddKernelNode_v2, KERNEL, kernel, *args->nodeParams)
+NOTE_PROBE(cuGraphKernelNodeSetParams, KERNEL, kernel, *args->nodeParams)
+NOTE_PROBE(cuGraphKernelNodeSetParams_v2, KERNEL, kernel, *args->nodeParams)
+NOTE_PROBE(cuGraphAddMemcpyNode, MEMCPY, memcpy.copyParams, *args->copyParams)
+NOTE_PROBE(cuGraphAddMemsetNode, MEMSET, memset, *args->memsetParams)
 
 UPDATE_PROBE(cuGraphExecKernelNodeSetParams, KERNEL, kernel, *args->nodeParams)
 UPDATE_PROBE(cuGraphExecKernelNodeSetParams_v2, KERNEL, kernel, *args->nodeParams)

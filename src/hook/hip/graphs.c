@@ -59,6 +59,31 @@ HOOK_PROBE(hipGraphAddMemcpyNode)
 HOOK_SAME_PROBE(hipGraphAddNode, hipGraphAddMemcpyNode);
 HOOK_SAME_PROBE(hipDrvGraphAddMemcpyNode, hipGraphAddMemcpyNode);
 
+/* What the program says of a kernel now has the bounds and the context of this moment. */
+static void note_kernel(struct hook_call *call, const hipKernelNodeParams *kernel)
+{
+    struct hip_context *context = CURRENT_CONTEXT;
+    struct capture_device *device = capture_device_find(context);
+    if (!device || context->runtime->is_chipstar)
+        return;
+    struct hip_node native;
+    struct twin_node node = hip_kernel_node(&native, context, kernel, false);
+    if (node.work.type == TAPE_OP_LAUNCH && node.work.launch.kernel)
+        capture_note_captured(device, &node.work);
+}
+
+HOOK_PROBE(hipGraphAddKernelNode)
+{
+    if (hook_forward(call) == hipSuccess)
+        note_kernel(call, args->pNodeParams);
+}
+
+HOOK_PROBE(hipGraphKernelNodeSetParams)
+{
+    if (hook_forward(call) == hipSuccess)
+        note_kernel(call, args->pNodeParams);
+}
+
 HOOK_PROBE(hipGraphClone)
 {
     if (hook_forward(call) == hipSuccess)
@@ -133,6 +158,7 @@ static void update_kernel(struct hook_call *call, const void *executable, const 
     const struct twin_node *old = twin_node_of(executable, handle);
     if (!old)
         return;
+    note_kernel(call, kernel);
     struct hip_node native;
     struct twin_node node =
         hip_kernel_node(&native, CURRENT_CONTEXT, kernel,
