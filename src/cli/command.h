@@ -40,7 +40,7 @@ struct command {
     const char *description;
     const char *example;
     /* Lists that end with a null name, so that commands can share some. */
-    const struct command_option *options[6];
+    const struct command_option *options[8];
     int min_words, max_words;
     bool runs_program; /* its options end at the first word, and any number of words may follow */
     int (*run)(const struct arguments *arguments);

@@ -1,65 +1,48 @@
 #include "workflow/hunt.h"
 
-#include <inttypes.h>
-
 #include "base/file.h"
-#include "capture/stack.h"
+#include "workflow/closeness.h"
+#include "workflow/frames.h"
 
 enum {
-    /* Snapshots, then a closer look, then snapshots there, with room for the fault to move. */
-    MAX_CLOSER_LOOKS = 5,
-    RUNS_TO_SHOW_A_RACE = 10
-};
-
-/* How closely the next search records. It only ever gets closer. */
-struct closeness {
-    enum tape_level level;
-    bool exact, serialize;
-    struct buffer launches[2], sweeps[2]; /* for each program, as ranges */
+    /* A way out, snapshots, a closer look, and snapshots there, with room for the fault to move. */
+    MAX_CLOSER_LOOKS = 6,
+    RUNS_TO_SHOW_OTHER_RESULTS = 10
 };
 
 struct hunter {
     const struct hunt_options *options;
     struct hunt *hunt;
     struct closeness closeness;
-    char last_tape[PATH_MAX];
+    struct sighting *latest;      /* that found anything; it may be the hunt's best */
+    unsigned widenings_of_best;   /* as in the closeness, when the best was sighted */
+    char last_tapes[2][PATH_MAX]; /* of each program */
 };
 
-static const char *text_of(const struct buffer *buffer)
+static int program_of(const struct hunter *hunter, int side)
 {
-    return buffer->size ? (const char *)buffer->data : "";
+    return hunter->closeness.two_programs ? side : 0;
 }
 
-/* Makes one recording, and looks in it for a fault, which outranks any other quarry. */
-static bool record(struct hunter *hunter, int program, char tape[PATH_MAX],
-                   struct sighting *sighting, struct error *error)
+static bool record(struct hunter *hunter, int program, struct run *run, struct error *error)
 {
-    const struct hunt_options *options = hunter->options;
-    const struct closeness *closeness = &hunter->closeness;
-    unsigned number = ++hunter->hunt->recordings;
-    char log[PATH_MAX];
-    struct hunt_recording recording = {
-        .number = number,
-        .program = program,
-        .tape = tape,
-        .log = log,
-        .level = closeness->level,
-        .exact = closeness->exact,
-        .serialize = closeness->serialize,
-        .launches = text_of(&closeness->launches[program]),
-        .sweep_launches = text_of(&closeness->sweeps[program]),
-    };
+    *run = (struct run){.program = hunter->options->programs[program]};
+    hunter->hunt->recordings++;
+    return closeness_record(&hunter->closeness, program, hunter->options->runner, run, error) &&
+           path_format(hunter->last_tapes[program], error, "%s", run->tape);
+}
+
+/* A fault outranks whatever else the hunt looks for. */
+static bool record_and_find_fault(struct hunter *hunter, int program, struct run *run,
+                                  struct sighting *sighting, struct error *error)
+{
     sighting_free(sighting);
-    if (!path_format(tape, error, "%s/run-%u.tape", options->folder, number) ||
-        !path_format(log, error, "%s/run-%u.log", options->folder, number) ||
-        !options->record(&recording, options->context, error) ||
-        !sighting_of_fault(sighting, tape, error))
+    if (!record(hunter, program, run, error) || !sighting_of_fault(sighting, run->tape, error))
         return false;
-    snprintf(hunter->last_tape, sizeof hunter->last_tape, "%s", tape);
     if (!tape_process_count(sighting->tapes[0]))
         return error_set(error, "the program made no GPU call, and ended with status %d; see %s",
-                         tape_run(sighting->tapes[0])->exit_status, log);
-    if (!sighting->quarry)
+                         tape_run(sighting->tapes[0])->exit_status, run->log);
+    if (!sighting->kind)
         sighting_free(sighting);
     return true;
 }
@@ -67,119 +50,25 @@ static bool record(struct hunter *hunter, int program, char tape[PATH_MAX],
 static bool search(struct hunter *hunter, struct sighting *sighting, struct error *error)
 {
     const struct hunt_options *options = hunter->options;
-    char a[PATH_MAX], b[PATH_MAX];
-    for (unsigned run = 0; run < options->runs && !sighting->quarry; run++) {
-        bool is_baseline = run == 0 || options->nan || options->two_programs;
-        if (is_baseline && !record(hunter, 0, a, sighting, error))
+    bool two_programs = hunter->closeness.two_programs;
+    struct run a, b;
+    for (unsigned run = 0; run < options->runs && !sighting->kind &&
+                           !closeness_has_way_out(&hunter->closeness, sighting);
+         run++) {
+        bool is_baseline = run == 0 || options->nan || two_programs;
+        if (is_baseline && !record_and_find_fault(hunter, 0, &a, sighting, error))
             return false;
-        if (options->nan && !sighting->quarry &&
-            !sighting_of_nan(sighting, a, options->diff.types, error))
+        if (options->nan && !sighting->kind &&
+            !sighting_of_nan(sighting, a.tape, options->diff.types, error))
             return false;
-        if (options->nan || sighting->quarry || (run == 0 && !options->two_programs))
+        if (options->nan || sighting->kind || (run == 0 && !two_programs))
             continue;
-        if (!record(hunter, options->two_programs, b, sighting, error) ||
-            (!sighting->quarry && !sighting_of_difference(sighting, a, b, &options->diff, error)))
+        if (!record_and_find_fault(hunter, two_programs, &b, sighting, error) ||
+            (!sighting->kind &&
+             !sighting_of_difference(sighting, a.tape, b.tape, &options->diff, error)))
             return false;
     }
     return true;
-}
-
-/* Whether the text grew. */
-static bool add_range(struct buffer *ranges, struct launch_window window)
-{
-    char range[48];
-    size_t size = snprintf(range, sizeof range, "%" PRIu64, window.first);
-    if (window.last > window.first)
-        size += snprintf(range + size, sizeof range - size, "-%" PRIu64, window.last);
-    for (const char *at = text_of(ranges); *at; at += strcspn(at, ","), at += *at == ',')
-        if (strcspn(at, ",") == size && memcmp(at, range, size) == 0)
-            return false;
-    if (window.first)
-        buffer_printf(ranges, "%s%s", ranges->size ? "," : "", range);
-    return window.first != 0;
-}
-
-/* A fault is seen in one tape, of either program, so both record it. */
-static bool add_for_side(struct hunter *hunter, const struct sighting *sighting, int side,
-                         struct buffer ranges[2], struct launch_window window)
-{
-    if (sighting->quarry == QUARRY_FAULT)
-        add_range(&ranges[1], window);
-    return add_range(&ranges[hunter->options->two_programs ? side : 0], window);
-}
-
-static bool turn_on(bool *setting)
-{
-    bool was_on = *setting;
-    *setting = true;
-    return !was_on;
-}
-
-static bool ask_for_values(struct hunter *hunter, const struct sighting *sighting)
-{
-    struct closeness *closeness = &hunter->closeness;
-    bool asked = false;
-    for (int side = 0; side < 2 && closeness->level != TAPE_LEVEL_FULL; side++) {
-        const struct tape_op *op = sighting->ops[side];
-        uint64_t launch = sighting_launch(sighting, side);
-        if (launch) {
-            asked |= add_for_side(hunter, sighting, side, closeness->launches,
-                                  (struct launch_window){launch, launch});
-        } else if (op && op->type != TAPE_OP_SWEEP && closeness->level == TAPE_LEVEL_DIGEST) {
-            closeness->level = TAPE_LEVEL_REPLAY;
-            asked = true;
-        }
-    }
-    return asked;
-}
-
-/* False if no recording could tell more. Values come first: they are cheap, and often enough. */
-static bool look_closer(struct hunter *hunter, const struct sighting *sighting)
-{
-    struct closeness *closeness = &hunter->closeness;
-    bool closer = ask_for_values(hunter, sighting);
-    if (sighting->certain || (closer && sighting->quarry != QUARRY_FAULT))
-        return closer;
-    if (sighting->overlapped && turn_on(&closeness->serialize))
-        return true;
-    closer |= turn_on(&closeness->exact);
-    for (int side = 0; side < 2; side++)
-        closer |= add_for_side(hunter, sighting, side, closeness->sweeps, sighting->windows[side]);
-    return closer;
-}
-
-static bool is_racy(const struct sighting *sighting, const struct hunt_options *options)
-{
-    return sighting->quarry == QUARRY_DIFFERENCE && !options->two_programs &&
-           finding_cause(sighting->diff.decisive->first) == CAUSE_RESULT;
-}
-
-/* A launch that did not go wrong again is still worth having, from the run that stored it. */
-static void write_reproducer(struct hunter *hunter)
-{
-    struct hunt *hunt = hunter->hunt;
-    const struct sighting *sighting = hunt->sighting;
-    const struct tape_op *op = sighting->ops[sighting->side];
-    struct extract_options options = {
-        .process = sighting->views[sighting->side]->index,
-        .launch = sighting_launch(sighting, sighting->side),
-        .folder = hunt->reproducer,
-        .runs = is_racy(sighting, hunter->options) ? RUNS_TO_SHOW_A_RACE : 0,
-    };
-    struct error *error = &hunt->no_reproducer;
-    bool stored = op->snapshot_count || (op->stack && *op->stack);
-    struct tape *later = NULL;
-    bool written = (options.launch || error_set(error, "no single launch is to blame")) &&
-                   (stored || (later = tape_open(hunter->last_tape, error))) &&
-                   (stored || options.process < tape_process_count(later) ||
-                    error_set(error, "the last run lacks that process")) &&
-                   path_format(hunt->reproducer, error, "%s/repro", hunter->options->folder) &&
-                   extract_launch(later ?: sighting->tapes[sighting->side], &options,
-                                  &hunt->extraction, error);
-    if (!written)
-        hunt->reproducer[0] = '\0';
-    if (later)
-        tape_close(later);
 }
 
 static void release(struct sighting *sighting)
@@ -189,74 +78,173 @@ static void release(struct sighting *sighting)
     free(sighting);
 }
 
-static bool close_in(struct hunter *hunter, struct error *error)
+static void set_latest(struct hunter *hunter, struct sighting *sighting)
+{
+    if (hunter->latest != hunter->hunt->sighting)
+        release(hunter->latest);
+    hunter->latest = sighting;
+}
+
+/* Runs that see more may find an earlier writer, which was there all along. */
+static void note_move(struct hunter *hunter, const struct sighting *next)
 {
     struct hunt *hunt = hunter->hunt;
-    uint64_t first_certain = 0;
-    for (int look = 0; look < MAX_CLOSER_LOOKS && !hunt->vanished; look++) {
-        struct sighting *seen = hunt->sighting;
-        bool was_serialized = hunter->closeness.serialize;
-        if (!look_closer(hunter, seen))
+    uint64_t from = hunt->sighting->certain ? sighting_launch(hunt->sighting, 0) : 0;
+    uint64_t to = sighting_launch(next, 0);
+    bool sees_more = hunter->closeness.widenings != hunter->widenings_of_best;
+    if (!hunt->moved_from && next->certain && !(sees_more && to < from))
+        hunt->moved_from = from;
+    if (hunt->moved_from == to)
+        hunt->moved_from = 0;
+}
+
+static void set_best(struct hunter *hunter, struct sighting *next)
+{
+    struct hunt *hunt = hunter->hunt;
+    if (hunt->sighting)
+        note_move(hunter, next);
+    set_latest(hunter, next);
+    release(hunt->sighting);
+    hunt->sighting = next;
+    hunt->ending = next->kind && !next->certain && !next->with ? HUNT_UNCERTAIN : HUNT_SETTLED;
+    hunter->widenings_of_best = hunter->closeness.widenings;
+    buffer_clear(&hunt->ways_out);
+    if (!hunter->options->diff.tolerance.given)
+        closeness_name_ways_out(&hunter->closeness, &hunt->ways_out);
+}
+
+static int rank_of(const struct sighting *sighting)
+{
+    int certainty = sighting->with ? 4 : sighting->certain ? 3 : sighting->is_proven ? 2 : 1;
+    return sighting->kind == SIGHTED_FAULT ? 4 + certainty : sighting->kind ? certainty : 0;
+}
+
+/* Searches again, and keeps the better of the two sightings. Clears `goes_on` if it finds none. */
+static bool search_closer(struct hunter *hunter, const struct closeness *before, bool took_way_out,
+                          bool *goes_on, struct error *error)
+{
+    struct hunt *hunt = hunter->hunt;
+    struct sighting *next = calloc(1, sizeof *next);
+    if (!(next ? search(hunter, next, error) : error_no_memory(error))) {
+        release(next);
+        return false;
+    }
+    /* A mismatch that could not be judged is answered by runs that can be. */
+    bool answers = took_way_out && !hunt->sighting->is_proven;
+    if (answers || rank_of(next) >= rank_of(hunt->sighting)) {
+        set_best(hunter, next);
+        return true;
+    }
+    *goes_on = next->kind;
+    hunt->ending = next->kind ? HUNT_BLURRED
+                   : hunter->closeness.serialize && !before->serialize
+                       ? HUNT_VANISHED_WHEN_SERIALIZED
+                       : HUNT_VANISHED;
+    set_latest(hunter, next);
+    return true;
+}
+
+static bool close_in(struct hunter *hunter, struct error *error)
+{
+    bool goes_on = true;
+    for (int look = 0; goes_on && look < MAX_CLOSER_LOOKS; look++) {
+        struct sighting *seen = hunter->latest;
+        const struct closeness before = hunter->closeness;
+        bool has_way_out = closeness_has_way_out(&before, seen);
+        if (!closeness_increase(&hunter->closeness, seen))
             break;
-        if (seen->certain && !first_certain)
-            first_certain = sighting_launch(seen, 0);
-        hunter->options->sighted(seen, hunter->options->context);
-        struct sighting *next = calloc(1, sizeof *next);
-        bool searched = next ? search(hunter, next, error) : error_no_memory(error);
-        hunt->vanished = !searched || !next->quarry;
-        hunt->vanished_when_serialized =
-            hunt->vanished && hunter->closeness.serialize && !was_serialized;
-        hunt->sighting = hunt->vanished ? seen : next;
-        release(hunt->vanished ? next : seen);
-        if (!searched)
+        if (hunter->options->sighted)
+            hunter->options->sighted(seen);
+        /* A race is known from the order of operations, so one more run is only for the stacks. */
+        struct run run;
+        if (seen->with)
+            return record(hunter, program_of(hunter, seen->side), &run, error);
+        if (!search_closer(hunter, &before, has_way_out, &goes_on, error))
             return false;
     }
-    if (first_certain != sighting_launch(hunt->sighting, 0))
-        hunt->moved_from = first_certain;
+    return true;
+}
+
+static bool is_nondeterministic(const struct hunter *hunter, const struct sighting *sighting)
+{
+    return sighting->finding && !hunter->closeness.two_programs &&
+           finding_cause(sighting->finding) == CAUSE_RESULT;
+}
+
+/* A launch that did not go wrong again is still worth having, from the run that stored it. */
+static bool write_reproducer(struct hunter *hunter, const struct tape *later, struct error *error)
+{
+    struct hunt *hunt = hunter->hunt;
+    const struct sighting *sighting = hunt->sighting;
+    const struct tape_op *op = sighting->ops[sighting->side];
+    struct extract_options options = {
+        .process = sighting->views[sighting->side]->index,
+        .launch = sighting_launch(sighting, sighting->side),
+        .folder = hunt->reproducer,
+        .runs = is_nondeterministic(hunter, sighting) ? RUNS_TO_SHOW_OTHER_RESULTS : 0,
+    };
+    if (sighting->with)
+        return error_set(error, "a race needs both operations, and a reproducer runs one");
+    if (!options.launch)
+        return error_set(error, "no single launch is to blame");
+    bool stored = op->snapshot_count || (op->stack && *op->stack);
+    if (!stored && options.process >= tape_process_count(later))
+        return error_set(error, "the last run lacks that process");
+    return path_format(hunt->reproducer, error, "%s/repro", hunter->options->runner->folder) &&
+           extract_launch(stored ? sighting->tapes[sighting->side] : later, &options,
+                          &hunt->extraction, error);
+}
+
+static bool gather_evidence(struct hunter *hunter, struct error *error)
+{
+    struct hunt *hunt = hunter->hunt;
+    const struct sighting *sighting = hunt->sighting;
+    const struct view *view = sighting->views[sighting->side];
+    struct tape *later = tape_open(hunter->last_tapes[program_of(hunter, sighting->side)], error);
+    if (!later)
+        return false;
+    hunt->stack = frames_find(view, sighting->ops[sighting->side], later);
+    hunt->with_stack = sighting->with ? frames_find(view, sighting->with, later) : NULL;
+    if (!write_reproducer(hunter, later, &hunt->no_reproducer))
+        hunt->reproducer[0] = '\0';
+    tape_close(later);
     return true;
 }
 
 bool hunt_run(const struct hunt_options *options, struct hunt *hunt, struct error *error)
 {
-    *hunt = (struct hunt){.sighting = calloc(1, sizeof *hunt->sighting)};
+    *hunt = (struct hunt){0};
     struct hunter hunter = {.options = options, .hunt = hunt};
+    hunter.closeness.two_programs = options->programs[1];
     /* A tolerance applies to values, so every launch needs them. */
     hunter.closeness.level = options->diff.tolerance.given ? TAPE_LEVEL_FULL : TAPE_LEVEL_DIGEST;
-    bool done = hunt->sighting ? search(&hunter, hunt->sighting, error) : error_no_memory(error);
-    if (done && hunt->sighting->quarry && (done = close_in(&hunter, error)))
-        write_reproducer(&hunter);
-    for (int program = 0; program < 2; program++) {
-        buffer_free(&hunter.closeness.launches[program]);
-        buffer_free(&hunter.closeness.sweeps[program]);
-    }
+    struct sighting *first = calloc(1, sizeof *first);
+    if (!first)
+        return error_no_memory(error);
+    bool done = search(&hunter, first, error);
+    set_best(&hunter, first);
+    done = done && close_in(&hunter, error) &&
+           (!hunt->sighting->kind || gather_evidence(&hunter, error));
+    set_latest(&hunter, NULL);
+    closeness_free(&hunter.closeness);
     return done;
 }
 
 void hunt_free(struct hunt *hunt)
 {
     release(hunt->sighting);
+    buffer_free(&hunt->ways_out);
+    free(hunt->stack);
+    free(hunt->with_stack);
     extraction_free(&hunt->extraction);
 }
 
-static bool holds(struct bytes line, const char *text)
+bool hunt_returned(const struct hunt *hunt)
 {
-    return memmem(line.data, line.size, text, strlen(text)) != NULL;
+    return hunt->ending == HUNT_SETTLED || hunt->ending == HUNT_UNCERTAIN;
 }
 
-bool hunt_is_python_frame(struct bytes line)
+bool hunt_fault_is_unconfirmed(const struct hunt *hunt)
 {
-    return holds(line, STACK_PYTHON_MARK) || holds(line, STACK_MAIN_THREAD_MARK);
-}
-
-struct bytes hunt_users_frame(const char *stack)
-{
-    for (const char *next = stack; next && *next; next += *next == '\n') {
-        struct bytes line = bytes_of(next, strcspn(next, "\n"));
-        bool is_installed =
-            holds(line, "-packages/") || holds(line, "/lib/python3") || holds(line, "<frozen ");
-        if (hunt_is_python_frame(line) && !is_installed)
-            return line;
-        next += line.size;
-    }
-    return bytes_of(NULL, 0);
+    return !hunt_returned(hunt) && hunt->sighting->fault->status != TAPE_STATUS_FAULTED;
 }

@@ -1,5 +1,6 @@
 #include "workflow/sighting.h"
 
+#include <fnmatch.h>
 #include <signal.h>
 
 /* The first launch of one process that may have faulted. */
@@ -62,7 +63,8 @@ bool sighting_of_fault(struct sighting *sighting, const char *tape, struct error
     sighting->fault_view = best.view;
     sighting->ops[0] = sighting->fault = best.op;
     if (best.op) {
-        sighting->quarry = QUARRY_FAULT;
+        sighting->kind = SIGHTED_FAULT;
+        sighting->is_proven = true;
         sighting->views[0] = &sighting->fault_view;
         sighting->certain = best.view.process->flags & TAPE_SERIALIZED ||
                             (best.suspects == 1 && best.op->status == TAPE_STATUS_FAULTED);
@@ -81,7 +83,8 @@ bool sighting_of_nan(struct sighting *sighting, const char *tape,
     if (!process || !process->nan.op)
         return true;
     const struct tape_op *op = process->nan.op;
-    sighting->quarry = QUARRY_NAN;
+    sighting->kind = SIGHTED_NAN;
+    sighting->is_proven = true;
     sighting->ops[0] = op;
     sighting->views[0] = &process->view;
     sighting->windows[0] = process->nan.window;
@@ -93,6 +96,19 @@ bool sighting_of_nan(struct sighting *sighting, const char *tape,
     return true;
 }
 
+/* Goes by the names that XLA gives its kernels. A wrong guess costs one more search. */
+static bool runs_xla(const struct view *view)
+{
+    static const char *const names[] = {"loop_*fusion*", "input_*fusion*", "gemm_fusion*",
+                                        "wrapped_*", "fusion_[0-9]*"};
+    const struct tape_kernel *kernel;
+    for (uint32_t id = 1; view->reader && (kernel = tape_kernel(view->reader, id)); id++)
+        for (size_t i = 0; i < COUNT_OF(names); i++)
+            if (fnmatch(names[i], kernel->symbol, 0) == 0)
+                return true;
+    return false;
+}
+
 bool sighting_of_difference(struct sighting *sighting, const char *a, const char *b,
                             const struct diff_options *options, struct error *error)
 {
@@ -101,18 +117,24 @@ bool sighting_of_difference(struct sighting *sighting, const char *a, const char
         !diff_tapes(sighting->tapes[0], sighting->tapes[1], options, &sighting->diff, error))
         return false;
     struct diff_process *process = sighting->diff.decisive;
-    const struct finding *finding = process ? process->first : NULL;
-    /* Recording more exactly can settle any doubt but that which a gap leaves. */
+    if (!process)
+        return true;
+    const struct finding *finding = process->first;
+    sighting->remedy = process->remedy;
+    sighting->runs_xla = runs_xla(&process->views[0]);
+    /* Recording more exactly can judge any mismatch but one that follows a gap. */
     if (!finding || (process->verdict != DIFF_DIFFERENT && finding->after_gap))
         return true;
-    sighting->quarry = QUARRY_DIFFERENCE;
+    sighting->kind = SIGHTED_DIFFERENCE;
+    sighting->finding = finding;
+    sighting->is_proven = process->verdict == DIFF_DIFFERENT;
     for (int side = 0; side < 2; side++) {
         sighting->ops[side] = finding->ops[side];
         sighting->views[side] = &process->views[side];
         sighting->windows[side] = finding->windows[side];
     }
     sighting->side = finding->ops[1] ? 1 : 0;
-    sighting->certain = finding->certain && process->verdict == DIFF_DIFFERENT;
+    sighting->certain = finding->certain && sighting->is_proven;
     sighting->overlapped = finding->overlapped;
     return true;
 }

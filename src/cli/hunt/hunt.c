@@ -1,13 +1,3 @@
-#include <fcntl.h>
-#include <signal.h>
-#include <sys/prctl.h>
-#include <sys/stat.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include "base/clock.h"
-#include "base/file.h"
-#include "base/output.h"
 #include "capture/options.h"
 #include "cli/common/terminal.h"
 #include "cli/html/page.h"
@@ -15,8 +5,6 @@
 #include "cli/replay/report.h"
 
 #define PROGRAM_SEPARATOR ":::"
-#define POLL_INTERVAL (10 * MILLISECOND)
-#define POLLS_PER_PROGRESS 20
 
 static const struct command_option hunt_options[] = {
     {"output", 'o', "DIR", "the folder for tapes, logs and the reproducer (default: hunt-N)"},
@@ -26,202 +14,80 @@ static const struct command_option hunt_options[] = {
     {0},
 };
 
-/* These go on to `record` as they are. */
-static const struct command_option passed_options[] = {
-    {"exact", 0, NULL, "read every reachable allocation whole, from the first run on"},
-    {"serialize", 0, NULL, "wait after each operation, from the first run on"},
-    {"fill", 0, "BYTE|none", "what new allocations are filled with"},
-    {"max-size", 0, "SIZE", "the most that each tape may take"},
-    {0},
-};
+/* Those of `record` that go on to it as they are. */
+static struct command_option passed_options[CAPTURE_OPTIONS + 1];
 
-struct runner {
-    const struct arguments *arguments;
-    char **programs[2];
-    bool quiet;
-    off_t input_position; /* -1 unless stdin is a file, which every run can read */
-};
-
-struct words {
-    ARRAY(const char *) list;
-    bool failed;
-};
-
-static void add_word(struct words *words, const char *word)
+static bool is_window(const struct capture_option *option)
 {
-    words->failed |= !array_push(&words->list, word);
+    return strncmp(option->flag, "only-", strlen("only-")) == 0;
 }
 
-static void add_option(struct words *words, const char *flag, const char *value)
+__attribute__((constructor)) static void list_passed_options(void)
 {
-    if (*value) {
-        add_word(words, flag);
-        add_word(words, value);
+    static const char *const others[] = {"exact",    "serialize", "fill",
+                                         "max-size", "patience",  "no-context"};
+    struct command_option *next = passed_options;
+    for (const struct capture_option *option = capture_option_table; option->flag; option++) {
+        bool is_passed = is_window(option);
+        for (size_t i = 0; i < COUNT_OF(others); i++)
+            is_passed |= strcmp(option->flag, others[i]) == 0;
+        if (is_passed)
+            *next++ = (struct command_option){option->flag, 0, option->value_name, option->help};
     }
 }
 
-static void compose_command(const struct runner *runner, const struct hunt_recording *recording,
-                            char flags[][32], struct words *words)
+static bool pass_options(const struct arguments *arguments, struct buffer *passed,
+                         struct error *error)
 {
-    add_word(words, "kerntape");
-    add_word(words, "record");
-    add_option(words, "-o", recording->tape);
-    add_option(words, "--level", capture_level_name(recording->level));
-    add_option(words, "--launch", recording->launches);
-    add_option(words, "--sweep-launches", recording->sweep_launches);
-    if (recording->exact)
-        add_word(words, "--exact");
-    if (recording->serialize)
-        add_word(words, "--serialize");
-    for (size_t i = 0; passed_options[i].name; i++) {
-        const char *value = arguments_get(runner->arguments, passed_options[i].name);
-        snprintf(flags[i], sizeof flags[i], "--%s", passed_options[i].name);
+    for (const struct command_option *option = passed_options; option->name; option++) {
+        const char *value = arguments_get(arguments, option->name);
         if (value)
-            add_word(words, flags[i]);
-        if (value && passed_options[i].value_name)
-            add_word(words, value);
+            run_options_add(passed, option->name, option->value_name ? value : NULL);
     }
-    add_word(words, "--");
-    for (char **word = runner->programs[recording->program]; *word; word++)
-        add_word(words, *word);
-    add_word(words, NULL);
+    return !passed->failed || error_no_memory(error);
 }
 
-static _Noreturn void become_recorder(const struct runner *runner, int log, const char **words)
+static void show_progress(const struct run *run, unsigned seconds)
 {
-    prctl(PR_SET_PDEATHSIG, SIGTERM);
-    if (runner->input_position < 0)
-        dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+    if (run)
+        terminal_progress("Run %u%s: %u s", run->number, run->purpose ?: "", seconds);
     else
-        lseek(STDIN_FILENO, runner->input_position, SEEK_SET);
-    dup2(log, STDOUT_FILENO);
-    dup2(log, STDERR_FILENO);
-    char self[PATH_MAX] = "";
-    if (readlink("/proc/self/exe", self, sizeof self - 1) > 0)
-        execv(self, (char **)words);
-    perror("kerntape: cannot run itself");
-    _exit(EXIT_BAD_INPUT);
+        terminal_progress_clear();
 }
 
-static int wait_with_progress(pid_t child, const struct hunt_recording *recording)
-{
-    uint64_t start = clock_now();
-    int status = 0;
-    for (unsigned polls = 0; waitpid(child, &status, WNOHANG) == 0; polls++) {
-        if (polls % POLLS_PER_PROGRESS == 0)
-            terminal_progress("Run %u%s%s%s%s: %u s", recording->number,
-                              *recording->launches ? ", storing launch " : "", recording->launches,
-                              recording->exact ? ", exactly" : "",
-                              recording->serialize ? ", serialized" : "",
-                              (unsigned)((clock_now() - start) / SECOND));
-        clock_sleep(POLL_INTERVAL);
-    }
-    terminal_progress_clear();
-    return status;
-}
-
-/* When `record` cannot start the program, its one line is all that the log holds. */
-static bool check_log(const char *path, struct error *error)
-{
-    static const char prefix[] = "kerntape: ";
-    struct bytes log;
-    if (!file_map(path, &log, error))
-        return false;
-    size_t skipped = strlen(prefix);
-    bool refused = log.size > skipped && log.size < sizeof error->message &&
-                   memcmp(log.data, prefix, skipped) == 0 &&
-                   memchr(log.data, '\n', log.size) == log.data + log.size - 1;
-    if (refused)
-        error_format(error, "%.*s", (int)(log.size - skipped - 1), log.data + skipped);
-    file_unmap(log);
-    if (refused)
-        unlink(path);
-    return !refused;
-}
-
-static bool record(const struct hunt_recording *recording, void *context, struct error *error)
-{
-    const struct runner *runner = context;
-    int log = open(recording->log, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (log < 0)
-        return error_set_errno(error, "%s", recording->log);
-    char flags[COUNT_OF(passed_options)][32];
-    struct words words = {0};
-    compose_command(runner, recording, flags, &words);
-    fflush(NULL);
-    pid_t child = words.failed ? -1 : fork();
-    if (child == 0)
-        become_recorder(runner, log, words.list.items);
-    bool started = child > 0 || error_set_errno(error, "cannot start a run");
-    close(log);
-    array_free(&words.list);
-    if (!started)
-        return false;
-    int status = wait_with_progress(child, recording);
-    int code = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-    if (code == 128 + SIGINT || code == 128 + SIGTERM)
-        return error_set(error, "run %u was interrupted", recording->number);
-    return (code != EXIT_BAD_INPUT && code != 126 && code != 127) ||
-           check_log(recording->log, error);
-}
-
-static void sighted(struct sighting *sighting, void *context)
-{
-    if (!((const struct runner *)context)->quiet)
-        report_sighting(sighting);
-}
-
-static bool split_programs(const struct arguments *arguments, struct runner *runner,
+static bool split_programs(const struct arguments *arguments, struct hunt_options *options,
                            struct error *error)
 {
-    runner->programs[0] = arguments->words;
+    options->programs[0] = arguments->words;
     for (int i = 0; i < arguments->word_count; i++) {
         if (strcmp(arguments->words[i], PROGRAM_SEPARATOR) != 0)
             continue;
-        if (runner->programs[1] || i == 0 || i + 1 == arguments->word_count)
+        if (options->programs[1] || i == 0 || i + 1 == arguments->word_count)
             return error_set(error, "hunt takes one program, or two with " PROGRAM_SEPARATOR
                                     " between them");
         arguments->words[i] = NULL;
-        runner->programs[1] = arguments->words + i + 1;
+        options->programs[1] = arguments->words + i + 1;
     }
     return true;
 }
 
-static bool read_options(const struct arguments *arguments, struct runner *runner,
-                         struct hunt_options *options, struct type_overrides *types,
-                         struct error *error)
+static bool read_options(const struct arguments *arguments, struct hunt_options *options,
+                         struct type_overrides *types, struct error *error)
 {
-    if (!split_programs(arguments, runner, error))
+    if (!split_programs(arguments, options, error))
         return false;
-    options->two_programs = runner->programs[1] != NULL;
+    bool two_programs = options->programs[1];
     options->nan = arguments_get(arguments, "nan");
-    uint64_t runs = options->two_programs ? 1 : HUNT_DEFAULT_RUNS;
+    uint64_t runs = two_programs ? 1 : HUNT_DEFAULT_RUNS;
     if (!count_from_arguments(arguments, "runs", HUNT_MAX_RUNS, &runs, error) ||
         !tolerance_from_arguments(arguments, &options->diff.tolerance, error) ||
         !reading_from_arguments(arguments, types, error))
         return false;
     options->runs = runs;
-    if (options->nan && (options->two_programs || options->diff.tolerance.given))
+    if (options->nan && (two_programs || options->diff.tolerance.given))
         return error_set(error, "--nan takes one program, and no tolerance");
-    return runs > 1 || options->nan || options->two_programs ||
+    return runs > 1 || options->nan || two_programs ||
            error_set(error, "--runs must be at least 2, to have runs to compare");
-}
-
-static bool make_folder(const char *given, char folder[PATH_MAX], struct error *error)
-{
-    if (given) {
-        int length = (int)strlen(given);
-        while (length > 1 && given[length - 1] == '/')
-            length--;
-        return path_format(folder, error, "%.*s", length, given) &&
-               output_create_folder(folder, error);
-    }
-    struct stat status;
-    unsigned number = 0;
-    do
-        snprintf(folder, PATH_MAX, "hunt-%u", ++number);
-    while (lstat(folder, &status) == 0);
-    return output_create_folder(folder, error);
 }
 
 struct outcome {
@@ -246,7 +112,7 @@ static bool write_page(const struct arguments *arguments, struct outcome outcome
         .diff = sighting->tapes[1] ? &sighting->diff : NULL,
         .view = searched ? &searched->view : sighting->views[0],
         .op = sighting->ops[0],
-        .buffer = sighting->quarry == QUARRY_NAN && searched ? &searched->nan.buffer : NULL,
+        .buffer = sighting->kind == SIGHTED_NAN && searched ? &searched->nan.buffer : NULL,
         .print = print_outcome,
         .context = &outcome,
     };
@@ -256,32 +122,27 @@ static bool write_page(const struct arguments *arguments, struct outcome outcome
 static int run(const struct arguments *arguments)
 {
     struct error error;
-    struct stat input;
-    bool input_is_file = fstat(STDIN_FILENO, &input) == 0 && S_ISREG(input.st_mode);
-    struct runner runner = {.arguments = arguments,
-                            .quiet = arguments_get(arguments, "json"),
-                            .input_position =
-                                input_is_file ? lseek(STDIN_FILENO, 0, SEEK_CUR) : -1};
-    char folder[PATH_MAX] = "";
+    bool json = arguments_get(arguments, "json");
+    struct buffer passed = {0};
+    struct runner runner = {.progress = show_progress};
     struct type_overrides types = {0};
-    struct hunt_options options = {.folder = folder,
-                                   .diff.types = &types,
-                                   .record = record,
-                                   .sighted = sighted,
-                                   .context = &runner};
+    struct hunt_options options = {
+        .runner = &runner, .diff.types = &types, .sighted = json ? NULL : report_sighting};
     struct hunt hunt = {0};
-    bool done = read_options(arguments, &runner, &options, &types, &error) &&
-                make_folder(arguments_get(arguments, "output"), folder, &error) &&
-                html_check_path(arguments, &error) && hunt_run(&options, &hunt, &error);
-    if (done && runner.quiet)
+    bool done = read_options(arguments, &options, &types, &error) &&
+                pass_options(arguments, &passed, &error);
+    runner.options = buffer_bytes(&passed);
+    done = done && runner_open(&runner, arguments_get(arguments, "output"), "hunt", &error) &&
+           html_check_path(arguments, &error) && hunt_run(&options, &hunt, &error);
+    if (done && json)
         json_print_line(report_hunt_json(&hunt));
     else if (done)
         done = report_hunt(&hunt, &options, &error);
     done = done && write_page(arguments, (struct outcome){&hunt, &options}, &error);
-    if (!done && !arguments_get(arguments, "output"))
-        rmdir(folder); /* if no run began */
+    runner_close(&runner);
     int status = done ? (int)report_hunt_status(&hunt) : command_fail(&error);
     hunt_free(&hunt);
+    buffer_free(&passed);
     type_overrides_free(&types);
     return status;
 }

@@ -4,24 +4,24 @@
 
 #include "cli/common/terminal.h"
 #include "cli/replay/report.h"
+#include "workflow/frames.h"
 
 enum {
     SHOWN_FRAMES = 12 /* of Python's, and of the native ones */
 };
 
-static const char *const quarry_names[] = {
-    [QUARRY_NONE] = "nothing",
-    [QUARRY_DIFFERENCE] = "difference",
-    [QUARRY_NAN] = "nan",
-    [QUARRY_FAULT] = "fault",
+static const char *const kind_names[] = {
+    [SIGHTED_NOTHING] = "nothing",
+    [SIGHTED_DIFFERENCE] = "difference",
+    [SIGHTED_NAN] = "nan",
+    [SIGHTED_FAULT] = "fault",
 };
 
 enum exit_status report_hunt_status(const struct hunt *hunt)
 {
     const struct sighting *sighting = hunt->sighting;
-    if (sighting->quarry == QUARRY_FAULT)
-        return hunt->vanished && sighting->fault->status != TAPE_STATUS_FAULTED ? EXIT_INCONCLUSIVE
-                                                                                : EXIT_DIFFERENT;
+    if (sighting->kind == SIGHTED_FAULT)
+        return hunt_fault_is_unconfirmed(hunt) ? EXIT_INCONCLUSIVE : EXIT_DIFFERENT;
     return sighting->tapes[1] ? report_diff_status(&sighting->diff)
                               : report_nan_status(&sighting->nan);
 }
@@ -43,12 +43,15 @@ static void print_suspect(struct sighting *sighting)
 void report_sighting(struct sighting *sighting)
 {
     static const char *const seen[] = {
-        [QUARRY_DIFFERENCE] = "The runs differ ",
-        [QUARRY_NAN] = "A NaN appears ",
-        [QUARRY_FAULT] = "The program faults ",
+        [SIGHTED_NOTHING] = "The runs cannot be judged as they were recorded",
+        [SIGHTED_DIFFERENCE] = "The runs differ ",
+        [SIGHTED_NAN] = "A NaN appears ",
+        [SIGHTED_FAULT] = "The program faults ",
     };
-    printf("%s", seen[sighting->quarry]);
-    print_suspect(sighting);
+    bool may_differ = sighting->kind == SIGHTED_DIFFERENCE && !sighting->is_proven;
+    printf("%s", may_differ ? "The runs may differ " : seen[sighting->kind]);
+    if (sighting->kind)
+        print_suspect(sighting);
     printf(". Looking closer.\n");
     fflush(stdout);
 }
@@ -65,7 +68,7 @@ static void print_safe_line(const char *before, struct bytes line)
 static void print_frame(struct bytes line)
 {
     char *frame = strndup((const char *)line.data, line.size);
-    char *place = frame && !hunt_is_python_frame(line) ? strrchr(frame, '(') : NULL;
+    char *place = frame && !frame_is_python(line) ? strrchr(frame, '(') : NULL;
     if (place && place > frame && place[-1] == ' ') {
         place[-1] = '\0';
         fputs("    ", stdout);
@@ -77,22 +80,41 @@ static void print_frame(struct bytes line)
     free(frame);
 }
 
-static void print_stack(const char *stack)
+static void print_stack(const char *heading, const char *stack)
 {
-    if (!stack || !*stack)
+    if (!stack)
         return;
-    struct bytes users = hunt_users_frame(stack);
-    putchar('\n');
-    print_safe_line(users.size ? "Launched from " : "Launched from", users);
+    struct bytes users = frames_users_line(stack);
+    printf("\n%s", heading);
+    print_safe_line(users.size ? " " : "", users);
     unsigned seen[2] = {0};
     for (const char *next = stack; *next; next += *next == '\n') {
         struct bytes line = bytes_of(next, strcspn(next, "\n"));
-        unsigned count = ++seen[hunt_is_python_frame(line)];
+        unsigned count = ++seen[frame_is_python(line)];
         if (count <= SHOWN_FRAMES)
             print_frame(line);
         else if (count == SHOWN_FRAMES + 1)
             printf("    ...\n");
         next += line.size;
+    }
+}
+
+static void print_stacks(const struct hunt *hunt)
+{
+    const struct sighting *sighting = hunt->sighting;
+    const struct tape_op *ops[] = {sighting->ops[sighting->side], sighting->with};
+    const char *stacks[] = {hunt->stack, hunt->with_stack};
+    for (size_t i = 0; i < COUNT_OF(ops) && ops[i]; i++) {
+        char heading[96];
+        if (ops[i]->type != TAPE_OP_LAUNCH)
+            snprintf(heading, sizeof heading, "The %s%s was issued from", i ? "other " : "",
+                     op_type_name(ops[i]->type));
+        else if (sighting->with)
+            snprintf(heading, sizeof heading, "Launch %" PRIu64 " was launched from",
+                     ops[i]->launch.number);
+        else
+            snprintf(heading, sizeof heading, "Launched from");
+        print_stack(heading, stacks[i]);
     }
 }
 
@@ -114,23 +136,33 @@ static bool print_launch(struct sighting *sighting, const struct hunt_options *o
     return printed;
 }
 
+static void print_ways_out(const struct hunt *hunt)
+{
+    if (hunt->ways_out.size)
+        printf("\nTo be able to judge them, the hunt recorded these runs with %s.\n",
+               (const char *)hunt->ways_out.data);
+}
+
 static void print_caveats(const struct hunt *hunt)
 {
-    const struct sighting *sighting = hunt->sighting;
+    static const char *const endings[] = {
+        [HUNT_UNCERTAIN] = "No closer recording tied it to one operation.",
+        [HUNT_VANISHED] = "It did not return when recorded more closely, so the above is from an "
+                          "earlier run. Storing memory makes\nthe host wait, which can hide a "
+                          "race. If it is only rare, give more --runs.",
+        [HUNT_VANISHED_WHEN_SERIALIZED] = "It did not return when each operation waited for the "
+                                          "one before: look for a missing wait between streams.",
+        [HUNT_BLURRED] =
+            "Closer recordings were less certain, so the above is from an earlier run.",
+    };
+    print_ways_out(hunt);
     if (hunt->moved_from)
         terminal_printf(STYLE_UNSURE,
                         "\nIt moves from run to run: an earlier one showed it at launch %" PRIu64
                         ".\n",
                         hunt->moved_from);
-    if (hunt->vanished_when_serialized)
-        terminal_printf(STYLE_UNSURE, "\nIt did not return when each operation waited for the one "
-                                      "before: look for a missing wait between streams.\n");
-    else if (hunt->vanished)
-        terminal_printf(STYLE_UNSURE,
-                        "\nIt did not return when recorded more closely, so the above "
-                        "is from an earlier run. Try more --runs.\n");
-    else if (!sighting->certain)
-        terminal_printf(STYLE_UNSURE, "\nNo closer recording tied it to one operation.\n");
+    if (hunt->ending != HUNT_SETTLED)
+        terminal_printf(STYLE_UNSURE, "\n%s\n", endings[hunt->ending]);
 }
 
 static void print_nothing_found(struct hunt *hunt, const struct hunt_options *options)
@@ -140,13 +172,14 @@ static void print_nothing_found(struct hunt *hunt, const struct hunt_options *op
         report_diff(&sighting->diff, false);
     else
         report_nan(&sighting->nan, false);
+    print_ways_out(hunt);
     printf("\nFound no %s in %s. To try for longer, give more --runs.\n",
            sighting->tapes[1] ? "difference" : "NaN",
            text_counted(hunt->recordings, "run", "runs").text);
     int status = tape_run(sighting->tapes[sighting->tapes[1] != NULL])->exit_status;
     if (status) {
         terminal_printf(STYLE_UNSURE, "The program ended with status %d; see ", status);
-        text_print_safe(stdout, options->folder);
+        text_print_safe(stdout, options->runner->folder);
         printf("/run-%u.log\n", hunt->recordings);
     }
 }
@@ -154,16 +187,15 @@ static void print_nothing_found(struct hunt *hunt, const struct hunt_options *op
 bool report_hunt(struct hunt *hunt, const struct hunt_options *options, struct error *error)
 {
     struct sighting *sighting = hunt->sighting;
-    if (sighting->quarry == QUARRY_NONE) {
+    if (sighting->kind == SIGHTED_NOTHING) {
         print_nothing_found(hunt, options);
         return true;
     }
     putchar('\n');
-    if (sighting->quarry == QUARRY_DIFFERENCE) {
+    if (sighting->kind == SIGHTED_DIFFERENCE) {
         report_diff(&sighting->diff, false);
-        print_stack(sighting->ops[sighting->side]->stack);
     } else {
-        if (sighting->quarry == QUARRY_NAN) {
+        if (sighting->kind == SIGHTED_NAN) {
             report_nan(&sighting->nan, false);
         } else {
             terminal_printf(STYLE_BAD, "The program faults ");
@@ -172,8 +204,8 @@ bool report_hunt(struct hunt *hunt, const struct hunt_options *options, struct e
         }
         if (!print_launch(sighting, options, error))
             return false;
-        print_stack(sighting->ops[0]->stack);
     }
+    print_stacks(hunt);
     print_caveats(hunt);
     printf("\nThe evidence is in ");
     text_print_safe(stdout, tape_path(sighting->tapes[0]));
@@ -190,19 +222,21 @@ bool report_hunt(struct hunt *hunt, const struct hunt_options *options, struct e
     return true;
 }
 
-static void put_suspect(json_t *object, struct sighting *sighting)
+static void put_suspect(json_t *object, const struct hunt *hunt)
 {
+    struct sighting *sighting = hunt->sighting;
     const struct tape_op *op = sighting->ops[sighting->side];
     struct view *view = sighting->views[sighting->side];
     json_put_text(object, "type", op_type_name(op->type));
     json_put(object, "process", json_count(view->index + 1));
     json_put(object, "certain", json_boolean(sighting->certain));
-    if (op->type != TAPE_OP_LAUNCH)
-        return;
-    json_put(object, "launch", json_count(op->launch.number));
-    json_put_text(object, "kernel", view_kernel_name(view, op));
-    json_put_text(object, "stack", op->stack ?: "");
-    struct bytes users = hunt_users_frame(op->stack);
+    if (op->type == TAPE_OP_LAUNCH) {
+        json_put(object, "launch", json_count(op->launch.number));
+        json_put_text(object, "kernel", view_kernel_name(view, op));
+    }
+    json_put_text(object, "stack", hunt->stack ?: "");
+    json_put_text(object, "with_stack", hunt->with_stack ?: "");
+    struct bytes users = frames_users_line(hunt->stack);
     char *frame = users.size ? strndup((const char *)users.data, users.size) : NULL;
     json_put_text(object, "python", frame ?: "");
     free(frame);
@@ -212,22 +246,24 @@ json_t *report_hunt_json(struct hunt *hunt)
 {
     struct sighting *sighting = hunt->sighting;
     json_t *object = json_object(), *tapes = json_array();
-    json_put_text(object, "found", quarry_names[sighting->quarry]);
+    json_put_text(object, "found", kind_names[sighting->kind]);
     json_put(object, "runs", json_count(hunt->recordings));
     for (int side = 0; side < 2 && sighting->tapes[side]; side++)
         json_array_append_new(tapes, json_text(tape_path(sighting->tapes[side])));
     json_put(object, "tapes", tapes);
-    if (sighting->quarry != QUARRY_NONE) {
-        put_suspect(object, sighting);
-        json_put(object, "returned", json_boolean(!hunt->vanished));
+    if (sighting->kind != SIGHTED_NOTHING) {
+        put_suspect(object, hunt);
+        json_put(object, "returned", json_boolean(hunt_returned(hunt)));
     }
     if (hunt->moved_from)
         json_put(object, "moved_from", json_count(hunt->moved_from));
+    if (hunt->ways_out.size)
+        json_put_text(object, "recorded_with", (const char *)hunt->ways_out.data);
     json_put_text(object, "reproducer", hunt->reproducer);
     json_put_text(object, "no_reproducer", hunt->no_reproducer.message);
     if (sighting->tapes[1])
         json_put(object, "diff", report_diff_json(&sighting->diff));
-    else if (sighting->quarry != QUARRY_FAULT)
+    else if (sighting->kind != SIGHTED_FAULT)
         json_put(object, "nan", report_nan_json(&sighting->nan));
     return object;
 }
