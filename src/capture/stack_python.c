@@ -3,6 +3,8 @@
  * thread has. The interpreter's structures are copied by way of the kernel, so that a frame which
  * another thread has just freed gives a failed read and never a fault.
  */
+#include "capture/stack_python.h"
+
 #include <fcntl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -11,12 +13,7 @@
 #include "base/text.h"
 #include "capture/stack.h"
 
-/* Null unless the process has an interpreter. */
-#define PYTHON extern __attribute__((weak, visibility("default")))
-PYTHON const char PyCode_Type[];
-PYTHON int Py_IsInitialized(void);
 PYTHON const char *Py_GetVersion(void);
-PYTHON void *PyGILState_GetThisThreadState(void);
 PYTHON void *PyInterpreterState_Main(void);
 PYTHON void *PyInterpreterState_ThreadHead(void *interpreter);
 
@@ -25,41 +22,32 @@ enum {
     MAX_THREADS = 4096,
     MAX_TEXT = 1024,
     MAX_LINE_TABLE = 16 * MIB,
+    NO_PIPE = -1,
     /* Offsets that all versions share. */
-    OBJECT_TYPE = 8,
-    OBJECT_LENGTH = 16,
-    BYTES_DATA = 32,
     STRING_STATE = 32,
     THREAD_NEXT = 8,
 };
 
-/* Offsets in CPython's structures on 64-bit hosts. */
-struct layout {
-    int minor;
-    int thread_frame, c_frame_frame; /* the second is -1 where the thread holds the frame itself */
-    int frame_previous, frame_code, frame_position;
-    int code_first_line, code_file, code_name, code_lines;
-    int code_instructions; /* 0 where the position is an index, not an address */
-    int string_data;
-};
-
-static const struct layout layouts[] = {
-    {8, 24, -1, 24, 32, 104, 40, 104, 112, 120, 0, 48},
-    {9, 24, -1, 24, 32, 104, 40, 104, 112, 120, 0, 48},
-    {10, 24, -1, 24, 32, 96, 40, 104, 112, 120, 0, 48},
-    {11, 56, 8, 48, 32, 56, 72, 112, 120, 136, 184, 48},
-    {12, 56, 0, 8, 0, 56, 68, 112, 120, 136, 192, 40},
-    {13, 72, -1, 8, 0, 56, 68, 112, 120, 136, 200, 40},
+static const struct python_layout layouts[] = {
+    {8, 24, -1, 24, 32, 104, 360, 40, 104, 112, 120, 28, 0, 48, 24},
+    {9, 24, -1, 24, 32, 104, 360, 40, 104, 112, 120, 28, 0, 48, 24},
+    {10, 24, -1, 24, 32, 96, 352, 40, 104, 112, 120, 28, 0, 48, 24},
+    {11, 56, 8, 48, 32, 56, 72, 72, 112, 120, 136, 80, 184, 48, 24},
+    {12, 56, 0, 8, 0, 56, 72, 68, 112, 120, 136, 80, 192, 40, 24},
+    {13, 72, -1, 8, 0, 56, 72, 68, 112, 120, 136, 80, 200, 40, 24},
+    {14, 72, -1, 8, 0, 56, 80, 68, 112, 120, 136, 80, 208, 40, 32},
 };
 
 struct walk {
-    const struct layout *layout;
+    const struct python_layout *layout;
     int pipe[2];
     struct buffer scratch;
 };
 
 static bool peek(struct walk *walk, uint64_t address, void *out, size_t size)
 {
+    if (walk->pipe[0] == NO_PIPE)
+        return memcpy(out, (const void *)address, size);
     for (size_t done = 0; done < size;) {
         long copied =
             syscall(SYS_write, walk->pipe[1], address + done, (size_t)MIN(size - done, 4 * KIB));
@@ -98,7 +86,7 @@ static size_t encode_utf8(uint32_t letter, uint8_t *out)
 static void append_string(struct walk *walk, uint64_t string, struct buffer *text)
 {
     uint64_t state = peek_word(walk, string + STRING_STATE);
-    uint64_t length = peek_word(walk, string + OBJECT_LENGTH);
+    uint64_t length = peek_word(walk, string + PYTHON_OBJECT_LENGTH);
     size_t width = MIN(state >> 2 & 7, sizeof(uint32_t));
     bool ascii = state >> 6 & 1;
     int data = walk->layout->string_data + (ascii ? 0 : walk->layout->minor < 12 ? 24 : 16);
@@ -152,12 +140,12 @@ static int64_t lines_by_entries(struct cursor table, int64_t position)
 
 static long long line_of(struct walk *walk, uint64_t frame, uint64_t code)
 {
-    const struct layout *layout = walk->layout;
+    const struct python_layout *layout = walk->layout;
     int32_t first = (int32_t)peek_word(walk, code + layout->code_first_line);
     uint64_t position = peek_word(walk, frame + layout->frame_position);
     uint64_t lines = peek_word(walk, code + layout->code_lines);
-    uint64_t size = peek_word(walk, lines + OBJECT_LENGTH);
-    struct cursor table = peek_bytes(walk, lines + BYTES_DATA, MIN(size, MAX_LINE_TABLE));
+    uint64_t size = peek_word(walk, lines + PYTHON_OBJECT_LENGTH);
+    struct cursor table = peek_bytes(walk, lines + PYTHON_BYTES_DATA, MIN(size, MAX_LINE_TABLE));
     if (layout->code_instructions)
         return first +
                lines_by_entries(table, (int64_t)(position - code - layout->code_instructions));
@@ -167,8 +155,8 @@ static long long line_of(struct walk *walk, uint64_t frame, uint64_t code)
 
 static void append_frame(struct walk *walk, uint64_t frame, const char *mark, struct buffer *text)
 {
-    uint64_t code = peek_word(walk, frame + walk->layout->frame_code);
-    if (peek_word(walk, code + OBJECT_TYPE) != (uintptr_t)PyCode_Type)
+    uint64_t code = python_untagged(peek_word(walk, frame + walk->layout->frame_code));
+    if (peek_word(walk, code + PYTHON_OBJECT_TYPE) != (uintptr_t)PyCode_Type)
         return;
     size_t start = text->size;
     append_string(walk, peek_word(walk, code + walk->layout->code_file), text);
@@ -211,11 +199,13 @@ static uint64_t main_thread(struct walk *walk)
     return thread;
 }
 
-static const struct layout *find_layout(void)
+const struct python_layout *stack_python_layout(void)
 {
     if (!Py_IsInitialized || !PyInterpreterState_Main || !Py_IsInitialized())
         return NULL;
     const char *version = Py_GetVersion();
+    if (strstr(version, "free-threading")) /* whose objects have a longer header */
+        return NULL;
     for (size_t i = 0; i < COUNT_OF(layouts); i++) {
         char prefix[16];
         int length = snprintf(prefix, sizeof prefix, "3.%d.", layouts[i].minor);
@@ -225,9 +215,25 @@ static const struct layout *find_layout(void)
     return NULL;
 }
 
+long long stack_python_line(const struct python_layout *layout, uint64_t frame, uint64_t code)
+{
+    struct walk walk = {layout, .pipe = {NO_PIPE}};
+    long long line = line_of(&walk, frame, code);
+    buffer_free(&walk.scratch);
+    return line;
+}
+
+void stack_python_append_string(const struct python_layout *layout, uint64_t string,
+                                struct buffer *text)
+{
+    struct walk walk = {layout, .pipe = {NO_PIPE}};
+    append_string(&walk, string, text);
+    buffer_free(&walk.scratch);
+}
+
 void stack_append_python(struct buffer *text)
 {
-    struct walk walk = {.layout = find_layout()};
+    struct walk walk = {.layout = stack_python_layout()};
     if (!walk.layout || pipe2(walk.pipe, O_CLOEXEC | O_NONBLOCK) != 0)
         return;
     if (!append_thread(&walk, (uintptr_t)PyGILState_GetThisThreadState(), STACK_PYTHON_MARK, text))

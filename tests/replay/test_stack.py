@@ -13,7 +13,7 @@ SCRIPT = Path(__file__).with_name("stack_script.py")
 def interpreters():
     pyenv = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv"))
     found = {Path(sys.executable).resolve()}
-    for minor in range(8, 14):
+    for minor in range(8, 15):
         found.update(pyenv.glob(f"versions/3.{minor}.*/bin/python3"))
         found.update(Path("/usr/bin").glob(f"python3.{minor}"))
     return sorted(found)

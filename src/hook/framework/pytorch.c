@@ -6,6 +6,7 @@
 #include "capture/capture.h"
 #include "device/vendor/function.h"
 #include "hook/framework/allocators.h"
+#include "hook/framework/context/torch.h"
 #include "hook/framework/patch.h"
 #include "hook/hook.h"
 #include "hook/journal.h"
@@ -74,6 +75,8 @@ HOOK_PROBE(_ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE)
         note_block((uintptr_t)args->block, (uint64_t)args->size);
     else if (args->device_type != DEVICE_TYPE_CPU && args->size < 0)
         capture_note_buffer((uintptr_t)args->block, 0, CAPTURE_BUFFER_TENSOR);
+    if (args->device_type != DEVICE_TYPE_CPU)
+        torch_note_block((uintptr_t)args->block, args->size);
     hook_forward(call);
 }
 

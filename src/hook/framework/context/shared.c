@@ -1,0 +1,51 @@
+#include "hook/framework/context/shared.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "base/map.h"
+#include "tape/writer.h"
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+void context_lock(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+void context_unlock(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+/* A data loader's workers are forked, and go on running operators. */
+__attribute__((constructor)) static void survive_forks(void)
+{
+    pthread_atfork(context_lock, context_unlock, context_unlock);
+}
+
+const char *context_keep(struct bytes text)
+{
+    static struct map kept;
+    if (!text.size)
+        return "";
+    uint64_t key = tape_blob_of(text).key;
+    char *copy = map_get_pointer(&kept, key);
+    if (copy)
+        return copy;
+    copy = strndup((const char *)text.data, text.size);
+    if (copy && map_put_pointer(&kept, key, copy))
+        return copy;
+    free(copy);
+    return "";
+}
+
+bool context_is_installed(struct bytes path)
+{
+    static const char *const folders[] = {"/site-packages/", "/dist-packages/", "/lib/python3.",
+                                          "/lib64/python3."};
+    for (size_t i = 0; path.size && i < COUNT_OF(folders); i++)
+        if (memmem(path.data, path.size, folders[i], strlen(folders[i])))
+            return true;
+    return false;
+}
