@@ -67,14 +67,13 @@ enum code_format format_by_magic(struct bytes image)
     return CODE_UNKNOWN;
 }
 
+/* Source may have control characters in its comments and strings. Every binary has a NUL. */
 static bool is_text(struct bytes image)
 {
     while (image.size && image.data[image.size - 1] == '\0')
         image.size--;
-    for (size_t i = 0; i < MIN(image.size, TEXT_SAMPLE_SIZE); i++)
-        if (image.data[i] < '\t' || (image.data[i] > '\r' && image.data[i] < ' '))
-            return false;
-    return image.size > 0;
+    return image.size > 0 && image.data[0] >= '\t' &&
+           !memchr(image.data, '\0', MIN(image.size, TEXT_SAMPLE_SIZE));
 }
 
 enum code_format code_format_of(struct bytes image)

@@ -52,7 +52,7 @@ static bool list_file(struct reproducer *reproducer, const char *path, const cha
 static bool write_module(struct reproducer *reproducer, const struct runtime_template *runtime,
                          struct buffer *image, struct error *error)
 {
-    if (!tape_read_blob(reproducer->specimen.view.reader, reproducer->module->image, image, error))
+    if (!tape_read_blob(reproducer->stored.view.reader, reproducer->module->image, image, error))
         return false;
     enum code_format format = code_format_of(buffer_bytes(image));
     bool is_source = format == CODE_SOURCE && !runtime->compiler;
@@ -89,7 +89,7 @@ static bool write_source(struct reproducer *reproducer, uint32_t index, struct b
             *letter = '_';
     if (index == 0)
         strcpy(reproducer->extraction->editable, source.path);
-    if (!tape_read_blob(reproducer->specimen.view.reader, file->blob, text, error))
+    if (!tape_read_blob(reproducer->stored.view.reader, file->blob, text, error))
         return false;
     source.checksum = source_checksum(buffer_bytes(text));
     return (array_push(&reproducer->sources, source) || error_no_memory(error)) &&
@@ -102,7 +102,7 @@ static bool write_sources(struct reproducer *reproducer, const struct runtime_te
                           struct buffer *text, struct error *error)
 {
     const struct tape_source *source =
-        tape_source(reproducer->specimen.view.reader, reproducer->module->source);
+        tape_source(reproducer->stored.view.reader, reproducer->module->source);
     if (!source || !source->file_count || !runtime->compiler ||
         strncasecmp(source->compiler, runtime->compiler, strlen(runtime->compiler)) != 0)
         return true;
@@ -114,12 +114,12 @@ static bool write_sources(struct reproducer *reproducer, const struct runtime_te
     return written;
 }
 
-static void describe_block(struct reproducer *reproducer, const struct specimen_block *block,
+static void describe_block(struct reproducer *reproducer, const struct stored_launch_block *block,
                            struct buffer *text)
 {
-    const struct tape_launch *launch = &reproducer->specimen.op->launch;
+    const struct tape_launch *launch = &reproducer->stored.op->launch;
     uint64_t size = 0;
-    array_each (piece, &reproducer->specimen.pieces)
+    array_each (piece, &reproducer->stored.pieces)
         if (piece->snapshot->allocation == block->allocation->id)
             size += span_size(piece->snapshot->span);
     buffer_clear(text);
@@ -135,11 +135,11 @@ static void describe_block(struct reproducer *reproducer, const struct specimen_
     }
 }
 
-static bool write_block(struct reproducer *reproducer, const struct specimen_block *block,
+static bool write_block(struct reproducer *reproducer, const struct stored_launch_block *block,
                         struct buffer *text, struct error *error)
 {
     char name[32], path[PATH_MAX];
-    snprintf(name, sizeof name, "data/%td.bin", block - reproducer->specimen.blocks.items);
+    snprintf(name, sizeof name, "data/%td.bin", block - reproducer->stored.blocks.items);
     if (!make_folder(reproducer, "data", error) ||
         !path_format(path, error, "%s/%s", reproducer->output.draft, name))
         return false;
@@ -196,31 +196,40 @@ static bool write_program(struct reproducer *reproducer, const struct runtime_te
     return write_text(reproducer, "Makefile", text, error);
 }
 
+static const char *const symptoms[] = {
+    [SYMPTOM_AS_RECORDED] = "the kernel gives the recorded result",
+    [SYMPTOM_VARIES] = "equal inputs give different results",
+    [SYMPTOM_NAN] = "the kernel writes its first NaN",
+};
+
 static int compare_blocks(const void *a, const void *b)
 {
-    uint64_t left = ((const struct specimen_block *)a)->allocation->address;
-    uint64_t right = ((const struct specimen_block *)b)->allocation->address;
+    uint64_t left = ((const struct stored_launch_block *)a)->allocation->address;
+    uint64_t right = ((const struct stored_launch_block *)b)->allocation->address;
     return (left > right) - (left < right);
 }
 
-static const struct runtime_template *open_specimen(struct reproducer *reproducer,
-                                                    const struct tape *tape, struct error *error)
+static const struct runtime_template *open_launch(struct reproducer *reproducer,
+                                                  const struct tape *tape, struct error *error)
 {
-    struct specimen *specimen = &reproducer->specimen;
-    if (!specimen_open(specimen, tape, reproducer->options->process, reproducer->options->launch,
-                       NULL, error))
+    struct stored_launch *stored = &reproducer->stored;
+    if (!stored_launch_open(stored, tape, reproducer->options->process, reproducer->options->launch,
+                            NULL, error))
         return NULL;
-    array_sort(&specimen->blocks, compare_blocks);
-    reproducer->extraction->faults = !specimen->finished;
-    reproducer->module = tape_module(specimen->view.reader, specimen->kernel->module);
+    array_sort(&stored->blocks, compare_blocks);
+    reproducer->extraction->faults = !stored->finished;
+    if (reproducer->options->zeroed_count || reproducer->options->symptom)
+        reproducer->extraction->shrunk_for =
+            stored->finished ? symptoms[reproducer->options->symptom] : "the kernel faults";
+    reproducer->module = tape_module(stored->view.reader, stored->kernel->module);
     if (!reproducer->module || !reproducer->module->image.key) {
-        error_format(error, "the tape lacks the code of %s", specimen->kernel->symbol);
+        error_format(error, "the tape lacks the code of %s", stored->kernel->symbol);
         return NULL;
     }
     for (size_t i = 0; i < COUNT_OF(runtime_templates); i++)
-        if (strcmp(runtime_templates[i].runtime, specimen->device->runtime) == 0)
+        if (strcmp(runtime_templates[i].runtime, stored->device->runtime) == 0)
             return &runtime_templates[i];
-    error_format(error, "there is no reproducer for the runtime \"%s\"", specimen->device->runtime);
+    error_format(error, "there is no reproducer for the runtime \"%s\"", stored->device->runtime);
     return NULL;
 }
 
@@ -230,19 +239,19 @@ bool extract_launch(const struct tape *tape, const struct extract_options *optio
     *extraction = (struct extraction){0};
     struct reproducer reproducer = {.options = options, .extraction = extraction};
     struct buffer scratch = {0};
-    const struct runtime_template *runtime = open_specimen(&reproducer, tape, error);
+    const struct runtime_template *runtime = open_launch(&reproducer, tape, error);
     bool written = (runtime || error_prefix(error, "%s", tape_path(tape))) &&
                    output_begin_folder(&reproducer.output, options->folder, error) &&
                    write_module(&reproducer, runtime, &scratch, error) &&
                    write_sources(&reproducer, runtime, &scratch, error);
-    array_each (block, &reproducer.specimen.blocks)
+    array_each (block, &reproducer.stored.blocks)
         if (written && reproducer_has_data(&reproducer, block))
             written = write_block(&reproducer, block, &scratch, error);
     written = written && write_program(&reproducer, runtime, &scratch, error);
     written = output_end(&reproducer.output, written, error);
     buffer_free(&scratch);
     array_free(&reproducer.sources);
-    specimen_close(&reproducer.specimen);
+    stored_launch_close(&reproducer.stored);
     return written;
 }
 

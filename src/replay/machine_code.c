@@ -1,7 +1,7 @@
 /* A machine's modules, kernels and launches. */
 #include "code/index.h"
 #include "replay/machine.h"
-#include "replay/specimen.h"
+#include "replay/stored_launch.h"
 
 /* Each recorded device gets a copy of a module, since each had variables of its own. */
 static uint64_t key_of(uint32_t id, uint32_t device)

@@ -3,10 +3,10 @@
  * restores only that, and values are read back only for a result not seen before.
  */
 #include "replay/session.h"
-#include "replay/specimen.h"
+#include "replay/stored_launch.h"
 
 struct watched_piece {
-    const struct specimen_piece *piece;
+    const struct stored_launch_piece *piece;
     struct scanner_region region;
     struct span changed; /* by the last run, in the allocation */
 };
@@ -20,14 +20,14 @@ enum result_kind {
 struct rerun {
     struct session *session;
     struct machine *machine;
-    struct specimen specimen;
+    struct stored_launch stored;
     struct address_set addresses;
     ARRAY(struct watched_piece) pieces;
     struct map results; /* a result_kind for each fingerprint */
     ARRAY(uint64_t) times;
 
     uint8_t *expected;
-    struct value_differences *differences; /* of this run, for each of the specimen's buffers */
+    struct value_differences *differences; /* of this run, for each of the launch's buffers */
     uint64_t other_bytes;
 };
 
@@ -40,15 +40,15 @@ static bool scan(struct rerun *rerun, const struct watched_piece *watched, struc
 
 static bool place_blocks(struct rerun *rerun, struct error *error)
 {
-    array_each (block, &rerun->specimen.blocks)
+    array_each (block, &rerun->stored.blocks)
         if (!address_set_add(&rerun->addresses, block->allocation, block->needed, error))
             return false;
     address_set_settle(&rerun->addresses);
-    if (!session_open_machine(rerun->session, &rerun->specimen.view, rerun->specimen.device,
+    if (!session_open_machine(rerun->session, &rerun->stored.view, rerun->stored.device,
                               &rerun->addresses, error))
         return false;
     struct device *device = rerun->machine->device;
-    array_each (block, &rerun->specimen.blocks) {
+    array_each (block, &rerun->stored.blocks) {
         const struct machine_memory *memory =
             machine_place(rerun->machine, block->allocation, block->needed.begin, error);
         if (!memory || (block->allocation->kind != TAPE_MEMORY_VARIABLE &&
@@ -63,13 +63,14 @@ static bool place_blocks(struct rerun *rerun, struct error *error)
 static bool watch_pieces(struct rerun *rerun, struct error *error)
 {
     struct machine *machine = rerun->machine;
-    array_each (piece, &rerun->specimen.pieces) {
+    array_each (piece, &rerun->stored.pieces) {
         struct span span = piece->snapshot->span;
         const struct machine_memory *memory =
             machine_memory(machine, piece->snapshot->allocation, error);
         struct watched_piece watched = {
             piece, {device_memory_at(memory->start, span.begin), span_size(span), {0}}, span};
-        if (span_is_empty(span))
+        if (span_is_empty(span) ||
+            stored_launch_block(&rerun->stored, piece->snapshot->allocation)->as_loaded)
             continue;
         if (!scanner_add(machine->scanner, &watched.region, error) ||
             !scanner_reset(machine->scanner, machine->queue, &watched.region, error))
@@ -109,7 +110,7 @@ static bool fingerprint_result(struct rerun *rerun, uint64_t *fingerprint, struc
 /* `addresses` are the recorded ones of the bytes at hand. */
 static void compare_slab(struct rerun *rerun, struct span addresses, uint8_t *actual)
 {
-    const struct op_buffers *buffers = &rerun->specimen.buffers;
+    const struct op_buffers *buffers = &rerun->stored.buffers;
     for (size_t i = 0; i < buffers->list.count; i++) {
         const struct op_buffer *buffer = &buffers->list.items[i];
         struct span part = span_intersect(span_intersect(buffer->share, buffer->extent), addresses);
@@ -178,7 +179,7 @@ static void report_buffer(struct replay_report *report, const struct op_buffer *
 static bool judge_result(struct rerun *rerun, enum result_kind *kind, struct error *error)
 {
     struct replay_report *report = rerun->session->report;
-    const struct op_buffers *buffers = &rerun->specimen.buffers;
+    const struct op_buffers *buffers = &rerun->stored.buffers;
     memset(rerun->differences, 0, buffers->list.count * sizeof *rerun->differences);
     rerun->other_bytes = 0;
     array_each (watched, &rerun->pieces)
@@ -201,7 +202,7 @@ static bool run_once(struct rerun *rerun, struct error *error)
     uint64_t time = 0, fingerprint;
     report->runs++;
     if (!restore_inputs(rerun, error) ||
-        !session_launch(rerun->session, rerun->specimen.op, &time, error))
+        !session_launch(rerun->session, rerun->stored.op, &time, error))
         return false;
     if (report->fault.message[0])
         return true;
@@ -209,7 +210,7 @@ static bool run_once(struct rerun *rerun, struct error *error)
         return error_no_memory(error);
     if (!fingerprint_result(rerun, &fingerprint, error))
         return false;
-    if (!rerun->specimen.finished)
+    if (!rerun->stored.finished)
         return true;
     enum result_kind kind = map_get(&rerun->results, fingerprint);
     if (kind == RESULT_NEW && !judge_result(rerun, &kind, error))
@@ -233,12 +234,12 @@ static bool run_all(struct rerun *rerun, struct error *error)
 {
     struct session *session = rerun->session;
     struct replay_report *report = session->report;
-    session_arrive(session, rerun->specimen.op);
-    if (!machine_prepare(rerun->machine, rerun->specimen.op, error))
+    session_arrive(session, rerun->stored.op);
+    if (!machine_prepare(rerun->machine, rerun->stored.op, error))
         return false;
     if (session->options->module.size && !rerun->machine->replaced_kernels)
         return error_set(error, "the code given with --module has no kernel %s",
-                         rerun->specimen.kernel->symbol);
+                         rerun->stored.kernel->symbol);
     while (report->runs < session->options->repeat && !report->fault.message[0]) {
         session_progress(session, report->runs, session->options->repeat);
         if (!run_once(rerun, error))
@@ -250,13 +251,14 @@ static bool run_all(struct rerun *rerun, struct error *error)
         report->median = rerun->times.items[rerun->times.count / 2];
         report->slowest = rerun->times.items[rerun->times.count - 1];
     }
-    report->overlapped = rerun->specimen.overlapped;
+    report->overlapped = rerun->stored.overlapped;
     if (report->overlapped && report->outcome == REPLAY_OTHER_RESULT &&
         report->distinct_results == 1)
-        session_doubt(session, "another stream could write this memory while the launch was "
-                               "recorded; record again with --serialize");
-    if (rerun->specimen.partly_stored && report->outcome == REPLAY_EQUAL)
-        session_doubt(session, "the launch also wrote memory that its snapshot does not hold");
+        session_inconclusive(session, "another stream could write this memory while the launch was "
+                                      "recorded; record again with --serialize");
+    if (rerun->stored.partly_stored && report->outcome == REPLAY_EQUAL)
+        session_inconclusive(session,
+                             "the launch also wrote memory that its snapshot does not hold");
     return true;
 }
 
@@ -264,10 +266,10 @@ bool session_replay_launch(struct session *session, struct error *error)
 {
     const struct replay_options *options = session->options;
     struct rerun rerun = {.session = session, .machine = &session->machine};
-    bool done = specimen_open(&rerun.specimen, session->tape, options->process, options->launch,
-                              options->types, error);
+    bool done = stored_launch_open(&rerun.stored, session->tape, options->process, options->launch,
+                                   options->types, error);
     rerun.expected = malloc(MACHINE_STAGING_SIZE);
-    rerun.differences = calloc(rerun.specimen.buffers.list.count + 1, sizeof *rerun.differences);
+    rerun.differences = calloc(rerun.stored.buffers.list.count + 1, sizeof *rerun.differences);
     done = done && ((rerun.expected && rerun.differences) || error_no_memory(error)) &&
            place_blocks(&rerun, error) && watch_pieces(&rerun, error) && run_all(&rerun, error);
     session_close_machine(session);
@@ -277,6 +279,6 @@ bool session_replay_launch(struct session *session, struct error *error)
     array_free(&rerun.pieces);
     array_free(&rerun.addresses.spans);
     map_free(&rerun.results);
-    specimen_close(&rerun.specimen);
+    stored_launch_close(&rerun.stored);
     return done;
 }

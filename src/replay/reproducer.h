@@ -3,7 +3,7 @@
 
 #include "base/output.h"
 #include "replay/extract.h"
-#include "replay/specimen.h"
+#include "replay/stored_launch.h"
 
 struct reproducer_source {
     const char *name;
@@ -15,7 +15,7 @@ struct reproducer {
     const struct extract_options *options;
     struct extraction *extraction;
     struct output output;
-    struct specimen specimen; /* its blocks are in order of address */
+    struct stored_launch stored; /* its blocks are in order of address */
     const struct tape_module *module;
     char module_path[32];
     const struct tape_source *source; /* null unless the reproducer can compile it */
@@ -25,10 +25,11 @@ struct reproducer {
 /* "argument 3 (x)", for the pointer at this place in the parameter block. Not yet safe to print. */
 void reproducer_name_pointer(struct reproducer *reproducer, uint32_t position, struct buffer *name);
 /* Whether any of the block's memory is stored, and so whether it has a data file. */
-bool reproducer_has_data(const struct reproducer *reproducer, const struct specimen_block *block);
+bool reproducer_has_data(const struct reproducer *reproducer,
+                         const struct stored_launch_block *block);
 
 /* The contents of data/N.bin, launch.c and README.md. */
-bool reproducer_write_data(struct reproducer *reproducer, const struct specimen_block *block,
+bool reproducer_write_data(struct reproducer *reproducer, const struct stored_launch_block *block,
                            FILE *file, struct error *error);
 void reproducer_describe_launch(struct reproducer *reproducer, struct buffer *text);
 void reproducer_explain(struct reproducer *reproducer, struct buffer *text);

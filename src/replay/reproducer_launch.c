@@ -55,16 +55,16 @@ static void append_number(struct buffer *text, const char *field, uint64_t value
 
 static void describe_shape(const struct reproducer *reproducer, struct buffer *text)
 {
-    const struct specimen *specimen = &reproducer->specimen;
-    const struct tape_shape *shape = &specimen->op->launch.shape;
+    const struct stored_launch *stored = &reproducer->stored;
+    const struct tape_shape *shape = &stored->op->launch.shape;
     buffer_printf(text, "const struct launch launch = {\n");
-    append_field(text, "kernel", specimen->kernel->symbol);
+    append_field(text, "kernel", stored->kernel->symbol);
     append_field(text, "module", reproducer->module_path);
     append_field(text, "build_options", reproducer->module->options);
     buffer_printf(text, "    .device = ");
-    append_printable(text, specimen->device->name);
+    append_printable(text, stored->device->name);
     buffer_printf(text, ",\n");
-    append_field(text, "architecture", specimen->device->architecture);
+    append_field(text, "architecture", stored->device->architecture);
     append_number(text, "dimensions", shape->dimensions);
     append_triple(text, "grid", shape->grid[0], shape->grid[1], shape->grid[2]);
     append_triple(text, "block", shape->block[0], shape->block[1], shape->block[2]);
@@ -73,11 +73,16 @@ static void describe_shape(const struct reproducer *reproducer, struct buffer *t
     append_number(text, "shared_bytes", shape->shared_bytes);
     append_number(text, "grid_in_threads", shape->grid_in_threads);
     append_number(text, "cooperative", shape->cooperative);
-    append_number(text, "faults", !specimen->finished);
-    append_number(text, "parameter_size", specimen->op->launch.parameters.size);
+    append_number(text, "faults", !stored->finished);
+    append_number(text, "varies", reproducer->options->symptom == SYMPTOM_VARIES);
+    const struct recorded_value *nan = &reproducer->options->nan;
+    if (reproducer->options->symptom == SYMPTOM_NAN)
+        buffer_printf(text, "    .nan = {0x%" PRIx64 ", %" PRIu64 ", 0x%" PRIx64 "},\n",
+                      nan->address, nan->size, nan->bits);
+    append_number(text, "parameter_size", stored->op->launch.parameters.size);
     buffer_printf(text, "};\n\nconst struct attribute attributes[] = {\n");
-    for (uint32_t i = 0; i < specimen->op->launch.attribute_count; i++) {
-        const struct tape_attribute *attribute = &specimen->op->launch.attributes[i];
+    for (uint32_t i = 0; i < stored->op->launch.attribute_count; i++) {
+        const struct tape_attribute *attribute = &stored->op->launch.attributes[i];
         buffer_printf(text, "    {%s, %u, {0x%" PRIx64 ", 0x%" PRIx64 "}},\n",
                       attribute->scope == TAPE_ATTRIBUTE_OF_KERNEL ? "OF_KERNEL" : "OF_LAUNCH",
                       attribute->id, attribute->value[0], attribute->value[1]);
@@ -87,12 +92,12 @@ static void describe_shape(const struct reproducer *reproducer, struct buffer *t
 
 static void describe_buffers(const struct reproducer *reproducer, struct buffer *text)
 {
-    const struct specimen *specimen = &reproducer->specimen;
+    const struct stored_launch *stored = &reproducer->stored;
     buffer_printf(text, "\nstruct buffer buffers[] = {\n");
-    array_each (block, &specimen->blocks) {
+    array_each (block, &stored->blocks) {
         const struct tape_allocation *allocation = block->allocation;
-        size_t index = (size_t)(block - specimen->blocks.items);
-        bool is_variable = allocation->kind == TAPE_MEMORY_VARIABLE;
+        size_t index = (size_t)(block - stored->blocks.items);
+        bool is_variable = block->is_own_variable;
         buffer_printf(text, "    {");
         if (is_variable)
             append_literal(text, allocation->name);
@@ -110,8 +115,8 @@ static void describe_buffers(const struct reproducer *reproducer, struct buffer 
 
 void reproducer_name_pointer(struct reproducer *reproducer, uint32_t position, struct buffer *name)
 {
-    struct specimen *specimen = &reproducer->specimen;
-    const struct code_signature *signature = view_signature(&specimen->view, specimen->op);
+    struct stored_launch *stored = &reproducer->stored;
+    const struct code_signature *signature = view_signature(&stored->view, stored->op);
     const struct code_argument *member = code_signature_at(signature, position);
     for (uint32_t i = 0; i < signature->argument_count; i++) {
         const struct code_argument *argument = &signature->arguments[i];
@@ -132,13 +137,13 @@ static void describe_pointers(struct reproducer *reproducer, struct buffer *text
     static const char *const uses[] = {[POINTER_CERTAIN] = "CERTAIN",
                                        [POINTER_PROBABLE] = "PROBABLE",
                                        [POINTER_INTEGER] = "NUMBER"};
-    struct specimen *specimen = &reproducer->specimen;
-    const struct tape_launch *launch = &specimen->op->launch;
+    struct stored_launch *stored = &reproducer->stored;
+    const struct tape_launch *launch = &stored->op->launch;
     struct buffer name = {0};
     buffer_printf(text, "\nconst struct pointer pointers[] = {\n");
     for (uint32_t i = 0; i < launch->pointer_count; i++) {
         const struct tape_pointer *pointer = &launch->pointers[i];
-        const struct specimen_block *block = specimen_block(specimen, pointer->allocation);
+        const struct stored_launch_block *block = stored_launch_block(stored, pointer->allocation);
         if (pointer->flags & TAPE_POINTER_INDIRECT ||
             pointer->position + sizeof(uint64_t) > launch->parameters.size)
             continue;
@@ -147,8 +152,8 @@ static void describe_pointers(struct reproducer *reproducer, struct buffer *text
         buffer_printf(text, "    {");
         append_printable(text, (const char *)name.data);
         buffer_printf(text, ", %u, &buffers[%td], %" PRIu64 ", %s},\n", pointer->position,
-                      block - specimen->blocks.items, pointer->offset - block->needed.begin,
-                      uses[pointer_use_of(view_signature(&specimen->view, specimen->op), pointer)]);
+                      block - stored->blocks.items, pointer->offset - block->needed.begin,
+                      uses[pointer_use_of(view_signature(&stored->view, stored->op), pointer)]);
     }
     buffer_printf(text, "    {NULL},\n};\n");
     buffer_free(&name);
@@ -164,13 +169,13 @@ static void append_bytes(struct buffer *text, struct bytes parameters, struct sp
 
 static void describe_parameters(struct reproducer *reproducer, struct buffer *text)
 {
-    struct specimen *specimen = &reproducer->specimen;
-    const struct code_signature *signature = view_signature(&specimen->view, specimen->op);
-    struct bytes parameters = specimen->op->launch.parameters;
+    struct stored_launch *stored = &reproducer->stored;
+    const struct code_signature *signature = view_signature(&stored->view, stored->op);
+    struct bytes parameters = stored->op->launch.parameters;
     uint64_t reached = 0;
     buffer_printf(text, "\nunsigned char parameters[%zu] __attribute__((aligned(128))) = {",
                   MAX(parameters.size, 1));
-    for (uint32_t i = 0; i < specimen->kernel->parameter_count; i++) {
+    for (uint32_t i = 0; i < stored->kernel->parameter_count; i++) {
         const struct code_argument *argument = &signature->arguments[i];
         struct span part = {MAX(reached, argument->offset), argument->offset + argument->size};
         append_bytes(text, parameters, (struct span){reached, part.begin});
@@ -187,7 +192,7 @@ static void describe_parameters(struct reproducer *reproducer, struct buffer *te
     }
     append_bytes(text, parameters, (struct span){reached, parameters.size});
     buffer_printf(text, "\n};\n\nconst struct argument arguments[] = {\n");
-    for (uint32_t i = 0; i < specimen->kernel->parameter_count; i++) {
+    for (uint32_t i = 0; i < stored->kernel->parameter_count; i++) {
         const struct code_argument *argument = &signature->arguments[i];
         buffer_printf(text, "    {");
         append_printable(text, *argument->name ? argument->name : argument->type);

@@ -63,7 +63,7 @@ bool session_launch(struct session *session, const struct tape_op *op, uint64_t 
     } else if (report->place.faulted) {
         report->outcome = REPLAY_NO_FAULT;
         if (op->status == TAPE_STATUS_UNFINISHED)
-            session_doubt(session, "the recording ends before this launch finished");
+            session_inconclusive(session, "the recording ends before this launch finished");
     }
     return ending != LAUNCH_REFUSED;
 }

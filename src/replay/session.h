@@ -24,7 +24,7 @@ void session_arrive(struct session *session, const struct tape_op *op);
 bool session_launch(struct session *session, const struct tape_op *op, uint64_t *nanoseconds,
                     struct error *error);
 /* Keeps the first reason why the outcome proves nothing. */
-#define session_doubt(session, ...)                                                                \
+#define session_inconclusive(session, ...)                                                         \
     error_format((session)->report->doubt.message[0] ? NULL : &(session)->report->doubt,           \
                  __VA_ARGS__)
 void session_progress(const struct session *session, uint64_t done, uint64_t total);

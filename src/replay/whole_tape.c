@@ -6,7 +6,7 @@
 #include <inttypes.h>
 
 #include "replay/session.h"
-#include "replay/specimen.h"
+#include "replay/stored_launch.h"
 #include "replay/transfer.h"
 
 /* What a first pass over the tape finds. */
@@ -125,10 +125,11 @@ static bool has_drifted(const struct followed *followed)
 static void forget(struct playback *playback, uint32_t allocation, struct followed *followed)
 {
     if (has_drifted(followed) && playback->session->report->outcome == REPLAY_EQUAL)
-        session_doubt(playback->session,
-                      "streams overlapped in allocation %u, and the tape never shows it settled; "
-                      "record with --serialize",
-                      allocation);
+        session_inconclusive(
+            playback->session,
+            "streams overlapped in allocation %u, and the tape never shows it settled; "
+            "record with --serialize",
+            allocation);
     free(followed);
 }
 
@@ -209,17 +210,20 @@ static bool can_follow(struct playback *playback, const struct tape_op *op)
     struct session *session = playback->session;
     if (op->type == TAPE_OP_GAP) {
         if (op->gap.kind != TAPE_GAP_SNAPSHOT)
-            session_doubt(session, "the tape has a gap: %s", op->gap.reason);
+            session_inconclusive(session, "the tape has a gap: %s", op->gap.reason);
         return op->gap.kind != TAPE_GAP_STOPPED;
     }
     if (op->type == TAPE_OP_LAUNCH && op->status == TAPE_STATUS_UNOBSERVED)
-        session_doubt(session, "what launch %" PRIu64 " wrote was not recorded", op->launch.number);
+        session_inconclusive(session, "what launch %" PRIu64 " wrote was not recorded",
+                             op->launch.number);
     if (op->type == TAPE_OP_FREE || op->type == TAPE_OP_LAUNCH)
         return true;
     if (session->report->place.faulted)
-        session_doubt(session, "the recording ends before operation %" PRIu64 " finished", op->id);
+        session_inconclusive(session, "the recording ends before operation %" PRIu64 " finished",
+                             op->id);
     else if (!transfer_is_stored(&playback->view, op))
-        session_doubt(session, "the tape lacks the host's bytes for operation %" PRIu64, op->id);
+        session_inconclusive(session, "the tape lacks the host's bytes for operation %" PRIu64,
+                             op->id);
     else
         return true;
     return false;
@@ -263,7 +267,7 @@ static bool play(struct playback *playback, struct error *error)
     if (status != READ_END)
         return false;
     if (log_view_ending(tape_reader_log(playback->view.reader)) != LOG_FINISHED)
-        session_doubt(session, "the recording stops before the program's end");
+        session_inconclusive(session, "the recording stops before the program's end");
     report->equal_runs++;
     return !session->options->module.size || playback->machine->replaced_kernels ||
            error_set(error, "the code given with --module has none of the tape's kernels");

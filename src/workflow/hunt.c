@@ -182,6 +182,7 @@ static bool write_reproducer(struct hunter *hunter, const struct tape *later, st
         .launch = sighting_launch(sighting, sighting->side),
         .folder = hunt->reproducer,
         .runs = is_nondeterministic(hunter, sighting) ? RUNS_TO_SHOW_OTHER_RESULTS : 0,
+        .keeps_neighbours = true, /* the cause may be a read out of bounds */
     };
     if (sighting->with)
         return error_set(error, "a race needs both operations, and a reproducer runs one");
@@ -190,9 +191,10 @@ static bool write_reproducer(struct hunter *hunter, const struct tape *later, st
     bool stored = op->snapshot_count || (op->stack && *op->stack);
     if (!stored && options.process >= tape_process_count(later))
         return error_set(error, "the last run lacks that process");
+    hunt->extracted = options;
+    hunt->extracted_from = stored ? sighting->tapes[sighting->side] : later;
     return path_format(hunt->reproducer, error, "%s/repro", hunter->options->runner->folder) &&
-           extract_launch(stored ? sighting->tapes[sighting->side] : later, &options,
-                          &hunt->extraction, error);
+           extract_launch(hunt->extracted_from, &options, &hunt->extraction, error);
 }
 
 static bool gather_evidence(struct hunter *hunter, struct error *error)
@@ -200,14 +202,14 @@ static bool gather_evidence(struct hunter *hunter, struct error *error)
     struct hunt *hunt = hunter->hunt;
     const struct sighting *sighting = hunt->sighting;
     const struct view *view = sighting->views[sighting->side];
-    struct tape *later = tape_open(hunter->last_tapes[program_of(hunter, sighting->side)], error);
+    struct tape *later = hunt->last_tape =
+        tape_open(hunter->last_tapes[program_of(hunter, sighting->side)], error);
     if (!later)
         return false;
     hunt->stack = frames_find(view, sighting->ops[sighting->side], later);
     hunt->with_stack = sighting->with ? frames_find(view, sighting->with, later) : NULL;
     if (!write_reproducer(hunter, later, &hunt->no_reproducer))
         hunt->reproducer[0] = '\0';
-    tape_close(later);
     return true;
 }
 
@@ -234,6 +236,7 @@ void hunt_free(struct hunt *hunt)
 {
     release(hunt->sighting);
     buffer_free(&hunt->ways_out);
+    tape_close(hunt->last_tape);
     free(hunt->stack);
     free(hunt->with_stack);
     extraction_free(&hunt->extraction);

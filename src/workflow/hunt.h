@@ -40,6 +40,9 @@ struct hunt {
     char reproducer[PATH_MAX];  /* "" if there is none */
     struct error no_reproducer; /* why not */
     struct extraction extraction;
+    struct extract_options extracted;
+    const struct tape *extracted_from;
+    struct tape *last_tape; /* of the suspect's program */
 };
 
 /* Free the hunt after a failure too. */

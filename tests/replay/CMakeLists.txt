@@ -23,6 +23,9 @@ foreach(target replay_subject_opencl replay_subject_for_python)
   target_link_libraries(${target} PRIVATE replay_subject replay_subject_on_opencl)
 endforeach()
 
+add_executable(replay_scenarios scenarios.c)
+target_link_libraries(replay_scenarios PRIVATE opencl_main)
+
 find_library(KERNTAPE_NVRTC nvrtc HINTS ${KERNTAPE_CUDA_INCLUDE}/../lib ${KERNTAPE_CUDA_INCLUDE}/../lib64)
 if(TARGET cuda_double AND KERNTAPE_NVRTC)
   set(kernels ${CMAKE_CURRENT_SOURCE_DIR}/subject/kernels.h)

@@ -1,6 +1,7 @@
 """Replay, extract and hunt on the test double of the CUDA driver."""
 
 import re
+import sys
 import unittest
 
 import harness
@@ -34,6 +35,14 @@ class CudaDoubleTest(EveryRuntime, WithAddresses, AtRecordedAddresses, harness.T
         self.assertRegex(report["moved"], "asked for 0x.*, the driver gave 0x")
         self.assertEqual(re.findall(r"so (.*) and its pointers moved", self.reproduce(folder)),
                          ["buffer 0"])
+
+    def test_a_constant_in_another_module_is_plain_memory(self):
+        script = harness.SOURCE / "tests" / "replay" / "foreign_constant.py"
+        tape = self.record(sys.executable, script, f"{SUBJECT}.fatbin", flags=["--launch", 1]).tape
+        self.assert_holds(self.replay(tape, "--launch", 1), verdict="same")
+        folder = self.extract(tape, 1)
+        self.assertNotIn("is_variable", (folder / "launch.c").read_text())
+        self.assertIn("bit for bit", self.reproduce(folder))
 
     def test_edited_source_goes_through_nvrtc(self):
         folder = self.extract(self.tape_of("compile"), 1)

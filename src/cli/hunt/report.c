@@ -212,7 +212,7 @@ bool report_hunt(struct hunt *hunt, const struct hunt_options *options, struct e
     print_safe_line(sighting->tapes[1] ? " and " : "",
                     bytes_of_text(sighting->tapes[1] ? tape_path(sighting->tapes[1]) : ""));
     if (*hunt->reproducer) {
-        report_extraction(&hunt->extraction, hunt->reproducer);
+        report_extraction(&hunt->extraction, hunt->extracted_from, &hunt->extracted);
     } else {
         print_safe_line("There is no reproducer: ", bytes_of_text(hunt->no_reproducer.message));
         putchar('\n');

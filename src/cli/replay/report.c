@@ -1,5 +1,7 @@
 #include "cli/replay/report.h"
 
+#include <limits.h>
+
 #include <inttypes.h>
 
 #include "cli/common/terminal.h"
@@ -240,18 +242,40 @@ json_t *report_replay_json(const struct replay_report *report)
     return object;
 }
 
-void report_extraction(const struct extraction *extraction, const char *folder)
+static void suggest_shrinking(const struct tape *tape, const struct extract_options *options)
 {
+    char launch[32], process[48] = "", folder[PATH_MAX];
+    snprintf(launch, sizeof launch, "%" PRIu64, options->launch);
+    snprintf(folder, sizeof folder, "%s-small", options->folder);
+    if (tape_process_count(tape) > 1)
+        snprintf(process, sizeof process, "--process=%zu", options->process + 1);
+    terminal_suggest("To make a smaller one", "extract", tape_path(tape), process, "--launch",
+                     launch, "--shrink", options->keeps_neighbours ? "--neighbours" : "", "-o",
+                     folder, NULL);
+}
+
+void report_extraction(const struct extraction *extraction, const struct tape *tape,
+                       const struct extract_options *options)
+{
+    const uint64_t large = 10 * MIB;
+    const char *folder = options->folder;
     struct buffer quoted = {0};
     text_append_quoted(&quoted, folder);
     printf("The reproducer holds %s of your code and data, and the host's stack:\n",
            text_size(extraction->total_size).text);
     array_each (file, &extraction->files)
         printf("  %-16s %10s  %s\n", file->path, text_size(file->size).text, file->holds);
+    if (extraction->shrunk_for)
+        printf("Inputs were zeroed for as long as %s.\n", extraction->shrunk_for);
+    if (extraction->left_out)
+        printf("It leaves out %s beside the buffers; for a read out of bounds, add --neighbours.\n",
+               text_size(extraction->left_out).text);
     if (*extraction->editable)
         printf("Edit %s there to try a change.\n", extraction->editable);
     printf("\nTo run it:  make -C ");
     text_print_safe(stdout, quoted.data ? (const char *)quoted.data : folder);
     printf(" run\n");
+    if (extraction->total_size > large && !extraction->shrunk_for)
+        suggest_shrinking(tape, options);
     buffer_free(&quoted);
 }

@@ -10,7 +10,8 @@ json_t *report_replay_json(const struct replay_report *report);
 enum exit_status report_replay_status(const struct replay_report *report);
 
 /* The files of the user's that a reproducer holds, and how to run it. */
-void report_extraction(const struct extraction *extraction, const char *folder);
+void report_extraction(const struct extraction *extraction, const struct tape *tape,
+                       const struct extract_options *options);
 
 /* The option's value, from 1 to `most`. It stays as it is if the option was not given. */
 bool count_from_arguments(const struct arguments *arguments, const char *name, uint64_t most,

@@ -133,11 +133,13 @@ static bool map_span(struct device *base, struct span span, struct error *error)
     hipMemGenericAllocationHandle_t physical;
     if (!HIP_TRY(runtime, error, hipMemCreate, &physical, span_size(span), &properties.since_6, 0))
         return false;
-    bool mapped = HIP_TRY(runtime, error, hipMemMap, EXTENT(span), 0, physical, 0);
-    bool usable = mapped && HIP_TRY(runtime, error, hipMemSetAccess, EXTENT(span), &access, 1);
+    /*
+     * hipMemMap reports success even where it has failed, which then shows in hipMemSetAccess.
+     * hipMemUnmap crashes on what is not mapped, so the span is left as it is.
+     */
+    bool usable = HIP_TRY(runtime, error, hipMemMap, EXTENT(span), 0, physical, 0) &&
+                  HIP_TRY(runtime, error, hipMemSetAccess, EXTENT(span), &access, 1);
     HIP_TRY(runtime, NULL, hipMemRelease, physical); /* the mapping keeps it */
-    if (mapped && !usable)
-        unmap_span(base, span);
     return usable;
 }
 

@@ -132,10 +132,15 @@ static int back_addresses(uint64_t begin, uint64_t end)
     struct access access = {{LOCATION_TYPE_DEVICE, 0}, ACCESS_READ_WRITE};
     uint64_t address, size = end - begin;
     void *handle;
-    return TRY(hipMemAddressReserve, &address, size, 0, begin, 0) == 0 && address == begin &&
-           TRY(hipMemCreate, &handle, size, properties, 0) == 0 &&
-           TRY(hipMemMap, begin, size, 0, handle, 0) == 0 &&
-           TRY(hipMemSetAccess, begin, size, &access, 1) == 0;
+    if (TRY(hipMemAddressReserve, &address, size, 0, begin, 0) != 0 || address != begin ||
+        TRY(hipMemCreate, &handle, size, properties, 0) != 0 ||
+        TRY(hipMemMap, begin, size, 0, handle, 0) != 0)
+        return 0;
+    /* hipMemMap reports success even where it has failed, and the runtime may then hang. */
+    int usable = TRY(hipMemSetAccess, begin, size, &access, 1) == 0;
+    if (!usable)
+        restart_without_addresses();
+    return usable;
 }
 
 void runtime_place_buffers(void)

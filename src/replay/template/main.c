@@ -16,12 +16,13 @@
 struct stretch {
     uint64_t offset;
     uint32_t size;
-    uint16_t before, after; /* a byte that fills it, or one of the two below */
+    uint16_t before, after; /* a byte that fills it, or one of the first three below */
 };
 
 enum {
     STORED = 256,
     UNCHANGED = 257,
+    UNCHECKED = 258,
     MAX_STRETCH = 4 << 20,
     RUNS_AFTER_MISMATCH = 5
 };
@@ -80,7 +81,7 @@ static void move_stored_addresses(unsigned char *data, size_t size)
 
 static int read_contents(FILE *file, unsigned kind, size_t size, unsigned char *data)
 {
-    if (kind == UNCHANGED)
+    if (kind == UNCHANGED || kind == UNCHECKED)
         memcpy(data, before, size);
     else if (kind != STORED)
         memset(data, (int)kind, size);
@@ -127,7 +128,7 @@ static uint64_t compare(const struct buffer *buffer, uint64_t *fingerprint)
         if (memcmp(actual, expected, stretch.size) == 0)
             continue;
         *fingerprint = checksum(*fingerprint, actual, stretch.size);
-        for (size_t i = 0; i < stretch.size; i++)
+        for (size_t i = 0; i < stretch.size && stretch.after != UNCHECKED; i++)
             if (actual[i] != expected[i] && count++ == 0)
                 first = stretch.offset + i;
     }
@@ -172,6 +173,21 @@ static void run_kernel(void)
     }
 }
 
+static int look_for_nan(void)
+{
+    uint64_t bits = 0;
+    write_inputs();
+    run_kernel();
+    for (const struct buffer *buffer = buffers; buffer->name; buffer++)
+        if (launch.nan.address - buffer->address < buffer->size)
+            runtime_read(buffer, launch.nan.address - buffer->address, &bits, launch.nan.size);
+    printf("%s at address %#" PRIx64 ".\n",
+           bits == launch.nan.bits ? "Reproduced: the kernel writes the recorded NaN"
+                                   : "Not reproduced: the recorded NaN is not",
+           launch.nan.address);
+    return bits != launch.nan.bits;
+}
+
 static int run(long runs, int more_after_mismatch)
 {
     uint64_t *results = allocate((size_t)(runs + RUNS_AFTER_MISMATCH) * sizeof *results);
@@ -183,7 +199,9 @@ static int run(long runs, int more_after_mismatch)
         uint64_t differing = 0, fingerprint = CHECKSUM_START;
         for (const struct buffer *buffer = buffers; buffer->name && !launch.faults; buffer++)
             differing += compare(buffer, &fingerprint);
-        if (!differing)
+        if (launch.varies)
+            printf("    result %016" PRIx64 "\n", fingerprint);
+        else if (!differing)
             puts(launch.faults ? "    no fault" : "    equal to the recorded result");
         else if (more_after_mismatch)
             runs = RUNS_AFTER_MISMATCH;
@@ -194,6 +212,12 @@ static int run(long runs, int more_after_mismatch)
         distinct += known == distinct;
     }
     free(results);
+    if (launch.varies) {
+        printf("%s: equal inputs gave %ld %s in %ld runs.\n",
+               distinct > 1 ? "Reproduced" : "Not reproduced", distinct,
+               distinct > 1 ? "different results" : "result", runs);
+        return distinct == 1;
+    }
     if (equal == runs)
         puts("Reproduced: the result equals the recorded one, bit for bit.");
     else if (distinct > 1)
@@ -210,7 +234,7 @@ int main(int argc, char **argv)
 {
     char *rest = "";
     int runs_given = argc > 1 && *argv[1];
-    long runs = runs_given ? strtol(argv[1], &rest, 10) : 1;
+    long runs = runs_given ? strtol(argv[1], &rest, 10) : launch.varies ? RUNS_AFTER_MISMATCH : 1;
     if (runs < 1 || runs > 1000000 || *rest || argc > 3)
         fail("usage: ./repro [RUNS [MODULE]]");
 
@@ -229,5 +253,5 @@ int main(int argc, char **argv)
     runtime_load(image, size);
     runtime_place_buffers();
     follow_moved_buffers();
-    return run(runs, !runs_given);
+    return launch.nan.size ? look_for_nan() : run(runs, !runs_given);
 }

@@ -70,6 +70,11 @@ struct launch {
     int grid_in_threads;
     int cooperative;
     int faults; /* the recorded launch did */
+    /* With zeroed inputs the recorded result is of no use, and one of these is looked for. */
+    int varies; /* from run to run */
+    struct {
+        uint64_t address, size, bits;
+    } nan;
     size_t parameter_size;
 };
 
@@ -108,6 +113,8 @@ uint64_t checksum(uint64_t sum, const void *data, size_t size);
 void *open_library(const char *const *names);
 void *find_function(void *library, const char *name);
 void check(const char *function, int status);
+/* Starts the program anew, to move every buffer, after a runtime has half mapped some. */
+void restart_without_addresses(void);
 /* The address of each argument's value. */
 void **argument_addresses(void);
 /* May start the program anew, with its own mappings far from the buffers' recorded addresses. */

@@ -90,10 +90,21 @@ static int needs_address(const struct buffer *buffer)
     return !buffer->is_variable && !buffer->is_object;
 }
 
+#define MOVE_VARIABLE "REPRO_MOVE_BUFFERS"
+
+static char **program_arguments;
+
+void restart_without_addresses(void)
+{
+    if (program_arguments && setenv(MOVE_VARIABLE, "1", 1) == 0)
+        execv(program_arguments[0], program_arguments);
+}
+
 /* Linux puts a program's mappings far lower if its stack is unlimited. */
 void keep_clear_of_buffers(char **argv)
 {
     uint64_t highest = 0;
+    program_arguments = argv;
     for (const struct buffer *buffer = buffers; buffer->name; buffer++)
         highest = needs_address(buffer) ? buffer->address : highest;
     struct rlimit stack;
@@ -120,7 +131,7 @@ static struct buffer *stretch_from(struct buffer *first, uint64_t step, uint64_t
 void place_buffers(uint64_t step, int (*back)(uint64_t begin, uint64_t end),
                    uint64_t (*allocate_on_device)(size_t size))
 {
-    for (int moving = !back; moving <= 1; moving++) {
+    for (int moving = !back || getenv(MOVE_VARIABLE); moving <= 1; moving++) {
         for (struct buffer *first = buffers, *next; first->name; first = next) {
             next = first + 1;
             if (!needs_address(first) || first->now)

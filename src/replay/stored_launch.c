@@ -1,4 +1,4 @@
-#include "replay/specimen.h"
+#include "replay/stored_launch.h"
 
 #include <inttypes.h>
 
@@ -34,23 +34,23 @@ bool launch_can_run_again(const struct tape_kernel *kernel, const struct tape_la
 }
 
 /* Reads up to the launch, noting the digest that each variable had when its module was loaded. */
-static bool find_launch(struct specimen *specimen, uint64_t number, struct map *first_digests,
+static bool find_launch(struct stored_launch *stored, uint64_t number, struct map *first_digests,
                         struct error *error)
 {
     const struct tape_op *op;
     enum read_status status;
     uint64_t last = 0;
     bool after_gap = false;
-    while ((status = tape_next_op(specimen->view.reader, &op, error)) == READ_ITEM) {
+    while ((status = tape_next_op(stored->view.reader, &op, error)) == READ_ITEM) {
         after_gap |= op->type == TAPE_OP_GAP && op->gap.kind != TAPE_GAP_SNAPSHOT;
         if (op->type == TAPE_OP_ALLOC && op->scan_count && !after_gap &&
-            tape_allocation(specimen->view.reader, op->allocation)->kind == TAPE_MEMORY_VARIABLE &&
+            tape_allocation(stored->view.reader, op->allocation)->kind == TAPE_MEMORY_VARIABLE &&
             !map_put(first_digests, op->allocation, op->scans[0].after ?: 1))
             return error_no_memory(error);
         if (op->type != TAPE_OP_LAUNCH)
             continue;
         if (op->launch.number == number)
-            return (specimen->op = tape_op_copy(op)) || error_no_memory(error);
+            return (stored->op = tape_op_copy(op)) || error_no_memory(error);
         last = MAX(last, op->launch.number);
     }
     return status == READ_END &&
@@ -58,16 +58,16 @@ static bool find_launch(struct specimen *specimen, uint64_t number, struct map *
                      last);
 }
 
-static bool check_snapshots(const struct specimen *specimen, struct error *error)
+static bool check_snapshots(const struct stored_launch *stored, struct error *error)
 {
-    const struct tape_op *op = specimen->op;
+    const struct tape_op *op = stored->op;
     uint64_t number = op->launch.number;
     if (!op->snapshot_count && (op->launch.pointer_count || !op->stack || !*op->stack))
         return error_set(error,
                          "launch %" PRIu64 " has no snapshot; record again with --launch %" PRIu64,
                          number, number);
     for (uint32_t i = 0; i < op->snapshot_count; i++)
-        if (!op->snapshots[i].before.key || (specimen->finished && !op->snapshots[i].after.key))
+        if (!op->snapshots[i].before.key || (stored->finished && !op->snapshots[i].after.key))
             return error_set(error,
                              "the snapshot of launch %" PRIu64
                              " lacks part of allocation %u; record "
@@ -76,32 +76,35 @@ static bool check_snapshots(const struct specimen *specimen, struct error *error
     return true;
 }
 
-struct specimen_block *specimen_block(const struct specimen *specimen, uint32_t allocation)
+struct stored_launch_block *stored_launch_block(const struct stored_launch *stored,
+                                                uint32_t allocation)
 {
-    array_each (block, &specimen->blocks)
+    array_each (block, &stored->blocks)
         if (block->allocation->id == allocation)
             return block;
     return NULL;
 }
 
-static bool need(struct specimen *specimen, uint32_t id, struct span part, bool is_pointed_to,
+static bool need(struct stored_launch *stored, uint32_t id, struct span part, bool is_pointed_to,
                  struct error *error)
 {
-    const struct tape_allocation *allocation = tape_allocation(specimen->view.reader, id);
-    if (!specimen_block(specimen, id) &&
-        !array_push(&specimen->blocks, (struct specimen_block){.allocation = allocation}))
+    const struct tape_allocation *allocation = tape_allocation(stored->view.reader, id);
+    if (!stored_launch_block(stored, id) &&
+        !array_push(&stored->blocks, (struct stored_launch_block){.allocation = allocation}))
         return error_no_memory(error);
-    struct specimen_block *block = specimen_block(specimen, id);
+    struct stored_launch_block *block = stored_launch_block(stored, id);
     struct span whole = {0, allocation->size};
     part = (struct span){round_down(part.begin - MIN(part.begin, MARGIN), DIGEST_CHUNK_SIZE),
                          part.end + MARGIN};
     bool is_whole = allocation->by_handle || allocation->kind == TAPE_MEMORY_VARIABLE;
     block->needed = is_whole ? whole : span_hull(block->needed, span_intersect(part, whole));
     block->is_pointed_to |= is_pointed_to;
+    block->is_own_variable =
+        allocation->kind == TAPE_MEMORY_VARIABLE && allocation->module == stored->kernel->module;
     return true;
 }
 
-static void note_stored_pointers(struct specimen *specimen, struct span variables,
+static void note_stored_pointers(struct stored_launch *stored, struct span variables,
                                  struct bytes memory)
 {
     uint64_t word;
@@ -110,36 +113,37 @@ static void note_stored_pointers(struct specimen *specimen, struct span variable
         memcpy(&word, memory.data + at, sizeof word);
         if (word < variables.begin || word >= variables.end)
             continue;
-        array_each (block, &specimen->blocks)
+        array_each (block, &stored->blocks)
             block->is_pointed_to |= word - block->allocation->address < block->allocation->size;
     }
 }
 
 /* Reads a piece once, to find what the launch wrote in it and which variables it points to. */
-static bool survey(struct specimen *specimen, struct specimen_piece *piece, struct span variables,
-                   const struct map *first_digests, uint8_t *before, struct error *error)
+static bool survey(struct stored_launch *stored, struct stored_launch_piece *piece,
+                   struct span variables, const struct map *first_digests, uint8_t *before,
+                   struct error *error)
 {
     const struct tape_snapshot *snapshot = piece->snapshot;
-    struct specimen_block *block = specimen_block(specimen, snapshot->allocation);
+    struct stored_launch_block *block = stored_launch_block(stored, snapshot->allocation);
     bool is_variable = block->allocation->kind == TAPE_MEMORY_VARIABLE;
-    bool changed = specimen->finished && snapshot->before.key != snapshot->after.key;
+    bool changed = stored->finished && snapshot->before.key != snapshot->after.key;
     uint8_t *after = before + SLAB;
     uint64_t digest = 0;
     for (uint64_t at = snapshot->span.begin;
          at < snapshot->span.end && (changed || !span_is_empty(variables)); at += SLAB) {
         struct span slab = {at, MIN(at + SLAB, snapshot->span.end)};
-        if (!tape_read_memory(specimen->view.reader, snapshot, TAPE_BEFORE, slab, before, error) ||
+        if (!tape_read_memory(stored->view.reader, snapshot, TAPE_BEFORE, slab, before, error) ||
             (changed &&
-             !tape_read_memory(specimen->view.reader, snapshot, TAPE_AFTER, slab, after, error)))
+             !tape_read_memory(stored->view.reader, snapshot, TAPE_AFTER, slab, after, error)))
             return false;
-        note_stored_pointers(specimen, variables, bytes_of(before, span_size(slab)));
+        note_stored_pointers(stored, variables, bytes_of(before, span_size(slab)));
         if (is_variable)
             digest += digest_memory(bytes_of(before, span_size(slab)), at / DIGEST_CHUNK_SIZE);
         for (uint64_t i = 0; changed && i < span_size(slab); i += DIGEST_CHUNK_SIZE) {
             uint64_t size = MIN(DIGEST_CHUNK_SIZE, span_size(slab) - i);
             if (memcmp(before + i, after + i, size) == 0)
                 continue;
-            note_stored_pointers(specimen, variables, bytes_of(after + i, size));
+            note_stored_pointers(stored, variables, bytes_of(after + i, size));
             piece->written = span_hull(piece->written, (struct span){at + i, at + i + size});
         }
     }
@@ -151,21 +155,25 @@ static bool survey(struct specimen *specimen, struct specimen_piece *piece, stru
 /*
  * A variable that is as the loader left it may hold the addresses of functions, which a new load
  * gets right and the tape would not. A library's module also has many that no launch uses.
+ * Another module's variable keeps its bytes, since a reproducer loads one module only.
  */
-static void drop_untouched_variables(struct specimen *specimen)
+static void drop_untouched_variables(struct stored_launch *stored)
 {
-    for (size_t i = specimen->pieces.count; i-- > 0;)
-        if (specimen_block(specimen, specimen->pieces.items[i].snapshot->allocation)->as_loaded)
-            array_remove(&specimen->pieces, i);
-    for (size_t i = specimen->blocks.count; i-- > 0;)
-        if (specimen->blocks.items[i].as_loaded && !specimen->blocks.items[i].is_pointed_to)
-            array_remove(&specimen->blocks, i);
+    for (size_t i = stored->pieces.count; i-- > 0;) {
+        const struct stored_launch_block *block =
+            stored_launch_block(stored, stored->pieces.items[i].snapshot->allocation);
+        if (block->as_loaded && (block->is_own_variable || !block->is_pointed_to))
+            array_remove(&stored->pieces, i);
+    }
+    for (size_t i = stored->blocks.count; i-- > 0;)
+        if (stored->blocks.items[i].as_loaded && !stored->blocks.items[i].is_pointed_to)
+            array_remove(&stored->blocks, i);
 }
 
 /* What the launch wrote outside its snapshots cannot be checked, but it must not fault. */
-static bool need_stray_writes(struct specimen *specimen, struct error *error)
+static bool need_stray_writes(struct stored_launch *stored, struct error *error)
 {
-    const struct tape_op *op = specimen->op;
+    const struct tape_op *op = stored->op;
     for (uint32_t i = 0; i < op->scan_count; i++) {
         const struct tape_scan *scan = &op->scans[i];
         uint64_t stored_chunks = 0;
@@ -176,34 +184,34 @@ static bool need_stray_writes(struct specimen *specimen, struct error *error)
                               DIGEST_CHUNK_SIZE);
         if (stored_chunks >= scan->changed_chunks)
             continue;
-        specimen->partly_stored = true;
-        if (!need(specimen, scan->allocation, scan->changed, true, error))
+        stored->partly_stored = true;
+        if (!need(stored, scan->allocation, scan->changed, true, error))
             return false;
     }
     return true;
 }
 
-static bool gather_memory(struct specimen *specimen, const struct map *first_digests,
+static bool gather_memory(struct stored_launch *stored, const struct map *first_digests,
                           struct error *error)
 {
-    const struct tape_op *op = specimen->op;
+    const struct tape_op *op = stored->op;
     for (uint32_t i = 0; i < op->launch.pointer_count; i++) {
         const struct tape_pointer *pointer = &op->launch.pointers[i];
-        if (!need(specimen, pointer->allocation, (struct span){pointer->offset, pointer->offset},
+        if (!need(stored, pointer->allocation, (struct span){pointer->offset, pointer->offset},
                   true, error))
             return false;
     }
     for (uint32_t i = 0; i < op->snapshot_count; i++) {
         const struct tape_snapshot *snapshot = &op->snapshots[i];
-        if (!need(specimen, snapshot->allocation, snapshot->span, false, error))
+        if (!need(stored, snapshot->allocation, snapshot->span, false, error))
             return false;
-        if (!array_push(&specimen->pieces, (struct specimen_piece){.snapshot = snapshot}))
+        if (!array_push(&stored->pieces, (struct stored_launch_piece){.snapshot = snapshot}))
             return error_no_memory(error);
     }
-    if (!need_stray_writes(specimen, error))
+    if (!need_stray_writes(stored, error))
         return false;
     struct span variables = {0};
-    array_each (block, &specimen->blocks) {
+    array_each (block, &stored->blocks) {
         uint64_t address = block->allocation->address;
         if (block->allocation->kind == TAPE_MEMORY_VARIABLE)
             variables =
@@ -211,57 +219,57 @@ static bool gather_memory(struct specimen *specimen, const struct map *first_dig
     }
     uint8_t *slabs = malloc(2 * SLAB);
     bool surveyed = slabs || error_no_memory(error);
-    array_each (piece, &specimen->pieces)
-        surveyed = surveyed && survey(specimen, piece, variables, first_digests, slabs, error);
+    array_each (piece, &stored->pieces)
+        surveyed = surveyed && survey(stored, piece, variables, first_digests, slabs, error);
     free(slabs);
-    drop_untouched_variables(specimen);
+    drop_untouched_variables(stored);
     return surveyed;
 }
 
-static bool describe(struct specimen *specimen, struct error *error)
+static bool describe(struct stored_launch *stored, struct error *error)
 {
-    const struct tape_op *op = specimen->op;
-    specimen->device = tape_device(specimen->view.reader, op->device);
-    specimen->kernel = tape_kernel(specimen->view.reader, op->launch.kernel);
-    specimen->finished = op->status != TAPE_STATUS_FAULTED && op->status != TAPE_STATUS_UNFINISHED;
+    const struct tape_op *op = stored->op;
+    stored->device = tape_device(stored->view.reader, op->device);
+    stored->kernel = tape_kernel(stored->view.reader, op->launch.kernel);
+    stored->finished = op->status != TAPE_STATUS_FAULTED && op->status != TAPE_STATUS_UNFINISHED;
     for (uint32_t i = 0; i < op->scan_count; i++)
-        specimen->overlapped |= (op->scans[i].flags & TAPE_SCAN_SHARED) != 0;
-    return check_snapshots(specimen, error) &&
-           (specimen->device || error_set(error, "the launch names no device")) &&
-           launch_can_run_again(specimen->kernel, &op->launch, error);
+        stored->overlapped |= (op->scans[i].flags & TAPE_SCAN_SHARED) != 0;
+    return check_snapshots(stored, error) &&
+           (stored->device || error_set(error, "the launch names no device")) &&
+           launch_can_run_again(stored->kernel, &op->launch, error);
 }
 
-static bool find_buffers(struct specimen *specimen, const struct type_overrides *types,
+static bool find_buffers(struct stored_launch *stored, const struct type_overrides *types,
                          struct error *error)
 {
-    if (!op_buffers_find(&specimen->view, specimen->op, types, &specimen->buffers, error))
+    if (!op_buffers_find(&stored->view, stored->op, types, &stored->buffers, error))
         return false;
-    array_each (buffer, &specimen->buffers.list)
-        if (!op_buffer_guess_type(&specimen->view, specimen->op, buffer, error))
+    array_each (buffer, &stored->buffers.list)
+        if (!op_buffer_guess_type(&stored->view, stored->op, buffer, error))
             return false;
     return true;
 }
 
-bool specimen_open(struct specimen *specimen, const struct tape *tape, size_t process,
-                   uint64_t launch, const struct type_overrides *types, struct error *error)
+bool stored_launch_open(struct stored_launch *stored, const struct tape *tape, size_t process,
+                        uint64_t launch, const struct type_overrides *types, struct error *error)
 {
-    *specimen = (struct specimen){0};
-    if (!view_open(&specimen->view, tape, process, error) ||
-        !process_can_run_again(specimen->view.process, error))
+    *stored = (struct stored_launch){0};
+    if (!view_open(&stored->view, tape, process, error) ||
+        !process_can_run_again(stored->view.process, error))
         return false;
     struct map first_digests = {0};
-    bool opened = find_launch(specimen, launch, &first_digests, error) &&
-                  describe(specimen, error) && gather_memory(specimen, &first_digests, error) &&
-                  find_buffers(specimen, types, error);
+    bool opened = find_launch(stored, launch, &first_digests, error) && describe(stored, error) &&
+                  gather_memory(stored, &first_digests, error) &&
+                  find_buffers(stored, types, error);
     map_free(&first_digests);
     return opened;
 }
 
-void specimen_close(struct specimen *specimen)
+void stored_launch_close(struct stored_launch *stored)
 {
-    array_free(&specimen->blocks);
-    array_free(&specimen->pieces);
-    op_buffers_free(&specimen->buffers);
-    free(specimen->op);
-    view_close(&specimen->view);
+    array_free(&stored->blocks);
+    array_free(&stored->pieces);
+    op_buffers_free(&stored->buffers);
+    free(stored->op);
+    view_close(&stored->view);
 }
