@@ -10,9 +10,9 @@ struct mapping {
     const void *pointer;
     uint64_t address, size;
     uint64_t allocation; /* its address; 0 where it is lent for life */
+    bool writable;
 };
 
-/* Those that the host may write. */
 static ARRAY(struct mapping) mappings;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -45,9 +45,24 @@ static void update_loan(uint64_t allocation)
     bool mapped = false;
     pthread_mutex_lock(&lock);
     array_each (mapping, &mappings)
-        mapped |= mapping->allocation == allocation;
+        mapped |= mapping->writable && mapping->allocation == allocation;
     capture_memory_set_lent(allocation, mapped);
     pthread_mutex_unlock(&lock);
+}
+
+void opencl_mappings_note_write(const void *pointer)
+{
+    uint64_t allocation = 0;
+    pthread_mutex_lock(&lock);
+    array_each (mapping, &mappings) {
+        if (!mapping->writable &&
+            (uintptr_t)pointer - (uintptr_t)mapping->pointer < mapping->size) {
+            mapping->writable = true;
+            allocation = mapping->allocation;
+        }
+    }
+    pthread_mutex_unlock(&lock);
+    update_loan(allocation);
 }
 
 void opencl_mappings_forget(uint64_t allocation_address)
@@ -82,7 +97,8 @@ static void map(struct hook_call *call, struct opencl_command *command, struct m
     opencl_command_begin(command);
     bool accepted = opencl_command_forward(call, command,
                                            flags & CL_MAP_WRITE_INVALIDATE_REGION ? NULL : &work);
-    if (accepted && flags != CL_MAP_READ) {
+    if (accepted) {
+        mapping.writable = flags != CL_MAP_READ;
         mapping.pointer = mapping.pointer ?: call->result;
         mapping.allocation = lent_for_life ? 0 : allocation.address;
         remember(mapping);
@@ -96,7 +112,7 @@ static void unmap(struct hook_call *call, struct opencl_command *command, cl_mem
 {
     struct mapping mapping = take(buffer, pointer);
     struct capture_work work = linear_copy(buffer, mapping.address, 0, mapping.size);
-    if (opencl_command_run(call, command, mapping.size ? &work : NULL))
+    if (opencl_command_run(call, command, mapping.writable ? &work : NULL))
         update_loan(mapping.allocation);
     else if (mapping.size)
         remember(mapping);

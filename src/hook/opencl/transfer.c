@@ -52,6 +52,8 @@ static void copy(struct hook_call *call, struct opencl_command *command, struct 
         opencl_command_run_unfollowed(call, command);
         return;
     }
+    if (!to.buffer)
+        opencl_mappings_note_write(to.pointer);
     bool from_host = !from.buffer && !capture_find_memory(work.copy.from.address, NULL);
     /* Addresses are of use in shared virtual memory only, so no other source is searched. */
     work.copy.from.on_host = from_host && !to.buffer;
