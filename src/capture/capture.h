@@ -82,6 +82,10 @@ void capture_stream_set_gated(struct capture_stream *stream, bool gated);
 /* Event handles are distinct in the whole process. */
 void capture_event_record(const void *event, struct capture_stream *stream);
 void capture_event_wait(const void *event, struct capture_stream *stream);
+/* The event follows all that the device's streams hold now. */
+void capture_event_record_device(const void *event, struct capture_device *device);
+/* All later work of the device waits for the event, also on streams that are made later. */
+void capture_event_wait_device(const void *event, struct capture_device *device);
 void capture_event_remove(const void *event);
 /* Before the program waits for the stream. Results that keep coming are written down meanwhile. */
 void capture_before_wait(struct capture_stream *stream);
@@ -148,17 +152,23 @@ uint32_t capture_context(const struct tape_context *context);
 uint32_t capture_tensor(const struct tape_tensor *tensor);
 /* Once for each text. It may come before the first GPU call, as may the next two. */
 void capture_note(const char *text);
-/* The program's next step begins. Until this is first called, operations have no step. */
+/* The program's next step begins. Until this is first called, operations have no step.
+ * It does nothing where the user has named a range for steps. */
 void capture_step_begin(void);
 /* False with --no-context. */
 bool capture_wants_context(void);
 
 struct capture_context_source {
-    /* Both run on the thread that issues or captures the work, with none of the recorder's locks.
+    /* All run on the thread that issues or captures the work, with none of the recorder's locks.
      */
     uint32_t (*context)(void);
     /* The tensor whose first element lies at this address, or 0. */
     uint32_t (*tensor_at)(uint64_t address);
+    /*
+     * Optional: the tensor that whole argument `index` of `count` points to, or 0. It is asked
+     * where tensor_at has none, and not for the nodes of a graph as that is launched.
+     */
+    uint32_t (*tensor_of_argument)(uint32_t index, uint32_t count);
 };
 
 /* The one source of this process. It must last. */

@@ -1,6 +1,7 @@
 #include "capture/context.h"
 
 #include "capture/memory.h"
+#include "capture/parameters.h"
 
 static const struct capture_context_source *_Atomic source;
 
@@ -77,56 +78,62 @@ uint32_t capture_tensor(const struct tape_tensor *tensor)
 }
 
 struct question {
-    uint32_t (*tensor_at)(uint64_t address);
+    struct capture_context_source source;
     struct span addresses;
     struct context_tensor *tensors;
     uint32_t count;
 };
 
-static void ask_about(struct question *question, uint64_t address)
+/* `arguments` is 0 unless the address is a whole argument. */
+static void ask_about(struct question *question, uint64_t address, uint32_t index,
+                      uint32_t arguments)
 {
     if (address - question->addresses.begin >= span_size(question->addresses) ||
         question->count == CONTEXT_MOST_TENSORS)
         return;
-    uint32_t id = question->tensor_at(address);
+    uint32_t id = question->source.tensor_at ? question->source.tensor_at(address) : 0;
+    if (!id && arguments && question->source.tensor_of_argument)
+        id = question->source.tensor_of_argument(index, arguments);
     if (id)
         question->tensors[question->count++] = (struct context_tensor){address, id};
 }
 
-/* `position` is that of the bytes in the parameter block, where pointers are aligned. */
-static void ask_about_words(struct question *question, struct bytes bytes, uint32_t position)
+/* Pointers are aligned in the parameter block, where these bytes lie at `position`. */
+static void ask_about_words(struct question *question, struct bytes bytes, uint32_t position,
+                            uint32_t index, uint32_t arguments)
 {
     uint64_t word;
     for (size_t at = -position % sizeof word; at + sizeof word <= bytes.size; at += sizeof word) {
         memcpy(&word, bytes.data + at, sizeof word);
-        ask_about(question, word);
+        ask_about(question, word, index, bytes.size == sizeof word ? arguments : 0);
     }
 }
 
 static void ask_about_arguments(struct question *question, const struct capture_launch *launch)
 {
     const struct tape_kernel *layout = &launch->kernel->layout;
-    if (!launch->arguments)
-        ask_about_words(question, launch->packed, 0);
-    for (uint32_t i = 0; launch->arguments && i < layout->parameter_count; i++)
-        if (launch->arguments[i])
-            ask_about_words(question, bytes_of(launch->arguments[i], layout->parameters[i].size),
-                            layout->parameters[i].offset);
+    if (!layout->layout_known && !launch->arguments)
+        ask_about_words(question, launch->packed, 0, 0, 0);
+    for (uint32_t i = 0; layout->layout_known && i < layout->parameter_count; i++)
+        ask_about_words(question, parameters_value(launch, i), layout->parameters[i].offset, i,
+                        layout->parameter_count);
 }
 
 struct work_context context_ask(const struct capture_work *work,
-                                struct context_tensor room[CONTEXT_MOST_TENSORS])
+                                struct context_tensor room[CONTEXT_MOST_TENSORS], bool is_node)
 {
     const struct capture_context_source *asked = source;
     if (!asked || recorder.options.no_context)
         return (struct work_context){0};
     uint32_t id = asked->context ? asked->context() : 0;
-    struct question question = {asked->tensor_at, memory_bounds(), room, 0};
-    if (asked->tensor_at && work->type == TAPE_OP_LAUNCH) {
+    struct question question = {*asked, memory_bounds(), room, 0};
+    if (is_node)
+        question.source.tensor_of_argument = NULL;
+    if (work->type == TAPE_OP_LAUNCH) {
         ask_about_arguments(&question, &work->launch);
-    } else if (asked->tensor_at && work->type == TAPE_OP_COPY) {
-        ask_about(&question, work->copy.to.address);
-        ask_about(&question, work->copy.from.address);
+    } else if (work->type == TAPE_OP_COPY) {
+        ask_about(&question, work->copy.to.address, 0, 0);
+        ask_about(&question, work->copy.from.address, 0, 0);
     }
     return (struct work_context){id, question.count, room};
 }

@@ -18,7 +18,7 @@ struct work_context {
 
 /* Asks the process's source, without the lock. `room` must outlast the answer. */
 struct work_context context_ask(const struct capture_work *work,
-                                struct context_tensor room[CONTEXT_MOST_TENSORS]);
+                                struct context_tensor room[CONTEXT_MOST_TENSORS], bool is_node);
 /* The tensor that starts at the address, or 0. */
 uint32_t context_tensor_at(const struct work_context *context, uint64_t address);
 void context_forget_parent(void);

@@ -1,6 +1,6 @@
 /* Keeps a graph's nodes, and the order between them. */
 #include "capture/graph_state.h"
-#include "capture/reach.h"
+#include "capture/parameters.h"
 
 #define FIRST_PART_NODES 16
 
@@ -13,13 +13,13 @@ static bool keep_work(struct graph_node *node, const struct capture_work *work)
         struct capture_launch *launch = &node->work.launch;
         if (!launch->kernel)
             return false;
-        reach_pack_parameters(&node->parameters, &work->launch);
+        parameters_pack(&node->parameters, &work->launch);
         buffer_append(&node->details, launch->attributes,
                       launch->attribute_count * sizeof *launch->attributes);
         launch->arguments = NULL;
         launch->packed = buffer_bytes(&node->parameters);
         launch->attributes = (const struct tape_attribute *)node->details.data;
-        launch->indirect_count = 0;
+        launch->indirect_count = launch->bounds_count = 0;
     } else if (work->type == TAPE_OP_SET) {
         buffer_append(&node->details, work->set.pattern.data, work->set.pattern.size);
         node->work.set.pattern = buffer_bytes(&node->details);
@@ -78,6 +78,18 @@ static void cut_into_parts(struct capture_graph *graph)
     }
 }
 
+/* A graph is made soon after its capture, so of equal nodes the last is the latest captured. */
+static void find_captured(struct graph_node *nodes, uint32_t count)
+{
+    struct map taken = {0};
+    while (count) {
+        struct graph_node *node = &nodes[--count];
+        free(node->captured);
+        node->captured = captured_find(&node->work, &taken);
+    }
+    map_free(&taken);
+}
+
 struct capture_graph *capture_graph_add(struct capture_device *device,
                                         const struct capture_graph_api *api, void *owner,
                                         const struct capture_node *nodes, uint32_t count)
@@ -95,6 +107,8 @@ struct capture_graph *capture_graph_add(struct capture_device *device,
     cut_into_parts(graph);
     recorder_lock();
     graph->id = ++recorder.count.graphs;
+    if (!graph->broken)
+        find_captured(graph->nodes, count);
     recorder_unlock();
     return graph;
 }
@@ -113,6 +127,9 @@ void capture_graph_update(struct capture_graph *graph, uint32_t node,
         part++;
     part->is_outdated |= had_scan != graph_node_is_recorded(kept);
     kept->changed = true;
+    recorder_lock();
+    find_captured(kept, 1);
+    recorder_unlock();
     pthread_mutex_unlock(&graph->lock);
 }
 
@@ -130,14 +147,10 @@ void capture_graph_remove(struct capture_graph *graph)
     for (uint32_t i = 0; i < graph->node_count; i++) {
         buffer_free(&graph->nodes[i].parameters);
         buffer_free(&graph->nodes[i].details);
+        buffer_free(&graph->nodes[i].tensors);
+        free(graph->nodes[i].captured);
     }
     free(graph->nodes);
     free(graph->ancestors);
     free(graph);
-}
-
-void capture_note_captured(struct capture_device *device, const struct capture_work *work)
-{
-    (void)device;
-    (void)work;
 }

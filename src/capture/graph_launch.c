@@ -101,7 +101,7 @@ static bool plans_fit(const struct execution *execution)
 {
     uint64_t slots = 0;
     for (size_t i = 0; i < execution->op_count; i++)
-        slots += execution->ops[i]->scanned + 1;
+        slots += execution->ops[i]->reads.count + 1;
     return slots <= (uint64_t)2 * SCANNER_MAX_RANGES;
 }
 
@@ -120,8 +120,8 @@ static bool update_twin(struct capture_graph *graph, const struct graph_part *pa
 static bool can_scan_early(const struct capture_graph *graph, const struct capture_op *op)
 {
     uint64_t chunks = 0, blocks = graph->device->device->early_scan_blocks;
-    for (uint32_t i = 0; i < op->scanned; i++)
-        chunks += divide_up(span_size(op->ranges.items[i].span), DIGEST_CHUNK_SIZE);
+    array_each (read, &op->reads)
+        chunks += divide_up(span_size(read->range.span), DIGEST_CHUNK_SIZE);
     return !graph->ancestors && blocks && chunks <= 2 * blocks;
 }
 
@@ -312,7 +312,7 @@ static bool run(struct execution *execution)
     bool recording = sweep_before_work(stream);
     bool stepwise = graph->node_count > GRAPH_MAX_TWIN_NODES;
     for (uint32_t i = 0; i < graph->node_count; i++) {
-        execution->turns[i] = operation_take_turn(stream->device, &graph->nodes[i].work);
+        operation_take_turn(&execution->turns[i], stream->device, &graph->nodes[i].work);
         stepwise |= operation_needs_host(&graph->nodes[i].work, execution->turns[i]);
     }
     order_note_unrecorded_work(&stream->asked);
@@ -320,6 +320,26 @@ static bool run(struct execution *execution)
         return false;
     return stepwise && device_is_read(stream->device) ? run_node_by_node(execution, 0)
                                                       : run_parts(execution);
+}
+
+/* Without the lock. A node that no stream captured has the context of this launch. */
+static void find_contexts(struct execution *execution)
+{
+    struct context_tensor tensors[CONTEXT_MOST_TENSORS];
+    for (uint32_t i = 0; i < execution->graph->node_count; i++) {
+        struct graph_node *node = &execution->graph->nodes[i];
+        struct operation_turn *turn = &execution->turns[i];
+        turn->captured = node->captured;
+        if (node->captured) {
+            turn->context = node->captured->context;
+        } else if (graph_node_is_recorded(node)) {
+            turn->context = context_ask(&node->work, tensors, true);
+            buffer_clear(&node->tensors);
+            buffer_append(&node->tensors, tensors, turn->context.tensor_count * sizeof *tensors);
+            turn->context.tensors = (const struct context_tensor *)node->tensors.data;
+            turn->context.tensor_count = node->tensors.size / sizeof *tensors;
+        }
+    }
 }
 
 bool capture_graph_launch(struct capture_graph *graph, struct capture_stream *stream)
@@ -331,6 +351,8 @@ bool capture_graph_launch(struct capture_graph *graph, struct capture_stream *st
                                   .by_node = calloc(count, sizeof *execution.by_node),
                                   .ops = calloc(count, sizeof *execution.ops)};
     pthread_mutex_lock(&graph->lock);
+    if (execution.turns && !graph->broken)
+        find_contexts(&execution);
     stream_enter(stream);
     bool followed = !graph->broken && stream->device == graph->device && execution.turns &&
                     execution.by_node && execution.ops;

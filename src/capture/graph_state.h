@@ -1,12 +1,15 @@
 /* A graph as the recorder keeps it. */
 #pragma once
 
+#include "capture/captured.h"
 #include "capture/graph.h"
 #include "capture/graph_tables.h"
 
 struct graph_node {
     struct capture_work work;
     struct buffer parameters, details; /* what `work` points to */
+    struct captured_work *captured;    /* null if no stream captured it */
+    struct buffer tensors;             /* then: its context_tensors in this execution */
     bool changed;                      /* since the twin was told */
     bool scanned_early;                /* in the twin */
     uint32_t latest_dependency;        /* the nearest recorded node before it, from 1 */

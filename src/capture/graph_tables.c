@@ -62,7 +62,7 @@ uint64_t graph_table_job(const struct graph_table *table, uint32_t node)
 
 uint32_t graph_table_more_ranges(const struct capture_op *op)
 {
-    return op->scanned > COUNT_OF(((struct scan_stored *)NULL)->ranges) ? op->scanned : 0;
+    return op->reads.count > COUNT_OF(((struct scan_stored *)NULL)->ranges) ? op->reads.count : 0;
 }
 
 static void *take_staging(struct capture_device *device, uint64_t size, struct precedent use,
@@ -96,9 +96,8 @@ bool graph_table_write(const struct graph_table *table, struct capture_op *const
         return false;
     struct scan_range *more = (struct scan_range *)(jobs + table->node_count);
     for (size_t i = 0; i < count; i++) {
-        uint64_t at = table->region.states.address + (uint64_t)((uint8_t *)more - (uint8_t *)jobs);
-        scanner_store(device->scanner, &ops[i]->job, ops[i]->ranges.items,
-                      &jobs[ops[i]->tape.node - 1 - table->first_node], more, at);
+        scanner_store(device->scanner, &ops[i]->job, ops[i]->reads.items,
+                      &jobs[ops[i]->tape.node - 1 - table->first_node], more);
         more += graph_table_more_ranges(ops[i]);
     }
     recorder_unlock();

@@ -1,9 +1,9 @@
 #include "capture/lessons.h"
 
+#include "capture/bounds.h"
 #include "capture/memory.h"
 
 /* Reading less than these costs no more than the scan's launch, so nothing is risked for it. */
-#define SMALLEST_BOUNDED (512 * KIB)
 #define SMALLEST_UNBOUNDED (4 * MIB)
 #define SMALLEST_IN_GRAPH MIB
 
@@ -80,7 +80,7 @@ static bool is_trusted(struct lesson *lesson)
 
 void lessons_apply(struct claim *claim, struct lesson_keys keys, uint32_t position, bool fresh)
 {
-    uint64_t smallest = claim->bounded  ? SMALLEST_BOUNDED
+    uint64_t smallest = claim->bounded  ? BOUNDS_SMALL
                         : keys.in_graph ? SMALLEST_IN_GRAPH
                                         : SMALLEST_UNBOUNDED;
     if (fresh || span_size(claim->span) < smallest)

@@ -1,5 +1,6 @@
 #include "capture/links.h"
 
+#include "capture/buffers.h"
 #include "capture/memory.h"
 
 #define MAX_LINKS 64
@@ -40,7 +41,7 @@ static void add_target(struct link *link, uint64_t address)
     const struct allocation *allocation = memory_find_pointer(address);
     if (!allocation || allocation->tape.by_handle || link->targets.count == MAX_TARGETS)
         return;
-    const struct buffer_bounds *bounds = memory_find_buffer(allocation, address);
+    const struct live_buffer *bounds = buffers_find_pointer(allocation, address);
     struct span buffer = bounds ? bounds->addresses : allocation_addresses(allocation);
     for (size_t i = link->targets.count; i-- > 0;)
         if (link->targets.items[i] - buffer.begin < span_size(buffer))

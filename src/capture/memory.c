@@ -68,64 +68,12 @@ struct span memory_extent(const struct allocation *allocation)
     return (struct span){all[first]->tape.address, allocation_addresses(all[last]).end};
 }
 
-static size_t buffer_index_from(const struct allocation *allocation, uint64_t address)
-{
-    size_t low = 0, high = allocation->buffers.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (allocation->buffers.items[middle].addresses.end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-struct buffer_bounds *memory_find_buffer(const struct allocation *allocation, uint64_t address)
-{
-    size_t index = buffer_index_from(allocation, address);
-    struct buffer_bounds *found =
-        index < allocation->buffers.count ? &allocation->buffers.items[index] : NULL;
-    return found && found->addresses.begin <= address ? found : NULL;
-}
-
-/* A buffer that lies across mappings is listed in each. */
-static void replace_buffers(struct span addresses, bool in_use)
-{
-    for (size_t i = memory_index_from(addresses.begin);
-         i < recorder.allocations.count &&
-         recorder.allocations.items[i]->tape.address < addresses.end;
-         i++) {
-        struct allocation *allocation = recorder.allocations.items[i];
-        size_t index = buffer_index_from(allocation, addresses.begin);
-        while (index < allocation->buffers.count &&
-               allocation->buffers.items[index].addresses.begin < addresses.end)
-            array_remove(&allocation->buffers, index);
-        if (in_use)
-            array_insert(&allocation->buffers, index, (struct buffer_bounds){addresses, false});
-    }
-}
-
 void memory_note_write(struct allocation *allocation, uint64_t end)
 {
     allocation->frontier = MAX(allocation->frontier, end);
     if (allocation->module && !allocation->written_variable && !allocation->freed)
         allocation->written_variable =
             array_push(&allocation->module->written_variables, allocation);
-}
-
-void capture_note_buffer(uint64_t address, uint64_t size, enum capture_buffer_kind kind)
-{
-    (void)kind;
-    if (!recorder.writer || recorder.options.level == TAPE_LEVEL_CALLS || !recorder_enter())
-        return;
-    struct allocation *allocation = memory_find(address);
-    const struct buffer_bounds *old = allocation ? memory_find_buffer(allocation, address) : NULL;
-    if (allocation && size)
-        replace_buffers((struct span){address, address + size}, true);
-    else if (old)
-        replace_buffers(old->addresses, false);
-    recorder_unlock();
 }
 
 bool capture_find_memory(uint64_t address, struct tape_allocation *allocation)

@@ -1,4 +1,4 @@
-/* The map of the program's memory: allocations by address, and the buffers inside them. */
+/* The map of the program's memory: allocations by address. */
 #pragma once
 
 #include "capture/recorder.h"
@@ -15,6 +15,12 @@ static inline bool allocation_is_host_visible(const struct allocation *allocatio
            allocation->tape.kind == TAPE_MEMORY_PINNED;
 }
 
+static inline bool allocation_can_be_read(const struct allocation *allocation)
+{
+    return allocation->followed && !allocation->arriving && !allocation->freeing &&
+           !allocation->freed;
+}
+
 /* The index of the first allocation that ends after the address. */
 size_t memory_index_from(uint64_t address);
 struct allocation *memory_find(uint64_t address);
@@ -24,7 +30,6 @@ struct allocation *memory_find_pointer(uint64_t address);
 struct span memory_bounds(void);
 /* The allocation's addresses; for a mapping, those of all mappings in its reserved range. */
 struct span memory_extent(const struct allocation *allocation);
-struct buffer_bounds *memory_find_buffer(const struct allocation *allocation, uint64_t address);
 
 /* Something wrote it, up to this offset. */
 void memory_note_write(struct allocation *allocation, uint64_t end);

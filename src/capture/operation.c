@@ -10,21 +10,19 @@
 #include "capture/sweep.h"
 #include "capture/window.h"
 
-struct operation_turn operation_take_turn(const struct capture_device *device,
-                                          const struct capture_work *work)
+void operation_take_turn(struct operation_turn *turn, const struct capture_device *device,
+                         const struct capture_work *work)
 {
-    struct operation_turn turn = {0};
     if (work->type != TAPE_OP_LAUNCH)
-        return turn;
+        return;
     const struct capture_kernel *kernel = work->launch.kernel;
-    turn.launch = ++recorder.count.launches;
-    turn.reads_everything = ranges_contain(&recorder.sweep_launches, turn.launch);
-    turn.selected =
+    turn->launch = ++recorder.count.launches;
+    turn->reads_everything = ranges_contain(&recorder.sweep_launches, turn->launch);
+    turn->selected =
         recorder.selector &&
         selector_take(recorder.selector,
-                      (struct selector_launch){turn.launch, device->id, kernel->name_key,
+                      (struct selector_launch){turn->launch, device->id, kernel->name_key,
                                                kernel->targeted}) != SELECTION_NONE;
-    return turn;
 }
 
 static bool is_stored(struct operation_turn turn)
@@ -49,7 +47,8 @@ struct capture_op *operation_plan(struct capture_stream *stream, const struct ca
     op->reads_everything = turn.reads_everything;
     /* After the last sweep nothing will come to collect a result. */
     op->blocking = work->blocking || recorder.options.serialize || recorder.finished;
-    reach_plan(op, work, op->stores_before ? REACH_WHOLE_BUFFERS : REACH_LEARNED, in_graph);
+    reach_plan(op, work, op->stores_before ? REACH_WHOLE_BUFFERS : REACH_LEARNED,
+               (struct bounds_source){in_graph, turn.captured});
     if (work->type == TAPE_OP_LAUNCH)
         op->tape.launch.number = turn.launch;
     op->tape.context = turn.context.id;
@@ -77,7 +76,7 @@ struct capture_op *operation_begin(struct capture_stream *stream, const struct c
     op->tape.node = node;
     sweep_before_ops(&op, 1);
     pending_issue(op, false);
-    if (turn.selected) {
+    if (turn.selected || (!op->kernel && (op->stores_before || op->stores_after))) {
         recorder_unlock();
         capture_stack(&op->stack);
         recorder_lock();
@@ -92,17 +91,16 @@ struct capture_op *capture_begin(struct capture_stream *stream, const struct cap
         (work->type == TAPE_OP_LAUNCH && !work->launch.kernel))
         return NULL;
     struct context_tensor tensors[CONTEXT_MOST_TENSORS];
+    struct operation_turn turn = {0};
     /* A window of launches may open with this one. */
-    struct work_context context = window_is_open() || recorder.options.only_launches
-                                      ? context_ask(work, tensors)
-                                      : (struct work_context){0};
+    if (window_is_open() || recorder.options.only_launches)
+        turn.context = context_ask(work, tensors, false);
     stream_enter(stream);
     pending_collect_all();
     pending_wait_for_lessons(stream);
     window_reach_launches(recorder.count.launches + 1, work->type == TAPE_OP_LAUNCH);
     bool recording = sweep_before_work(stream);
-    struct operation_turn turn = operation_take_turn(stream->device, work);
-    turn.context = context;
+    operation_take_turn(&turn, stream->device, work);
     struct capture_op *op = recording ? operation_begin(stream, work, turn, 0, 0) : NULL;
     if (!op) {
         order_note_unrecorded_work(&stream->asked);

@@ -1,19 +1,21 @@
 /* The steps of one launch, copy or set, for direct calls and for graphs alike. */
 #pragma once
 
-#include "capture/context.h"
+#include "capture/captured.h"
 #include "capture/recorder.h"
 
-/* A launch's number, and what the user asked of it. */
+/* What is known of work beyond its description. */
 struct operation_turn {
     uint64_t launch;
     bool selected;
     bool reads_everything;
     struct work_context context;
+    const struct captured_work *captured; /* of a graph's node, or null */
 };
 
-struct operation_turn operation_take_turn(const struct capture_device *device,
-                                          const struct capture_work *work);
+/* Numbers a launch, and looks up what the user asked of it. */
+void operation_take_turn(struct operation_turn *turn, const struct capture_device *device,
+                         const struct capture_work *work);
 /* Whether the host must wait around this work, which it cannot do inside a running graph. */
 bool operation_needs_host(const struct capture_work *work, struct operation_turn turn);
 /* An operation that is planned and not yet issued, or null. */

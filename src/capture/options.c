@@ -18,6 +18,7 @@ enum {
     ONLY_RANGE,
     ONLY_STEPS,
     ONLY_PROFILED,
+    STEP_RANGE,
     NO_CONTEXT,
     PATIENCE,
 };
@@ -41,6 +42,8 @@ const struct capture_option capture_option_table[CAPTURE_OPTIONS + 1] = {
                     "record during these steps of the program only"},
     [ONLY_PROFILED] = {"only-profiled", "KERNTAPE_ONLY_PROFILED", NULL,
                        "record between the profiler's start and stop calls only"},
+    [STEP_RANGE] = {"step-range", "KERNTAPE_STEP_RANGE", "NAME",
+                    "begin a step at each range whose name begins with NAME"},
     [NO_CONTEXT] = {"no-context", "KERNTAPE_NO_CONTEXT", NULL,
                     "leave out modules, operators, source lines and tensors' shapes"},
     [PATIENCE] = {"patience", "KERNTAPE_PATIENCE", "SECONDS",
@@ -129,6 +132,20 @@ static bool read_option(int option, struct capture_options *options, struct erro
     }
 }
 
+void capture_options_describe_window(struct buffer *text)
+{
+    for (int option = ONLY_LAUNCHES; option <= STEP_RANGE; option++) {
+        const struct capture_option *entry = &capture_option_table[option];
+        if (entry->value_name ? !given(option) : !is_on(option))
+            continue;
+        if (option == STEP_RANGE && !given(ONLY_STEPS))
+            continue;
+        buffer_printf(text, "%s--%s", text->size ? "\n" : "", entry->flag);
+        if (entry->value_name)
+            buffer_printf(text, "=%s", given(option));
+    }
+}
+
 bool capture_options_from_environment(struct capture_options *options, struct error *error)
 {
     const char *tape = variable(CAPTURE_TAPE_VARIABLE);
@@ -141,12 +158,13 @@ bool capture_options_from_environment(struct capture_options *options, struct er
                                         .only_range = given(ONLY_RANGE),
                                         .only_steps = given(ONLY_STEPS),
                                         .only_profiled = is_on(ONLY_PROFILED),
+                                        .step_range = given(STEP_RANGE),
                                         .no_context = is_on(NO_CONTEXT),
                                         .patience = 10 * SECOND};
     for (int option = 0; capture_option_table[option].flag; option++)
         if (!read_option(option, options, error))
             return error_prefix(error, "--%s", capture_option_table[option].flag);
-    if (options->only_steps && options->no_context)
+    if (options->only_steps && options->no_context && !options->step_range)
         return error_set(error, "--only-steps needs the steps that --no-context leaves out");
     if (options->level == TAPE_LEVEL_CALLS)
         options->fill = TAPE_NO_FILL;

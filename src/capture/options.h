@@ -1,6 +1,7 @@
 /* What the user asked of a recording. It reaches the recorded program in its environment. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/error.h"
 #include "tape/events.h"
 
@@ -19,7 +20,8 @@ struct capture_options {
     const char *only_steps;
     bool only_profiled;
     bool no_context;
-    uint64_t patience; /* the longest wait for a stream, in nanoseconds */
+    const char *step_range; /* a step begins at each range whose name begins so */
+    uint64_t patience;      /* the longest wait for a stream, in nanoseconds */
 };
 
 /* An option of `record`, and the variable that carries it. */
@@ -30,10 +32,12 @@ struct capture_option {
     const char *help;
 };
 
-#define CAPTURE_OPTIONS 12
+#define CAPTURE_OPTIONS 13
 
 /* Ends with a null flag. */
 extern const struct capture_option capture_option_table[CAPTURE_OPTIONS + 1];
 
 bool capture_options_from_environment(struct capture_options *options, struct error *error);
+/* Appends those that choose a window, one a line, as `record` takes them. */
+void capture_options_describe_window(struct buffer *text);
 const char *capture_level_name(enum tape_level level);

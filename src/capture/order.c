@@ -148,6 +148,7 @@ void order_stream_begin(struct order_stream *stream, struct order_device *device
     while (order.streams.count <= id &&
            (array_push(&order.streams, (struct known_stream){0}) || recorder_run_out_of_memory()))
         continue;
+    follow(stream, &device->awaited);
 }
 
 void order_stream_end(struct order_stream *stream)
@@ -166,6 +167,7 @@ void order_device_end(struct order_device *device)
     array_free(&device->all.precedents);
     array_free(&device->blocking.precedents);
     array_free(&device->legacy.precedents);
+    array_free(&device->awaited.precedents);
 }
 
 static void write_waits(uint32_t stream, struct order_clock *clock)
@@ -197,21 +199,51 @@ void order_note_unrecorded_work(struct order_stream *stream)
         follow_legacy_rules(stream);
 }
 
-void order_event_record(const void *event, struct order_stream *stream)
+static void merge(struct order_clock *clock, struct order_clock *other)
+{
+    drop_finished(other);
+    array_each (precedent, &other->precedents)
+        advance(clock, *precedent);
+}
+
+/* The event's clock, emptied. */
+static struct order_clock *reset_event(const void *event)
 {
     struct order_clock *clock = map_get_pointer(&order.events, (uintptr_t)event);
     if (!clock && (!(clock = calloc(1, sizeof *clock)) ||
                    !map_put_pointer(&order.events, (uintptr_t)event, clock))) {
         free(clock);
         recorder_run_out_of_memory();
-        return;
+        return NULL;
     }
     clock->precedents.count = 0;
+    return clock;
+}
+
+void order_event_record(const void *event, struct order_stream *stream)
+{
+    struct order_clock *clock = reset_event(event);
     order_note_unrecorded_work(stream);
-    drop_finished(&stream->after);
-    array_each (precedent, &stream->after.precedents)
-        put(clock, *precedent);
-    advance(clock, (struct tape_precedent){stream->id, stream->last_op});
+    if (clock) {
+        merge(clock, &stream->after);
+        advance(clock, (struct tape_precedent){stream->id, stream->last_op});
+    }
+}
+
+void order_event_record_device(const void *event, struct order_device *device)
+{
+    struct order_clock *clock = reset_event(event);
+    if (clock)
+        merge(clock, &device->all);
+}
+
+void order_event_wait_device(const void *event, struct order_device *device)
+{
+    struct order_clock *clock = map_get_pointer(&order.events, (uintptr_t)event);
+    if (clock) {
+        merge(&device->awaited, clock);
+        merge(&device->all, clock);
+    }
 }
 
 void order_event_wait(const void *event, struct order_stream *stream)

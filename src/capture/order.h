@@ -17,6 +17,7 @@ struct order_device {
     struct order_clock blocking; /* what the legacy stream has yet to follow */
     struct order_clock legacy;   /* what a blocking stream's next operation follows */
     uint64_t legacy_changes;
+    struct order_clock awaited; /* what a new stream follows */
 };
 
 struct order_stream {
@@ -41,6 +42,9 @@ void order_note_unrecorded_work(struct order_stream *stream);
 
 void order_event_record(const void *event, struct order_stream *stream);
 void order_event_wait(const void *event, struct order_stream *stream);
+void order_event_record_device(const void *event, struct order_device *device);
+/* For the streams that it has yet to get. */
+void order_event_wait_device(const void *event, struct order_device *device);
 void order_event_remove(const void *event);
 
 /* The host has waited for these. */

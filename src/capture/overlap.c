@@ -51,6 +51,9 @@ bool overlap_op_reaches(const struct capture_op *op, const struct allocation *al
     array_each (range, &op->ranges)
         if (range_allocation(range) == allocation)
             return !op->written;
+    array_each (read, &op->value_allocations)
+        if (*read == allocation)
+            return !op->written;
     return false;
 }
 

@@ -5,6 +5,7 @@
 #include "capture/memory.h"
 #include "capture/overlap.h"
 #include "capture/streams.h"
+#include "capture/values.h"
 
 #define COLLECTOR_PAUSE (5 * MILLISECOND)
 #define COLLECTOR_IDLE_ROUNDS 100
@@ -26,10 +27,21 @@ struct capture_op *pending_create(struct capture_stream *stream, enum tape_op_ty
     op->parameters.size = op->stack.size = 0;
     op->pointers.count = op->addresses.count = op->claims.count = 0;
     op->ranges.count = op->notes.count = op->snapshots.count = 0;
+    op->buffers.count = op->values.count = op->value_addresses.count = 0;
+    op->reads.count = op->read_values.count = op->value_allocations.count = 0;
     op->tape.type = type;
     op->stream = stream;
     op->held = true;
     return op;
+}
+
+static void drop_ranges(struct capture_op *op)
+{
+    for (size_t i = 0; op->holds_ranges && i < op->ranges.count; i++)
+        memory_drop_hold(range_allocation(&op->ranges.items[i]));
+    for (size_t i = 0; op->holds_ranges && i < op->value_allocations.count; i++)
+        memory_drop_hold(op->value_allocations.items[i]);
+    op->ranges.count = op->value_allocations.count = op->reads.count = op->scanned = 0;
 }
 
 void pending_discard(struct capture_op *op)
@@ -37,16 +49,25 @@ void pending_discard(struct capture_op *op)
     if (op->suspect)
         links_note_result(op, NULL);
     op->stream->learning_bytes -= op->learning_bytes;
-    for (size_t i = 0; op->holds_ranges && i < op->ranges.count; i++)
-        memory_drop_hold(range_allocation(&op->ranges.items[i]));
+    drop_ranges(op);
     if (op->ranges.capacity > LARGEST_KEPT_ARRAY || op->claims.capacity > LARGEST_KEPT_ARRAY) {
         array_free(&op->ranges);
         array_free(&op->notes);
         array_free(&op->claims);
+        array_free(&op->reads);
+        array_free(&op->read_values);
     }
     buffer_free(&op->stack);
     op->next = recorder.spare_ops;
     recorder.spare_ops = op;
+}
+
+static void hold(struct allocation *allocation, struct capture_stream *stream)
+{
+    if (!allocation->holds++)
+        allocation->sole_holder = stream;
+    else if (allocation->sole_holder != stream)
+        allocation->sole_holder = NULL;
 }
 
 void pending_hold_ranges(struct capture_op *op)
@@ -54,13 +75,11 @@ void pending_hold_ranges(struct capture_op *op)
     if (op->holds_ranges)
         return;
     op->holds_ranges = true;
-    array_each (range, &op->ranges) {
-        struct allocation *allocation = range_allocation(range);
-        if (!allocation->holds++)
-            allocation->sole_holder = op->stream;
-        else if (allocation->sole_holder != op->stream)
-            allocation->sole_holder = NULL;
-    }
+    values_plan_reads(op);
+    array_each (range, &op->ranges)
+        hold(range_allocation(range), op->stream);
+    array_each (allocation, &op->value_allocations)
+        hold(*allocation, op->stream);
 }
 
 /* An allocation's ranges are next to one another. */
@@ -107,7 +126,7 @@ static bool reserve_scan(struct capture_op *op, bool stored)
 {
     struct capture_device *device = op->stream->device;
     while (device_is_read(device) &&
-           !scanner_reserve(device->scanner, &op->job, op->scanned, stored)) {
+           !scanner_reserve(device->scanner, &op->job, op->reads.count, stored)) {
         struct capture_stream *longest = NULL;
         array_each (stream, &recorder.busy_streams)
             if ((*stream)->device == device && !(*stream)->oldest->held &&
@@ -145,9 +164,7 @@ void pending_issue(struct capture_op *op, bool stored)
         if (op->kernel)
             links_note_launch(op);
     } else {
-        while (op->ranges.count)
-            memory_drop_hold(range_allocation(&op->ranges.items[--op->ranges.count]));
-        op->scanned = 0;
+        drop_ranges(op);
     }
     if (!stream->oldest && !array_push(&recorder.busy_streams, stream))
         recorder_run_out_of_memory();
@@ -163,7 +180,7 @@ void pending_queue_scan_unlocked(struct capture_op *op)
     struct capture_device *device = op->stream->device;
     struct error error;
     if (!op->has_job || device->gone ||
-        scanner_enqueue(device->scanner, op->stream->queue, &op->job, op->ranges.items, &error))
+        scanner_enqueue(device->scanner, op->stream->queue, &op->job, op->reads.items, &error))
         return;
     recorder_lock();
     pending_go_blind(device, &error);
@@ -204,6 +221,8 @@ static void write_result(struct capture_op *op)
         scan->shared_with = op->notes.items[i].shared_with;
         scanner_result(scanner, &op->job, i, op->ranges.items[i].span, scan);
     }
+    if (observed)
+        values_collect(op);
     op->tape.scans = scans.items;
     op->tape.scan_count = observed ? op->scanned : 0;
     tape_write_result(recorder.writer, &op->tape);

@@ -9,7 +9,7 @@
 struct capture_op *pending_create(struct capture_stream *stream, enum tape_op_type type);
 /* For one that will not be issued. */
 void pending_discard(struct capture_op *op);
-/* Holds its allocations, so that the lock may be let go before it is issued. */
+/* Ends its plan and holds its allocations, so that the lock may be let go before it is issued. */
 void pending_hold_ranges(struct capture_op *op);
 /* Writes it, and reserves its scan. May wait, if too many results are outstanding. */
 void pending_issue(struct capture_op *op, bool stored);

@@ -1,30 +1,27 @@
 #include "capture/reach.h"
 
+#include "capture/buffers.h"
 #include "capture/lessons.h"
 #include "capture/links.h"
 #include "capture/memory.h"
+#include "capture/parameters.h"
+#include "capture/values.h"
 
 /* Most of an arena is never used. Beyond this much past its highest write, only sweeps read it. */
 #define BEYOND_FRONTIER GIB
 #define MAX_LINK_DEPTH 3
 #define MAX_POINTERS 4096
 #define LARGEST_NEIGHBOUR (64 * MIB)
-
-#define PUSH(op, array, ...) ((op)->incomplete |= !array_push(&(op)->array, __VA_ARGS__))
+#define LARGEST_OFFERED MIB
 
 struct planner {
     struct capture_op *op;
     enum reach_mode mode;
-    bool in_graph;
+    struct bounds_source source;
+    const struct capture_launch *launch;
     struct lesson_keys keys;
     uint32_t position; /* of the pointer whose links are being followed */
 };
-
-static bool can_be_read(const struct allocation *allocation)
-{
-    return allocation->followed && !allocation->arriving && !allocation->freeing &&
-           !allocation->freed;
-}
 
 static struct span widen_to_chunks(struct span offsets)
 {
@@ -35,7 +32,7 @@ static struct span widen_to_chunks(struct span offsets)
 void reach_add_range(struct capture_op *op, struct allocation *allocation, struct span offsets)
 {
     offsets = span_intersect(widen_to_chunks(offsets), (struct span){0, allocation->tape.size});
-    if (span_is_empty(offsets) || !can_be_read(allocation))
+    if (span_is_empty(offsets) || !allocation_can_be_read(allocation))
         return;
     /* Another device's memory is not read here. It is listed last, so that a sweep follows. */
     bool own = allocation->device == op->stream->device;
@@ -62,7 +59,7 @@ static void add_claim(struct capture_op *op, const struct allocation *allocation
     claim.cut = claim.span.begin;
     if (claim.lesson && !claim.bounded)
         claim.cut = extent.begin + round_down(claim.pointer - extent.begin, DIGEST_CHUNK_SIZE);
-    PUSH(op, claims, claim);
+    OP_PUSH(op, claims, claim);
 }
 
 static void add_ranges(struct capture_op *op, struct span addresses)
@@ -140,37 +137,71 @@ static struct span unbounded_buffer(const struct allocation *allocation, uint64_
     return buffer;
 }
 
+static struct op_buffer find_bounds(const struct planner *planner,
+                                    const struct allocation *allocation, uint64_t address,
+                                    uint32_t position, uint32_t flags)
+{
+    const struct capture_op *op = planner->op;
+    struct op_buffer buffer = bounds_find(planner->source, allocation, address);
+    if (buffer.live && !(flags & TAPE_POINTER_INDIRECT))
+        buffers_note_pointer(buffer.live, address, op->kernel->layout.id, position);
+    if (!bounds_are_known(&buffer) && planner->launch->bounds_count &&
+        flags & TAPE_POINTER_ARGUMENT)
+        buffer = bounds_find_sub_buffer(planner->launch, buffer_bytes(&op->parameters), address);
+    return buffer;
+}
+
+/* All that a launch can write through the pointer, before any lesson. */
+static struct claim claim_behind(const struct allocation *allocation, uint64_t address,
+                                 const struct op_buffer *buffer)
+{
+    struct claim claim = {.span = buffer->addresses, .pointer = address};
+    if (!bounds_are_known(buffer) || buffer->is_sub_buffer)
+        claim.span = unbounded_buffer(allocation, address);
+    else if (bounds_hold_scratch(buffer))
+        claim.span = span_intersect(claim.span, unbounded_buffer(allocation, address));
+    else
+        claim.bounded = true;
+    return claim;
+}
+
 /* A pointer that is not `certain` is only read behind, and stays off the tape. */
 static void add_pointer(struct planner *planner, uint64_t address, uint32_t position,
                         uint32_t flags, bool certain)
 {
     struct capture_op *op = planner->op;
     struct allocation *allocation = memory_find_pointer(address);
-    if (!allocation || op->claims.count >= MAX_POINTERS)
+    if (!allocation || MAX(op->claims.count, op->pointers.count) >= MAX_POINTERS)
         return;
-    struct buffer_bounds *bounds =
-        planner->in_graph ? NULL : memory_find_buffer(allocation, address);
-    struct span buffer = bounds ? bounds->addresses : unbounded_buffer(allocation, address);
-    bool indirect = flags & TAPE_POINTER_INDIRECT;
-    if (indirect && is_reached(op, buffer))
+    struct op_buffer buffer = find_bounds(planner, allocation, address, position, flags);
+    struct claim claim = claim_behind(allocation, address, &buffer);
+    bool bounded = bounds_are_known(&buffer), indirect = flags & TAPE_POINTER_INDIRECT;
+    bool reached = indirect && is_reached(op, claim.span);
+    /* Whether a tensor is listed must not depend on what else shares its chunks. */
+    if (reached && (!claim.bounded || bounds_listed(op, buffer.addresses)))
         return;
     if (certain) {
-        PUSH(op, addresses, address);
-        PUSH(op, pointers,
-             (struct tape_pointer){position, flags | (bounds ? TAPE_POINTER_BOUNDED : 0),
-                                   allocation->tape.id, address - allocation->tape.address,
-                                   address - buffer.begin, .after = buffer.end - address});
+        struct span around = bounded ? buffer.addresses : claim.span;
+        flags |= (bounded ? TAPE_POINTER_BOUNDED : 0) | (buffer.fresh ? TAPE_POINTER_FRESH : 0);
+        OP_PUSH(op, addresses, address);
+        OP_PUSH(op, pointers,
+                (struct tape_pointer){position, flags, allocation->tape.id,
+                                      address - allocation->tape.address, address - around.begin,
+                                      .after = around.end - address});
     }
     if (!device_is_read(op->stream->device))
         return;
-    struct claim claim = {.span = buffer, .pointer = address, .bounded = bounds != NULL};
     /* The host may have written any of its own memory, and a table's targets move about. */
     bool whole = indirect || allocation->lent || allocation_is_host_visible(allocation);
     if (recorder.options.exact && planner->mode == REACH_LEARNED)
         claim.span = memory_extent(allocation);
     else if (planner->mode == REACH_LEARNED && !whole)
-        lessons_apply(&claim, planner->keys, position, bounds && !bounds->used);
-    add_claim(op, allocation, claim);
+        lessons_apply(&claim, planner->keys, position, claim.bounded && buffer.is_output);
+    if (!reached)
+        add_claim(op, allocation, claim);
+    buffer.read_whole = !claim.shortened || buffer.is_sub_buffer;
+    if (bounded && certain)
+        bounds_list(op, buffer);
 }
 
 static void add_target(void *planner, uint64_t target, bool certain)
@@ -257,46 +288,24 @@ static void add_variables(struct planner *planner)
     }
 }
 
-static void mark_buffers_used(const struct capture_op *op)
+/* The chunk that it shares with the launch's own buffer is read already. */
+static void claim_neighbour(void *op, const struct op_buffer *of, struct span neighbour)
 {
-    for (size_t i = 0; !op->incomplete && i < op->pointers.count; i++) {
-        uint64_t address = op->addresses.items[i];
-        if (op->pointers.items[i].flags & TAPE_POINTER_BOUNDED)
-            memory_find_buffer(memory_find_pointer(address), address)->used = true;
-    }
-}
-
-void reach_pack_parameters(struct buffer *block, const struct capture_launch *launch)
-{
-    const struct tape_kernel *layout = &launch->kernel->layout;
-    buffer_clear(block);
-    if (!layout->layout_known) {
-        buffer_append(block, launch->packed.data, launch->arguments ? 0 : launch->packed.size);
-        return;
-    }
-    if (!buffer_reserve(block, launch->kernel->block_size))
-        return;
-    block->size = launch->kernel->block_size;
-    memset(block->data, 0, block->size);
-    for (uint32_t i = 0; i < layout->parameter_count; i++) {
-        const struct tape_parameter *parameter = &layout->parameters[i];
-        struct bytes value = {0};
-        if (launch->arguments && launch->arguments[i])
-            value = bytes_of(launch->arguments[i], parameter->size);
-        else if (!launch->arguments && parameter->offset < launch->packed.size)
-            value = bytes_of(launch->packed.data + parameter->offset,
-                             MIN(parameter->size, launch->packed.size - parameter->offset));
-        if (value.data)
-            memcpy(block->data + parameter->offset, value.data, value.size);
-    }
+    const struct allocation *allocation = memory_find(of->addresses.end - 1);
+    uint64_t base = allocation->tape.address;
+    neighbour.begin =
+        MAX(neighbour.begin, base + round_up(of->addresses.end - base, DIGEST_CHUNK_SIZE));
+    if (!span_is_empty(neighbour) && !is_reached(op, neighbour))
+        add_claim(op, allocation, (struct claim){.span = neighbour});
 }
 
 static void plan_launch(struct planner *planner, const struct capture_launch *launch)
 {
     struct capture_op *op = planner->op;
     struct tape_launch *tape = &op->tape.launch;
+    planner->launch = launch;
     op->kernel = launch->kernel;
-    reach_pack_parameters(&op->parameters, launch);
+    parameters_pack(&op->parameters, launch);
     op->incomplete |= op->parameters.failed;
     tape->kernel = op->kernel->layout.id;
     tape->shape = launch->shape;
@@ -305,14 +314,16 @@ static void plan_launch(struct planner *planner, const struct capture_launch *la
     tape->attribute_count = launch->attribute_count;
 
     if (device_is_read(op->stream->device))
-        planner->keys = lessons_keys(op, planner->in_graph);
+        planner->keys = lessons_keys(op, planner->source.in_graph);
     find_pointers(planner);
     if (device_is_read(op->stream->device)) {
         for (uint32_t i = 0; i < launch->indirect_count; i++)
             add_target(planner, launch->indirect[i], true);
         add_variables(planner);
         follow_links(planner);
-        mark_buffers_used(op);
+        bounds_settle_launch(op);
+        if (!planner->source.in_graph)
+            bounds_add_neighbours(op, claim_neighbour, op);
     }
     tape->pointers = op->pointers.items;
     tape->pointer_count = op->pointers.count;
@@ -341,8 +352,40 @@ static void claim_place(struct capture_op *op, struct allocation *memory, uint64
     add_claim(op, memory, (struct claim){.span = {address, end}});
 }
 
-static void plan_copy(struct capture_op *op, const struct capture_copy *copy)
+static void add_place_value(const struct planner *planner, const struct capture_work *work,
+                            const struct allocation *memory, uint64_t address, uint64_t size)
 {
+    struct capture_op *op = planner->op;
+    if (!memory || memory->tape.kind == TAPE_MEMORY_PINNED || !device_is_read(op->stream->device))
+        return;
+    struct span place = {address, address + MIN(size, UINT64_MAX - address)};
+    struct op_buffer buffer = bounds_find(planner->source, memory, address);
+    bool in_buffer = bounds_are_known(&buffer) && span_contains(buffer.addresses, place);
+    values_add(op, place,
+               (in_buffer || work->in_sub_buffer ? TAPE_VALUE_IN_BUFFER : 0) |
+                   (in_buffer && buffer.fresh ? TAPE_VALUE_FRESH : 0));
+    if (buffer.live)
+        buffer.live->used = true;
+}
+
+/* The runtime has yet to check the call, so nothing is read for a copy that cannot fit. */
+static uint64_t digest_offered(const struct capture_copy *copy, const struct allocation *to,
+                               const struct allocation *from, uint64_t size)
+{
+    struct span source = {copy->from.address, copy->from.address + size};
+    if (!source.begin || size > LARGEST_OFFERED ||
+        size != copy->extent.width * copy->extent.height * copy->extent.depth ||
+        size > memory_extent(to).end - copy->to.address ||
+        (from && (!allocation_is_host_visible(from) || from->tape.by_handle ||
+                  !span_contains(allocation_addresses(from), source))))
+        return 0;
+    return digest_value(bytes_of((const void *)(uintptr_t)source.begin, size));
+}
+
+static void plan_copy(const struct planner *planner, const struct capture_work *work)
+{
+    struct capture_op *op = planner->op;
+    const struct capture_copy *copy = &work->copy;
     struct tape_copy *tape = &op->tape.copy;
     struct allocation *to, *from;
     *tape = (struct tape_copy){describe_place(&copy->to, &to), describe_place(&copy->from, &from),
@@ -353,8 +396,15 @@ static void plan_copy(struct capture_op *op, const struct capture_copy *copy)
         claim_place(op, from, copy->from.address, size);
         op->stores_after = false;
     }
+    if (to && to->tape.kind != TAPE_MEMORY_PINNED)
+        add_place_value(planner, work, to, copy->to.address,
+                        tape_place_size(&tape->to, tape->extent));
+    else
+        add_place_value(planner, work, from, copy->from.address, size);
     if (!to || !device_is_read(op->stream->device))
         return;
+    if (work->reads_host_later)
+        tape->offered = digest_offered(copy, to, from, size);
     /* An unmap's bytes may be in place already, and would be taken for a write before it. */
     op->stores_before &= !to->lent || allocation_is_host_visible(to);
     op->stores_after |= recorder.options.level >= TAPE_LEVEL_REPLAY && op->claims.count &&
@@ -368,23 +418,27 @@ static void plan_copy(struct capture_op *op, const struct capture_copy *copy)
         op->upload = bytes_of((const void *)(uintptr_t)copy->from.address, size);
 }
 
-static void plan_set(struct capture_op *op, const struct capture_set *set)
+static void plan_set(const struct planner *planner, const struct capture_work *work)
 {
+    struct capture_op *op = planner->op;
+    const struct capture_set *set = &work->set;
     struct allocation *to;
     op->tape.set = (struct tape_set){describe_place(&set->to, &to), set->extent, set->pattern};
-    claim_place(op, to, set->to.address, tape_place_size(&op->tape.set.to, set->extent));
+    uint64_t size = tape_place_size(&op->tape.set.to, set->extent);
+    claim_place(op, to, set->to.address, size);
+    add_place_value(planner, work, to, set->to.address, size);
 }
 
 void reach_plan(struct capture_op *op, const struct capture_work *work, enum reach_mode mode,
-                bool in_graph)
+                struct bounds_source source)
 {
-    struct planner planner = {.op = op, .mode = mode, .in_graph = in_graph};
+    struct planner planner = {.op = op, .mode = mode, .source = source};
     if (work->type == TAPE_OP_LAUNCH)
         plan_launch(&planner, &work->launch);
     else if (work->type == TAPE_OP_COPY)
-        plan_copy(op, &work->copy);
+        plan_copy(&planner, work);
     else
-        plan_set(op, &work->set);
+        plan_set(&planner, work);
     if (!device_is_read(op->stream->device))
         return;
     if (!op->reads_everything) {

@@ -8,6 +8,8 @@
 
 #include "base/selector.h"
 #include "base/text.h"
+#include "capture/buffers.h"
+#include "capture/captured.h"
 #include "capture/context.h"
 #include "capture/identity.h"
 #include "capture/pending.h"
@@ -46,6 +48,8 @@ static void begin_again_in_child(void)
     window_forget_parent();
     order_forget_parent();
     context_forget_parent();
+    buffers_forget_parent();
+    captured_forget_parent();
 }
 
 static void watch_for_forks_and_exit(void)
@@ -89,15 +93,20 @@ static struct tape_writer *open_log(struct error *error)
     char folder[PATH_MAX];
     if (!options->tape && !identity_default_tape(folder, error))
         return NULL;
-    struct tape_process process = {.level = options->level,
-                                   .fill = options->fill,
-                                   .flags = TAPE_HAS_ORDER | (options->exact ? TAPE_EXACT : 0) |
-                                            (options->serialize ? TAPE_SERIALIZED : 0)};
+    struct tape_process process = {
+        .level = options->level,
+        .fill = options->fill,
+        .flags = TAPE_HAS_ORDER | (options->level > TAPE_LEVEL_CALLS ? TAPE_HAS_VALUES : 0) |
+                 (options->exact ? TAPE_EXACT : 0) | (options->serialize ? TAPE_SERIALIZED : 0)};
     struct buffer text = {0};
+    struct buffer window = {0};
+    capture_options_describe_window(&window);
+    process.window = (const char *)window.data;
     identity_describe(&process, &text);
     struct tape_writer *writer =
         tape_writer_create(options->tape ?: folder, &process, options->max_size, error);
     buffer_free(&text);
+    buffer_free(&window);
     return writer;
 }
 
@@ -182,6 +191,8 @@ void recorder_stamp(struct tape_op *op, struct capture_stream *stream)
 void recorder_write_gap(struct capture_stream *stream, enum tape_gap_kind kind, const char *reason)
 {
     struct tape_op op = {.type = TAPE_OP_GAP, .gap = {kind, reason}};
+    if (kind == TAPE_GAP_UNFOLLOWED)
+        buffers_note_unseen_work();
     recorder_stamp(&op, stream);
     tape_write_op(recorder.writer, &op);
 }

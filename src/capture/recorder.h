@@ -89,7 +89,7 @@ struct capture_kernel {
     uint64_t name_key;
     bool targeted;
     bool writes_addresses;
-    uint32_t results; /* counted only until it is trusted */
+    uint32_t launches, results; /* only the first few are counted */
 };
 
 /* Addresses that are stored in a span of memory, one for each buffer that they point into. */
@@ -118,14 +118,28 @@ struct allocation {
     uint64_t read_op, read_launch;      /* when it was last read whole */
     uint64_t frontier;                  /* the highest offset seen written */
 
-    ARRAY(struct buffer_bounds) buffers; /* sorted */
+    ARRAY(struct live_buffer) buffers; /* sorted */
     ARRAY(struct link) links;
 };
 
 /* A piece that a framework's allocator handed out. */
-struct buffer_bounds {
+struct live_buffer {
     struct span addresses;
-    bool used; /* an operation has reached it */
+    uint64_t number;    /* in the order of handing out */
+    uint64_t first_use; /* of a packed one: the kernel and position, as a key */
+    enum capture_buffer_kind kind;
+    bool used, launched, captured; /* it has been given to an operation, a launch, a capture */
+    bool is_scratch;               /* it is packed, and holds many arrays */
+};
+
+/* A bounded buffer as one operation has it. */
+struct op_buffer {
+    struct span addresses;
+    struct live_buffer *live; /* while it is planned; null if the framework has taken it back */
+    bool is_sub_buffer;
+    bool fresh;
+    bool is_output; /* no earlier launch has had it, so this one is expected to write it */
+    bool read_whole;
 };
 
 /* A span of addresses that an operation wants read, and what the result should teach. */
@@ -174,9 +188,17 @@ struct capture_op {
     ARRAY(struct claim) claims;
     ARRAY(struct scanner_range) ranges; /* those on its own device first */
     ARRAY(struct range_note) notes;
+    ARRAY(struct op_buffer) buffers;
+    ARRAY(struct tape_value) values;
+    ARRAY(struct span) value_addresses;
+    ARRAY(struct scanner_read) reads; /* the scanned ranges, then what only values need */
+    ARRAY(uint32_t) read_values;      /* the value that each adds to, if it has one */
+    ARRAY(struct allocation *) value_allocations; /* of the reads that only values need */
     ARRAY(struct tape_snapshot) snapshots;
     struct buffer stack;
 };
+
+#define OP_PUSH(op, array, ...) ((op)->incomplete |= !array_push(&(op)->array, __VA_ARGS__))
 
 struct recorder {
     pthread_mutex_t lock, transfer_lock;

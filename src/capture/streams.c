@@ -177,18 +177,26 @@ uint64_t stream_awaited_op(const struct capture_stream *stream)
     return newest;
 }
 
-void capture_event_record(const void *event, struct capture_stream *stream)
+/* What the event follows, emptied. Null if memory ran out. */
+static struct order *reset_event(const void *event)
 {
-    if (!stream || !enter_live(stream->device))
-        return;
     struct order *order = map_get_pointer(&recorder.events, (uintptr_t)event);
     if (!order && (order = calloc(1, sizeof *order)) &&
         !map_put_pointer(&recorder.events, (uintptr_t)event, order)) {
         free(order);
-        order = NULL;
+        return NULL;
     }
-    if (order) {
+    if (order)
         order->precedents.count = 0;
+    return order;
+}
+
+void capture_event_record(const void *event, struct capture_stream *stream)
+{
+    if (!stream || !enter_live(stream->device))
+        return;
+    struct order *order = reset_event(event);
+    if (order) {
         stream_add_implied_order(stream);
         follow(order, stream);
     }
@@ -196,14 +204,41 @@ void capture_event_record(const void *event, struct capture_stream *stream)
     recorder_unlock();
 }
 
-void capture_event_wait(const void *event, struct capture_stream *stream)
+void capture_event_record_device(const void *event, struct capture_device *device)
 {
-    if (!stream || !enter_live(stream->device))
+    if (!enter_live(device))
         return;
+    struct order *order = reset_event(event);
+    array_each (stream, &recorder.busy_streams)
+        if (order && (*stream)->device == device)
+            follow(order, *stream);
+    order_event_record_device(event, &device->asked);
+    recorder_unlock();
+}
+
+static void wait_for_event(const void *event, struct capture_stream *stream)
+{
     const struct order *order = map_get_pointer(&recorder.events, (uintptr_t)event);
     if (order)
         merge(&stream->order, order);
     order_event_wait(event, &stream->asked);
+}
+
+void capture_event_wait(const void *event, struct capture_stream *stream)
+{
+    if (stream && enter_live(stream->device)) {
+        wait_for_event(event, stream);
+        recorder_unlock();
+    }
+}
+
+void capture_event_wait_device(const void *event, struct capture_device *device)
+{
+    if (!enter_live(device))
+        return;
+    for (struct map_entry *entry = NULL; (entry = map_next(&device->streams, entry));)
+        wait_for_event(event, entry->pointer);
+    order_event_wait_device(event, &device->asked);
     recorder_unlock();
 }
 

@@ -1,5 +1,6 @@
 #include "capture/sweep.h"
 
+#include "capture/buffers.h"
 #include "capture/memory.h"
 #include "capture/overlap.h"
 #include "capture/pending.h"
@@ -144,8 +145,10 @@ static bool follow_window(struct capture_stream *stream)
 bool sweep_before_work(struct capture_stream *stream)
 {
     struct capture_device *device = stream->device;
-    if (!follow_window(stream))
+    if (!follow_window(stream)) {
+        buffers_note_unseen_work();
         return false;
+    }
     if (!device_is_read(device))
         return true;
     stream_add_implied_order(stream);

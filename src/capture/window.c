@@ -101,6 +101,8 @@ static struct named_range *begin_range(const char *name, struct named_range *out
         .chosen = wanted && (strcmp(wanted, name) == 0 || fnmatch(wanted, name, 0) == 0)};
     strcpy(range->name, name);
     window.chosen_ranges += range->chosen;
+    const char *steps = recorder.options.step_range;
+    window.step += steps && strncmp(name, steps, strlen(steps)) == 0;
     decide();
     if (window_is_open())
         define(range);
@@ -163,9 +165,10 @@ void capture_range_end(uint32_t range)
 void capture_step_begin(void)
 {
     recorder_lock();
-    window.step++;
-    if (recorder_configure())
+    if (recorder_configure() && !recorder.options.step_range) {
+        window.step++;
         decide();
+    }
     recorder_unlock();
 }
 

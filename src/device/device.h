@@ -37,6 +37,8 @@ struct device_scan_range {
     struct device_memory data, states; /* of its first chunk; data may have any alignment */
     uint64_t size;
     uint32_t first_chunk;
+    bool value_only;                   /* its states are left alone */
+    uint64_t value_offset, value_size; /* as in scanner_read */
 };
 
 /*

@@ -37,17 +37,19 @@ DIGEST_FUNCTION void scan_ranges(struct scan_block *block, const struct scan_hea
     digest_u32 index = header->range_count, turn = 0;
     for (digest_u32 done = scan_block_index(); done < chunks;) {
         index = scan_find_range(ranges, index - 1, chunks - 1 - done);
-        struct scan_view view = {(const unsigned char *)ranges[index].data,
-                                 (struct scan_state *)ranges[index].states,
-                                 ranges[index].size,
-                                 ranges[index].first_chunk,
-                                 (const struct scan_address *)header->addresses,
-                                 header->lowest_address,
-                                 header->address_spread,
-                                 header->address_count};
         digest_u32 end = chunks - (index ? ranges[index - 1].end_in_job : 0);
-        for (; done < end; done += scan_block_count())
+        for (; done < end; done += scan_block_count()) {
+            /* Read again for each chunk: a stored range has no room in the registers. */
+            const struct scan_range *range = &ranges[index];
+            struct scan_view view = {(const unsigned char *)range->data,
+                                     (struct scan_state *)range->states,
+                                     range->size,
+                                     range->first_chunk,
+                                     range->states != 0,
+                                     range->value_offset,
+                                     range->value_size};
             scan_chunk(block, &view, end - 1 - done, turn++);
+        }
         /* Thread 0 is the one that updates the states, which the next scan reads. */
         if (stored && done >= chunks && scan_thread() == 0)
             scan_release();
@@ -97,6 +99,12 @@ DIGEST_FUNCTION void scan_job(struct scan_block *block, const struct scan_header
     digest_u32 blocks = chunks > scan_block_count() ? scan_block_count() : chunks ? chunks : 1;
     if (scan_block_index() >= blocks)
         return;
+    if (scan_thread() == 0) {
+        block->table.addresses = (const struct scan_address *)header->addresses;
+        block->table.lowest_address = header->lowest_address;
+        block->table.address_spread = header->address_spread;
+        block->table.address_count = header->address_count;
+    }
     scan_begin(block);
     if (stored)
         scan_await();
@@ -123,8 +131,9 @@ SCAN_ENTRY void kerntape_scan_stored(const struct scan_stored *job)
 {
     SCAN_SHARED struct scan_block block;
     const struct scan_header header = job->header;
+    /* Counted from the job, so that the compiler knows all threads to read the same. */
     scan_job(&block, &header,
-             job->more_ranges ? (const struct scan_range *)job->more_ranges : job->ranges, 1);
+             (const struct scan_range *)((const char *)job->ranges + job->ranges_offset), 1);
 }
 
 #endif

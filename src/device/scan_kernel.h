@@ -1,6 +1,7 @@
 /*
  * The scan kernel's body, in the subset of C that CUDA, HIP, OpenCL and the host share. A block
- * reads one chunk at a time, and counts NaNs and addresses only in chunks that changed.
+ * reads one chunk at a time, and counts NaNs and addresses only in chunks that changed. From
+ * the same words it takes the range's share of one value's digest.
  *
  * It follows digest_definition.h and scan_layout.h. Its language also supplies:
  *   SCAN_THREADS                    1, or a power of two from 32 to 1,024
@@ -11,8 +12,8 @@
  *   scan_shuffle(value, mask)       optional, with scan_any(predicate): within 32 threads
  *   scan_rejoin()                   optional: after a stretch that only thread 0 runs
  *
- * An entry calls scan_begin, then scan_chunk for each chunk of a range that is its block's, then
- * scan_flush, with arguments that are the same in all threads.
+ * An entry sets the block's table and calls scan_begin, then scan_chunk for each chunk of a range
+ * that is its block's, then scan_flush, with arguments that are the same in all threads.
  */
 #ifndef KERNTAPE_SCAN_KERNEL_H
 #define KERNTAPE_SCAN_KERNEL_H
@@ -30,12 +31,22 @@
 #define SCAN_RARELY
 #endif
 
+/* The allocations that stored addresses may point into. */
+struct scan_table {
+    SCAN_GLOBAL const struct scan_address *addresses;
+    digest_u64 lowest_address, address_spread;
+    digest_u32 address_count;
+};
+
 /* One for each block, in its own memory. */
 struct scan_block {
     struct scan_result found; /* kept by thread 0 */
+    struct scan_table table;  /* set by thread 0; it is seldom needed, and registers are scarce */
     digest_u32 is_last;
     digest_u64 digests[2][SCAN_GROUPS];
+    digest_u64 values[2][SCAN_GROUPS];
     digest_u64 details[3][SCAN_GROUPS];
+    digest_u64 value_details[3][SCAN_GROUPS];
 #ifndef scan_shuffle
     digest_u64 threads[SCAN_THREADS];
 #endif
@@ -46,10 +57,10 @@ struct scan_view {
     SCAN_GLOBAL struct scan_state *states;
     digest_u64 size;
     digest_u32 first_chunk;
-
-    SCAN_GLOBAL const struct scan_address *addresses;
-    digest_u64 lowest_address, address_spread;
-    digest_u32 address_count;
+    digest_u32 has_states;
+    /* Where `data` lies in the value: a multiple of 8, and below zero if the value starts later. */
+    digest_u64 value_offset;
+    digest_u64 value_size; /* 0: there is none */
 };
 
 /* Leaves the sum of each 32 threads in `sums`, to be read after a barrier. */
@@ -160,40 +171,55 @@ DIGEST_FUNCTION void scan_count_specials(const digest_u64 *words, digest_u64 *na
     *infinities = scan_pack_counts(f16 - f16_nans, bf16 - bf16_nans, f64 - f64_nans);
 }
 
-DIGEST_FUNCTION digest_u64 scan_portable_word(const struct scan_view *view, digest_u64 word)
+/* The only entry of the table that the word can point into. */
+DIGEST_FUNCTION digest_u32 scan_find_address(SCAN_LOCAL const struct scan_table *table,
+                                             digest_u64 word)
 {
-    digest_u32 low = 0, high = view->address_count;
+    digest_u32 low = 0, high = table->address_count;
     /* The table is across the bus, where many loads at once take as long as one. */
     while (high - low > 1) {
         digest_u32 step = (high - low + SCAN_SEARCH_WAYS - 1) / SCAN_SEARCH_WAYS, passed = 0;
         SCAN_EACH_WORD
         for (digest_u32 i = 1; i < SCAN_SEARCH_WAYS; i++) {
             digest_u32 at = low + i * step;
-            passed += (view->addresses[at < high ? at : low].base <= word) & (at < high);
+            passed += (table->addresses[at < high ? at : low].base <= word) & (at < high);
         }
         low += passed * step;
         high = low + step < high ? low + step : high;
     }
-    digest_u64 offset = word - view->addresses[low].base, size = view->addresses[low].size;
+    return low;
+}
+
+DIGEST_FUNCTION digest_u64 scan_portable_word(SCAN_LOCAL const struct scan_table *table,
+                                              digest_u64 word)
+{
+    digest_u32 entry = scan_find_address(table, word);
+    digest_u64 offset = word - table->addresses[entry].base, size = table->addresses[entry].size;
     return offset <= size ? digest_portable_word(offset, size) : word;
 }
 
-DIGEST_FUNCTION digest_u64 scan_correction(const struct scan_view *view, const digest_u64 *words,
-                                           SCAN_GLOBAL const unsigned char *data, digest_u32 size)
+DIGEST_FUNCTION digest_u32 scan_may_hold_addresses(SCAN_LOCAL const struct scan_table *table,
+                                                   const digest_u64 *words)
 {
     digest_u32 candidates = 0;
     SCAN_EACH_WORD
     for (digest_u32 i = 0; i < SCAN_WORDS; i++)
-        candidates |= words[i] - view->lowest_address < view->address_spread;
+        candidates |= words[i] - table->lowest_address < table->address_spread;
+    return candidates;
+}
+
+DIGEST_FUNCTION digest_u64 scan_correction(SCAN_LOCAL const struct scan_table *table,
+                                           SCAN_GLOBAL const unsigned char *data, digest_u32 size)
+{
     digest_u64 correction = 0;
     /* The words are read again, since indexing them in a loop would move them out of registers. */
     SCAN_RARELY
-    for (digest_u32 i = 0; candidates && i < SCAN_WORDS; i++) {
+    for (digest_u32 i = 0; i < SCAN_WORDS; i++) {
         digest_u32 index = scan_word_index(i);
         digest_u64 word = scan_word_at(data, size, index);
-        if (word - view->lowest_address < view->address_spread)
+        if (word - table->lowest_address < table->address_spread)
             correction +=
-                digest_word(scan_portable_word(view, word), index) - digest_word(word, index);
+                digest_word(scan_portable_word(table, word), index) - digest_word(word, index);
     }
     return correction;
 }
@@ -245,7 +271,116 @@ DIGEST_FUNCTION void scan_note_change(SCAN_LOCAL struct scan_block *block,
     scan_note_specials(found, DIGEST_F16_INF, old_infinities, infinities, interior);
 }
 
-/* `turn` counts the block's chunks, so that each sum goes where the one before is not being read.
+/* The bytes of a chunk that belong to the value. */
+struct scan_part {
+    digest_u32 begin, end;
+    digest_u64 first_index; /* in the value, of the chunk's first word */
+};
+
+DIGEST_FUNCTION digest_u32 scan_clamp(long number, digest_u32 most)
+{
+    return number < 0 ? 0 : number < (long)most ? (digest_u32)number : most;
+}
+
+DIGEST_FUNCTION struct scan_part scan_find_part(const struct scan_view *view, digest_u64 offset,
+                                                digest_u32 size)
+{
+    long position = (long)(view->value_offset + offset);
+    struct scan_part part;
+    part.begin = scan_clamp(-position, size);
+    part.end = scan_clamp((long)view->value_size - position, size);
+    part.first_index = (digest_u64)(position >> 3);
+    return part;
+}
+
+/* How far a thread's word lies from its first. */
+DIGEST_FUNCTION digest_u32 scan_word_step(digest_u32 word)
+{
+    return word / 2 * 2 * SCAN_THREADS + word % 2;
+}
+
+DIGEST_FUNCTION digest_u64 scan_chunk_digest(const digest_u64 *words)
+{
+    digest_u64 sum = 0, first = scan_word_index(0);
+    SCAN_EACH_WORD
+    for (digest_u32 i = 0; i < SCAN_WORDS; i++)
+        sum += digest_word(words[i], first + scan_word_step(i));
+    return sum;
+}
+
+/* Moving a word on by one place is the same as adding DIGEST_POSITION_STEP to it. */
+DIGEST_FUNCTION digest_u64 scan_value_word(digest_u64 word, digest_u64 first, digest_u32 i)
+{
+    return digest_value_word(word + scan_word_step(i) * DIGEST_POSITION_STEP, first);
+}
+
+DIGEST_FUNCTION digest_u64 scan_whole_value(const digest_u64 *words, struct scan_part part)
+{
+    digest_u64 sum = 0, first = part.first_index + scan_word_index(0);
+    SCAN_EACH_WORD
+    for (digest_u32 i = 0; i < SCAN_WORDS; i++)
+        sum += scan_value_word(words[i], first, i);
+    return sum;
+}
+
+/* The same for any part. It clears the bytes outside that. */
+DIGEST_FUNCTION digest_u64 scan_masked_value(digest_u64 *words, struct scan_part part)
+{
+    digest_u64 sum = 0, first = part.first_index + scan_word_index(0);
+    digest_u64 last_mask = ((digest_u64)1 << part.end % 8 * 8) - 1;
+    digest_u32 at = scan_word_index(0) * 8 - part.begin, size = part.end - part.begin;
+    SCAN_EACH_WORD
+    for (digest_u32 i = 0; i < SCAN_WORDS; i++) {
+        digest_u32 inside = at + scan_word_step(i) * 8;
+        words[i] = inside >= size ? 0 : size - inside < 8 ? words[i] & last_mask : words[i];
+        sum += inside < size ? scan_value_word(words[i], first, i) : 0;
+    }
+    return sum;
+}
+
+DIGEST_FUNCTION digest_u64 scan_value_correction(SCAN_LOCAL const struct scan_table *table,
+                                                 SCAN_GLOBAL const unsigned char *data,
+                                                 struct scan_part part)
+{
+    digest_u64 correction = 0;
+    SCAN_RARELY
+    for (digest_u32 i = 0; i < SCAN_WORDS; i++) {
+        digest_u32 index = scan_word_index(i);
+        if (index * 8 < part.begin || index * 8 + 8 > part.end)
+            continue;
+        digest_u64 word = scan_word_at(data, part.end, index);
+        if (word - table->lowest_address >= table->address_spread)
+            continue;
+        SCAN_GLOBAL const struct scan_address *entry =
+            &table->addresses[scan_find_address(table, word)];
+        if (word - entry->base <= entry->size)
+            correction += digest_value_word(DIGEST_ANY_ADDRESS, part.first_index + index) -
+                          digest_value_word(word, part.first_index + index);
+    }
+    return correction;
+}
+
+/* Two counts of 16 bits become two of 32. */
+DIGEST_FUNCTION digest_u64 scan_widen_counts(digest_u64 counts)
+{
+    return (counts & 0xffff) | (counts & 0xffff0000) << 16;
+}
+
+DIGEST_FUNCTION void scan_note_value(SCAN_LOCAL struct scan_result *found, digest_u64 value,
+                                     digest_u64 nans, digest_u64 infinities)
+{
+    found->value += value;
+    if (!(nans | infinities))
+        return;
+    found->value_specials[0] += scan_widen_counts(nans);
+    found->value_specials[1] += scan_widen_counts(nans >> 32);
+    found->value_specials[2] += scan_widen_counts(infinities);
+    found->value_specials[3] += scan_widen_counts(infinities >> 32);
+}
+
+/*
+ * `turn` counts the block's chunks, so that each sum goes where the one before is not being read.
+ * Inside a large value, a chunk's counts are those in its state. Other parts are counted afresh.
  */
 DIGEST_FUNCTION void scan_chunk(SCAN_LOCAL struct scan_block *block, const struct scan_view *view,
                                 digest_u32 chunk, digest_u32 turn)
@@ -253,28 +388,67 @@ DIGEST_FUNCTION void scan_chunk(SCAN_LOCAL struct scan_block *block, const struc
     digest_u64 offset = (digest_u64)chunk * DIGEST_CHUNK_SIZE, left = view->size - offset;
     digest_u32 size = left < DIGEST_CHUNK_SIZE ? (digest_u32)left : DIGEST_CHUNK_SIZE;
     digest_u64 words[SCAN_WORDS];
-    digest_u64 known = scan_thread() == 0 ? view->states[chunk].digest : 0;
+    digest_u64 known = view->has_states && scan_thread() == 0 ? view->states[chunk].digest : 0;
     scan_load(words, view->data + offset, size);
 
-    digest_u64 sum = 0, first = scan_word_index(0);
-    SCAN_EACH_WORD
-    for (digest_u32 i = 0; i < SCAN_WORDS; i++)
-        sum += digest_word(words[i], first + (i / 2 * 2 * SCAN_THREADS + i % 2));
-    scan_sum_groups(block, block->digests[turn % 2], sum - known);
+    struct scan_part part = scan_find_part(view, offset, size);
+    digest_u32 is_small = view->value_size <= DIGEST_LARGEST_PORTABLE;
+    digest_u32 is_inside =
+        view->has_states && !is_small && part.begin == 0 && part.end == DIGEST_CHUNK_SIZE;
+    digest_u32 is_counted = !is_inside && part.begin < part.end;
+    scan_sum_groups(block, block->digests[turn % 2],
+                    view->has_states ? scan_chunk_digest(words) - known : 0);
+    scan_sum_groups(block, block->values[turn % 2], is_inside ? scan_whole_value(words, part) : 0);
     scan_barrier();
     digest_u64 difference = scan_total(block->digests[turn % 2]);
-    if (difference == 0)
-        return;
 
     digest_u64 nans, infinities;
-    scan_count_specials(words, &nans, &infinities);
-    digest_u64 correction = scan_correction(view, words, view->data + offset, size);
-    scan_sum_groups(block, block->details[0], nans);
-    scan_sum_groups(block, block->details[1], infinities);
-    scan_sum_groups(block, block->details[2], correction);
-    scan_barrier();
-    if (scan_thread() == 0)
-        scan_note_change(block, view, chunk, known + difference);
+    digest_u32 candidates =
+        (difference || (is_counted && is_small)) && scan_may_hold_addresses(&block->table, words);
+    if (difference) {
+        scan_count_specials(words, &nans, &infinities);
+        scan_sum_groups(block, block->details[0], nans);
+        scan_sum_groups(block, block->details[1], infinities);
+    }
+    if (is_counted) {
+        scan_sum_groups(block, block->values[turn % 2], scan_masked_value(words, part));
+        scan_count_specials(words, &nans, &infinities);
+        scan_sum_groups(block, block->value_details[0], nans);
+        scan_sum_groups(block, block->value_details[1], infinities);
+    }
+
+    /* Addresses come last, when the words' registers are free. */
+    digest_u64 correction = 0;
+    if (difference) {
+        if (candidates)
+            correction = scan_correction(&block->table, view->data + offset, size);
+        scan_sum_groups(block, block->details[2], correction);
+    }
+    if (is_counted) {
+        /* Looking them up is slow, and the chunk's correction tells whether there are any. */
+        if (candidates && view->has_states)
+            candidates = (difference ? correction : view->states[chunk].correction) != 0;
+        correction = candidates && is_small
+                         ? scan_value_correction(&block->table, view->data + offset, part)
+                         : 0;
+        scan_sum_groups(block, block->value_details[2], correction);
+    }
+    if (difference || is_counted) {
+        scan_barrier();
+    }
+    if (scan_thread() == 0) {
+        if (difference)
+            scan_note_change(block, view, chunk, known + difference);
+        if (is_inside)
+            scan_note_value(&block->found, scan_total(block->values[turn % 2]),
+                            view->states[chunk].specials[0], view->states[chunk].specials[1]);
+        if (is_counted) {
+            scan_note_value(&block->found, scan_total(block->values[turn % 2]),
+                            scan_total(block->value_details[0]),
+                            scan_total(block->value_details[1]));
+            block->found.value_correction += scan_total(block->value_details[2]);
+        }
+    }
 #ifdef scan_rejoin
     scan_rejoin();
 #endif
@@ -282,28 +456,40 @@ DIGEST_FUNCTION void scan_chunk(SCAN_LOCAL struct scan_block *block, const struc
 
 DIGEST_FUNCTION void scan_begin(SCAN_LOCAL struct scan_block *block)
 {
-    SCAN_LOCAL struct scan_result *found = &block->found;
+    /* Volatile, or the compiler makes a loop over bytes of it. */
+    volatile SCAN_LOCAL struct scan_result *found = &block->found;
     if (scan_thread() != 0)
         return;
-    found->delta = found->after = found->correction_delta = found->correction_after = 0;
-    found->changed = found->from_first = found->to_last = 0;
-    for (digest_u32 i = 0; i < DIGEST_SPECIALS; i++)
-        found->gained[i] = found->held[i] = 0;
+    found->delta = 0;
+    found->after = 0;
+    found->correction_delta = 0;
+    found->correction_after = 0;
+    found->changed = 0;
+    found->from_first = 0;
+    found->to_last = 0;
+    found->value = 0;
+    found->value_correction = 0;
+    for (digest_u32 i = 0; i < DIGEST_SPECIALS; i++) {
+        found->gained[i] = 0;
+        found->held[i] = 0;
+    }
+    for (digest_u32 i = 0; i < DIGEST_SPECIALS / 2; i++)
+        found->value_specials[i] = 0;
 }
 
-/* Adds what the block found to the range's sums, and begins again. */
-DIGEST_FUNCTION void scan_flush(SCAN_LOCAL struct scan_block *block,
-                                SCAN_GLOBAL struct scan_result *sums)
+DIGEST_FUNCTION void scan_add_to(SCAN_GLOBAL digest_u64 *sum, digest_u64 value)
 {
-    SCAN_LOCAL struct scan_result *found = &block->found;
-    if (scan_thread() != 0 || !found->changed)
-        return;
+    if (value)
+        scan_atomic_add64(sum, value);
+}
+
+DIGEST_FUNCTION void scan_flush_changes(SCAN_LOCAL const struct scan_result *found,
+                                        SCAN_GLOBAL struct scan_result *sums)
+{
     scan_atomic_add64(&sums->delta, found->delta);
     scan_atomic_add64(&sums->after, found->after);
-    if (found->correction_delta | found->correction_after) {
-        scan_atomic_add64(&sums->correction_delta, found->correction_delta);
-        scan_atomic_add64(&sums->correction_after, found->correction_after);
-    }
+    scan_add_to(&sums->correction_delta, found->correction_delta);
+    scan_add_to(&sums->correction_after, found->correction_after);
     scan_atomic_add32(&sums->changed, found->changed);
     scan_atomic_max32(&sums->from_first, found->from_first);
     scan_atomic_max32(&sums->to_last, found->to_last);
@@ -313,6 +499,21 @@ DIGEST_FUNCTION void scan_flush(SCAN_LOCAL struct scan_block *block,
         if (found->held[i])
             scan_atomic_add32(&sums->held[i], found->held[i]);
     }
+}
+
+/* Adds what the block found to the range's sums, and begins again. */
+DIGEST_FUNCTION void scan_flush(SCAN_LOCAL struct scan_block *block,
+                                SCAN_GLOBAL struct scan_result *sums)
+{
+    SCAN_LOCAL struct scan_result *found = &block->found;
+    if (scan_thread() != 0)
+        return;
+    if (found->changed)
+        scan_flush_changes(found, sums);
+    scan_add_to(&sums->value, found->value);
+    scan_add_to(&sums->value_correction, found->value_correction);
+    for (digest_u32 i = 0; i < DIGEST_SPECIALS / 2; i++)
+        scan_add_to(&sums->value_specials[i], found->value_specials[i]);
     scan_begin(block);
 }
 

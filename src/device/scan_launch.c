@@ -9,8 +9,13 @@ uint32_t scan_pack_ranges(struct scan_range *packed, const struct device_scan *s
     for (uint32_t i = 0; i < scan->range_count; i++) {
         const struct device_scan_range *range = &scan->ranges[i];
         chunks += divide_up(range->size, DIGEST_CHUNK_SIZE);
-        packed[i] = (struct scan_range){range->data.address, range->states.address, range->size,
-                                        range->first_chunk, chunks};
+        packed[i] = (struct scan_range){range->data.address,
+                                        range->value_only ? 0 : range->states.address,
+                                        range->size,
+                                        range->value_offset,
+                                        range->value_size,
+                                        range->first_chunk,
+                                        chunks};
     }
     return chunks;
 }

@@ -12,7 +12,8 @@ struct scan_state {
     digest_u64 specials[2]; /* 16 bits for each digest_special */
 };
 
-/* What changed in one range; tape_scan explains the fields. */
+/* What changed in one range, and its share of a value. tape_scan and tape_value explain the fields.
+ */
 struct scan_result {
     digest_u64 delta, after;
     digest_u64 correction_delta, correction_after;
@@ -22,6 +23,8 @@ struct scan_result {
     digest_u32 unused;
     digest_u32 gained[DIGEST_SPECIALS];
     digest_u32 held[DIGEST_SPECIALS];
+    digest_u64 value, value_correction;
+    digest_u64 value_specials[DIGEST_SPECIALS / 2]; /* 32 bits for each */
 };
 
 /* An allocation that stored addresses may point into. Tables of these are sorted. */
@@ -31,10 +34,11 @@ struct scan_address {
 
 /* The rest is for runtimes whose kernels take addresses, and so read many ranges in one launch. */
 struct scan_range {
-    digest_u64 data, states; /* of its first chunk */
+    digest_u64 data, states; /* of its first chunk; with no states it is read for its value alone */
     digest_u64 size;
-    digest_u32 first_chunk; /* in its allocation */
-    digest_u32 end_in_job;  /* chunks in this range and those before it */
+    digest_u64 value_offset, value_size; /* as in scan_view */
+    digest_u32 first_chunk;              /* in its allocation */
+    digest_u32 end_in_job;               /* chunks in this range and those before it */
 };
 
 struct scan_header {
@@ -48,8 +52,8 @@ struct scan_header {
     digest_u32 range_count;
 };
 
-#define SCAN_FEW_RANGES 8
-#define SCAN_MANY_RANGES 112
+#define SCAN_FEW_RANGES 12
+#define SCAN_MANY_RANGES 84
 
 /* The one parameter of kerntape_scan_few. Small parameters launch faster. */
 struct scan_few {
@@ -66,9 +70,9 @@ struct scan_many {
 /* In device memory; its address is the one parameter of kerntape_scan_stored, which graphs use. */
 struct scan_stored {
     struct scan_header header;
-    digest_u64 more_ranges; /* the address of all its ranges, if they do not fit below */
+    digest_u64 ranges_offset; /* from `ranges` to where they all are, if they do not fit there */
     digest_u64 unused;
-    struct scan_range ranges[6];
+    struct scan_range ranges[8];
 };
 
 #endif

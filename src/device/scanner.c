@@ -137,17 +137,22 @@ static struct device_host_memory host_memory_at(struct device_host_memory base, 
 
 /* The scan of as many ranges from `first` on as one launch takes. */
 static struct device_scan describe(const struct scanner *scanner, const struct scanner_job *job,
-                                   const struct scanner_range *ranges, uint32_t first,
+                                   const struct scanner_read *reads, uint32_t first,
                                    struct device_scan_range *described)
 {
     uint32_t count = MIN(job->range_count - first, SCAN_MANY_RANGES);
     for (uint32_t i = 0; i < count; i++) {
-        const struct scanner_range *range = &ranges[first + i];
+        const struct scanner_read *read = &reads[first + i];
+        const struct scanner_range *range = &read->range;
         uint32_t chunk = range->span.begin / DIGEST_CHUNK_SIZE;
         described[i] = (struct device_scan_range){
             device_memory_at(range->region->memory, range->span.begin),
             device_memory_at(range->region->states, chunk * sizeof(struct scan_state)),
-            span_size(range->span), chunk};
+            span_size(range->span),
+            chunk,
+            read->value_only,
+            read->value_offset,
+            read->value_size};
     }
     uint64_t offset = slot_of_range(job, first) * sizeof(struct scan_result);
     return (struct device_scan){.ranges = described,
@@ -160,11 +165,11 @@ static struct device_scan describe(const struct scanner *scanner, const struct s
 }
 
 bool scanner_enqueue(const struct scanner *scanner, void *queue, const struct scanner_job *job,
-                     const struct scanner_range *ranges, struct error *error)
+                     const struct scanner_read *reads, struct error *error)
 {
     struct device_scan_range described[SCAN_MANY_RANGES];
     for (uint32_t first = 0; first < MAX(job->range_count, 1); first += SCAN_MANY_RANGES) {
-        struct device_scan scan = describe(scanner, job, ranges, first, described);
+        struct device_scan scan = describe(scanner, job, reads, first, described);
         if (!scanner->device->api->scan(scanner->device, queue, &scan, error))
             return false;
     }
@@ -172,14 +177,14 @@ bool scanner_enqueue(const struct scanner *scanner, void *queue, const struct sc
 }
 
 void scanner_store(const struct scanner *scanner, const struct scanner_job *job,
-                   const struct scanner_range *ranges, struct scan_stored *stored,
-                   struct scan_range *more, uint64_t at)
+                   const struct scanner_read *reads, struct scan_stored *stored,
+                   struct scan_range *more)
 {
     struct device_scan_range described[SCAN_MANY_RANGES];
     bool fits = job->range_count <= COUNT_OF(stored->ranges);
     struct scan_range *packed = fits ? stored->ranges : more;
     for (uint32_t first = 0; first < MAX(job->range_count, 1); first += SCAN_MANY_RANGES) {
-        struct device_scan scan = describe(scanner, job, ranges, first, described);
+        struct device_scan scan = describe(scanner, job, reads, first, described);
         scan_pack_ranges(packed + first, &scan);
         if (first == 0)
             stored->header = scan_pack_header(&scan);
@@ -187,7 +192,7 @@ void scanner_store(const struct scanner *scanner, const struct scanner_job *job,
             packed[first + i].end_in_job += packed[first - 1].end_in_job;
     }
     stored->header.range_count = job->range_count;
-    stored->more_ranges = fits ? 0 : at;
+    stored->ranges_offset = fits ? 0 : (uint64_t)((uint8_t *)more - (uint8_t *)stored->ranges);
 }
 
 static const struct scan_result *last_slot(const struct scanner *scanner,
@@ -236,20 +241,43 @@ void scanner_result(const struct scanner *scanner, const struct scanner_job *job
     memcpy(scan->held, result->held, sizeof scan->held);
 }
 
+void scanner_add_to_value(const struct scanner *scanner, const struct scanner_job *job,
+                          uint32_t index, struct tape_value *value)
+{
+    const struct scan_result *result = slot_at(scanner, slot_of_range(job, index));
+    value->digest += result->value;
+    value->portable += result->value + result->value_correction;
+    for (int i = 0; i < DIGEST_SPECIALS; i++)
+        value->specials[i] += (uint32_t)(result->value_specials[i / 2] >> i % 2 * 32);
+}
+
+bool scanner_run(struct scanner *scanner, void *queue, struct scanner_job *job,
+                 const struct scanner_read *reads, uint32_t count, struct error *error)
+{
+    if (!scanner_reserve(scanner, job, count, false))
+        return error_set(error, "too many scans are outstanding");
+    bool ran = scanner_enqueue(scanner, queue, job, reads, error) &&
+               scanner->device->api->wait(scanner->device, queue, error) &&
+               (scanner_is_done(scanner, job) || error_set(error, "the scan did not run"));
+    if (!ran)
+        scanner_release(scanner, job);
+    return ran;
+}
+
 bool scanner_scan(struct scanner *scanner, void *queue, const struct scanner_range *ranges,
                   uint32_t count, struct tape_scan *scans, struct error *error)
 {
-    bool scanned = true;
-    for (uint32_t first = 0; scanned && first < count; first += SCANNER_MAX_RANGES) {
+    for (uint32_t first = 0; first < count; first += SCAN_MANY_RANGES) {
+        struct scanner_read reads[SCAN_MANY_RANGES];
+        uint32_t taken = MIN(count - first, SCAN_MANY_RANGES);
+        for (uint32_t i = 0; i < taken; i++)
+            reads[i] = (struct scanner_read){.range = ranges[first + i]};
         struct scanner_job job;
-        if (!scanner_reserve(scanner, &job, MIN(count - first, SCANNER_MAX_RANGES), false))
-            return error_set(error, "too many scans are outstanding");
-        scanned = scanner_enqueue(scanner, queue, &job, ranges + first, error) &&
-                  scanner->device->api->wait(scanner->device, queue, error) &&
-                  (scanner_is_done(scanner, &job) || error_set(error, "the scan did not run"));
-        for (uint32_t i = 0; scanned && i < job.range_count; i++)
+        if (!scanner_run(scanner, queue, &job, reads, taken, error))
+            return false;
+        for (uint32_t i = 0; i < taken; i++)
             scanner_result(scanner, &job, i, ranges[first + i].span, &scans[first + i]);
         scanner_release(scanner, &job);
     }
-    return scanned;
+    return true;
 }

@@ -24,6 +24,17 @@ struct scanner_range {
     struct span span; /* begins on a chunk; ends on one or at the region's end */
 };
 
+/* A range as a job reads it, with the value that it adds to. */
+struct scanner_read {
+    struct scanner_range range;
+    bool value_only; /* no changes are looked for, so it may be any mapped bytes from the region on
+                      */
+    /* Where the range begins in the value: a multiple of 8, below zero if the value starts later.
+     */
+    uint64_t value_offset;
+    uint64_t value_size; /* 0: there is none */
+};
+
 /* Scans in flight for one operation. */
 struct scanner_job {
     uint32_t range_count;
@@ -52,19 +63,25 @@ bool scanner_reserve(struct scanner *scanner, struct scanner_job *job, uint32_t 
                      bool stored);
 /* A job of no ranges still tells when the queue has reached it. */
 bool scanner_enqueue(const struct scanner *scanner, void *queue, const struct scanner_job *job,
-                     const struct scanner_range *ranges, struct error *error);
-/* Describes a stored job. If its ranges do not fit, they go to `more`, at device address `at`. */
+                     const struct scanner_read *reads, struct error *error);
+/* Describes a stored job. If its ranges do not fit, they go to `more`, in the same table. */
 void scanner_store(const struct scanner *scanner, const struct scanner_job *job,
-                   const struct scanner_range *ranges, struct scan_stored *stored,
-                   struct scan_range *more, uint64_t at);
+                   const struct scanner_read *reads, struct scan_stored *stored,
+                   struct scan_range *more);
 /* Of a stored job: the work before it has finished, though the results may never come. */
 bool scanner_has_started(const struct scanner *scanner, const struct scanner_job *job);
 bool scanner_is_done(const struct scanner *scanner, const struct scanner_job *job);
 /* Sets `read` and everything from `changed_chunks` on. */
 void scanner_result(const struct scanner *scanner, const struct scanner_job *job, uint32_t index,
                     struct span span, struct tape_scan *scan);
+/* Adds one read's share to the digests and counts. */
+void scanner_add_to_value(const struct scanner *scanner, const struct scanner_job *job,
+                          uint32_t index, struct tape_value *value);
 void scanner_release(struct scanner *scanner, const struct scanner_job *job);
 
-/* All of the above in one step that waits. */
+/* Reserves, queues and waits. If true, the caller takes the results and releases the job. */
+bool scanner_run(struct scanner *scanner, void *queue, struct scanner_job *job,
+                 const struct scanner_read *reads, uint32_t count, struct error *error);
+/* The same for ranges with no values, with their results. */
 bool scanner_scan(struct scanner *scanner, void *queue, const struct scanner_range *ranges,
                   uint32_t count, struct tape_scan *scans, struct error *error);

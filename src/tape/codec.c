@@ -130,6 +130,10 @@ void codec_process(struct codec *codec, struct tape_process *process)
     NUMBER(process->flags);
     NUMBER(process->start_time);
     NUMBER(process->start_date);
+    if (has_ended(codec))
+        process->window = "";
+    else
+        STRING(process->window);
 }
 
 void codec_device(struct codec *codec, struct tape_device *device)

@@ -39,6 +39,7 @@ struct tape_process {
     uint32_t flags;
     uint64_t start_time;
     uint64_t start_date; /* nanoseconds since 1970, at start_time */
+    const char *window;  /* the options that chose one, one a line, as `record` takes them */
 };
 
 /* Stored bytes, named by content. */

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -39,6 +40,9 @@ static void *map_more(struct log_file *file, size_t size, int open_flags)
     int descriptor = open(file->path, O_RDWR | O_CLOEXEC | open_flags, 0666);
     if (descriptor < 0)
         return NULL;
+    /* The header's mapping keeps the lock, which tells others that the log is in use. */
+    if (open_flags & O_CREAT)
+        flock(descriptor, LOCK_EX | LOCK_NB);
     int cause;
     while ((cause = posix_fallocate(descriptor, (off_t)file->length, (off_t)size)) == EINTR)
         ;

@@ -78,6 +78,7 @@ static bool launch(struct opencl_device *device, void *queue, const struct devic
     struct opencl_scan *scan = &device->scan;
     clSetKernelArg_fn *set = device->cl.clSetKernelArg;
     cl_mem addresses = scan->addresses ?: scan->done.handle;
+    cl_uint has_states = !range->value_only;
     cl_int status = set_memory(device, 0, range->data);
     status = status ?: set_memory(device, 2, range->states);
     status = status ?: set_memory(device, 4, sums);
@@ -85,6 +86,9 @@ static bool launch(struct opencl_device *device, void *queue, const struct devic
     status = status ?: set(scan->kernel, 7, sizeof address_count, &address_count);
     status = status ?: set(scan->kernel, 8, sizeof range->size, &range->size);
     status = status ?: set(scan->kernel, 9, sizeof range->first_chunk, &range->first_chunk);
+    status = status ?: set(scan->kernel, 10, sizeof has_states, &has_states);
+    status = status ?: set(scan->kernel, 11, sizeof range->value_offset, &range->value_offset);
+    status = status ?: set(scan->kernel, 12, sizeof range->value_size, &range->value_size);
 
     uint64_t chunks = MAX(divide_up(range->size, DIGEST_CHUNK_SIZE), 1);
     size_t threads = MIN(chunks, device->device.scan_blocks) * scan->threads;

@@ -3,7 +3,7 @@ __kernel __attribute__((reqd_work_group_size(SCAN_THREADS, 1, 1))) void
 kerntape_scan(__global const uchar *data, ulong data_offset, __global uchar *states,
               ulong states_offset, __global uchar *sums, ulong sums_offset,
               __global const struct scan_address *addresses, uint address_count, ulong size,
-              uint first_chunk)
+              uint first_chunk, uint has_states, ulong value_offset, ulong value_size)
 {
     __local struct scan_block block;
     struct scan_view view;
@@ -11,13 +11,18 @@ kerntape_scan(__global const uchar *data, ulong data_offset, __global uchar *sta
     view.states = (__global struct scan_state *)(states + states_offset);
     view.size = size;
     view.first_chunk = first_chunk;
-    view.addresses = addresses;
-    view.address_count = address_count;
-    view.lowest_address = view.address_spread = 0;
-    if (address_count) {
-        __global const struct scan_address *last = &addresses[address_count - 1];
-        view.lowest_address = addresses[0].base;
-        view.address_spread = last->base + last->size + 1 - view.lowest_address;
+    view.has_states = has_states;
+    view.value_offset = value_offset;
+    view.value_size = value_size;
+    if (scan_thread() == 0) {
+        block.table.addresses = addresses;
+        block.table.address_count = address_count;
+        block.table.lowest_address = block.table.address_spread = 0;
+        if (address_count) {
+            __global const struct scan_address *last = &addresses[address_count - 1];
+            block.table.lowest_address = addresses[0].base;
+            block.table.address_spread = last->base + last->size + 1 - addresses[0].base;
+        }
     }
 
     uint chunks = (uint)((size + DIGEST_CHUNK_SIZE - 1) / DIGEST_CHUNK_SIZE), turn = 0;
