@@ -5,6 +5,7 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "device/scanner.h"
+#include "support/check_values.h"
 
 #define PATTERN_SIZE (16 * MIB + 12345)
 #define REPEATS 10
@@ -58,21 +59,27 @@ static void compare_with_host(const uint8_t *pattern)
              memcmp(scan.gained, specials, sizeof specials) == 0 &&
              !scan_whole(&region).changed_chunks) ||
             error_set(&error, "the device's digest or counts differ from the host's"));
+    require(check_values(scanner, queue, &region, pattern, &error));
     puts("digest and counts equal the host's");
 }
 
-static void measure(const struct scanner_region *region, bool changed)
+static void measure(const struct scanner_region *region, bool changed, bool with_value)
 {
     uint64_t best = UINT64_MAX;
     for (int i = 0; i < REPEATS; i++) {
         require((!changed || scanner_reset(scanner, queue, region, &error)) &&
                 device->api->wait(device, queue, &error));
         uint64_t start = clock_now();
-        scan_whole(region);
+        struct scanner_job job;
+        struct scanner_read read = {{region, {0, region->size}},
+                                    .value_size = with_value ? region->size : 0};
+        require(scanner_run(scanner, queue, &job, &read, 1, &error));
+        scanner_release(scanner, &job);
         best = MIN(best, clock_now() - start);
     }
-    printf("%s, %s: %.0f GB/s\n", text_size(region->size).text,
-           changed ? "every chunk changed" : "unchanged", (double)region->size / (double)best);
+    printf("%s, %s%s: %.0f GB/s\n", text_size(region->size).text,
+           changed ? "every chunk changed" : "unchanged", with_value ? ", with its value" : "",
+           (double)region->size / (double)best);
 }
 
 int main(int argc, char **argv)
@@ -93,8 +100,10 @@ int main(int argc, char **argv)
     compare_with_host(pattern);
     struct scanner_region region = allocate(size);
     upload(&region, pattern);
-    measure(&region, true);
-    measure(&region, false);
+    for (int with_value = 0; with_value < 2; with_value++) {
+        measure(&region, true, with_value);
+        measure(&region, false, with_value);
+    }
     scanner_close(scanner, true);
     api->close(device);
     return 0;

@@ -10,7 +10,7 @@
  *   scan_load_pair(from, &a, &b)    two words, from an address aligned to 16
  *   scan_atomic_add64, scan_atomic_exchange64, scan_atomic_add32, scan_atomic_max32
  *   scan_shuffle(value, mask)       optional, with scan_any(predicate): within 32 threads
- *   scan_rejoin()                   optional: after a stretch that only thread 0 runs
+ *   scan_rejoin()                   optional: around a stretch that only some threads run
  *
  * An entry sets the block's table and calls scan_begin, then scan_chunk for each chunk of a range
  * that is its block's, then scan_flush, with arguments that are the same in all threads.
@@ -21,6 +21,10 @@
 #define SCAN_WORDS (DIGEST_CHUNK_WORDS / SCAN_THREADS)
 #define SCAN_SEARCH_WAYS 16
 #define SCAN_GROUPS ((SCAN_THREADS + 31) / 32)
+
+#ifndef scan_rejoin
+#define scan_rejoin() (void)0
+#endif
 
 /* A GPU must keep a thread's words in registers; a single thread has too many. */
 #if SCAN_THREADS > 1
@@ -209,12 +213,13 @@ DIGEST_FUNCTION digest_u32 scan_may_hold_addresses(SCAN_LOCAL const struct scan_
 }
 
 DIGEST_FUNCTION digest_u64 scan_correction(SCAN_LOCAL const struct scan_table *table,
-                                           SCAN_GLOBAL const unsigned char *data, digest_u32 size)
+                                           SCAN_GLOBAL const unsigned char *data, digest_u32 size,
+                                           digest_u32 wanted)
 {
     digest_u64 correction = 0;
     /* The words are read again, since indexing them in a loop would move them out of registers. */
     SCAN_RARELY
-    for (digest_u32 i = 0; i < SCAN_WORDS; i++) {
+    for (digest_u32 i = 0; wanted && i < SCAN_WORDS; i++) {
         digest_u32 index = scan_word_index(i);
         digest_u64 word = scan_word_at(data, size, index);
         if (word - table->lowest_address < table->address_spread)
@@ -340,11 +345,11 @@ DIGEST_FUNCTION digest_u64 scan_masked_value(digest_u64 *words, struct scan_part
 
 DIGEST_FUNCTION digest_u64 scan_value_correction(SCAN_LOCAL const struct scan_table *table,
                                                  SCAN_GLOBAL const unsigned char *data,
-                                                 struct scan_part part)
+                                                 struct scan_part part, digest_u32 wanted)
 {
     digest_u64 correction = 0;
     SCAN_RARELY
-    for (digest_u32 i = 0; i < SCAN_WORDS; i++) {
+    for (digest_u32 i = 0; wanted && i < SCAN_WORDS; i++) {
         digest_u32 index = scan_word_index(i);
         if (index * 8 < part.begin || index * 8 + 8 > part.end)
             continue;
@@ -418,21 +423,19 @@ DIGEST_FUNCTION void scan_chunk(SCAN_LOCAL struct scan_block *block, const struc
     }
 
     /* Addresses come last, when the words' registers are free. */
-    digest_u64 correction = 0;
-    if (difference) {
-        if (candidates)
-            correction = scan_correction(&block->table, view->data + offset, size);
+    scan_rejoin();
+    digest_u64 correction =
+        scan_correction(&block->table, view->data + offset, size, difference && candidates);
+    /* Looking them up is slow, and the chunk's correction tells whether there are any. */
+    candidates = candidates && is_counted && is_small &&
+                 (!view->has_states || (difference ? correction : view->states[chunk].correction));
+    digest_u64 value_correction =
+        scan_value_correction(&block->table, view->data + offset, part, candidates);
+    scan_rejoin();
+    if (difference)
         scan_sum_groups(block, block->details[2], correction);
-    }
-    if (is_counted) {
-        /* Looking them up is slow, and the chunk's correction tells whether there are any. */
-        if (candidates && view->has_states)
-            candidates = (difference ? correction : view->states[chunk].correction) != 0;
-        correction = candidates && is_small
-                         ? scan_value_correction(&block->table, view->data + offset, part)
-                         : 0;
-        scan_sum_groups(block, block->value_details[2], correction);
-    }
+    if (is_counted)
+        scan_sum_groups(block, block->value_details[2], value_correction);
     if (difference || is_counted) {
         scan_barrier();
     }
@@ -449,9 +452,7 @@ DIGEST_FUNCTION void scan_chunk(SCAN_LOCAL struct scan_block *block, const struc
             block->found.value_correction += scan_total(block->value_details[2]);
         }
     }
-#ifdef scan_rejoin
     scan_rejoin();
-#endif
 }
 
 DIGEST_FUNCTION void scan_begin(SCAN_LOCAL struct scan_block *block)

@@ -4,7 +4,7 @@
 #include "device/scan_launch.h"
 #include "device/state_pool.h"
 
-#define SLOTS (4 * SCANNER_MAX_RANGES)
+#define SLOTS (3 * SCANNER_MAX_RANGES)
 #define SLOT_BYTES (SLOTS * sizeof(struct scan_result))
 
 /* A slot is a result on the host with its sums on the device. Jobs take runs of them. */

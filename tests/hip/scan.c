@@ -9,6 +9,7 @@
 #include "device/hip/compile.h"
 #include "device/hip/device.h"
 #include "device/scanner.h"
+#include "support/check_values.h"
 #include "support/unit.h"
 
 #define RANGES 20 /* more than the small entry takes */
@@ -65,7 +66,8 @@ static void run_round(struct device *device, struct scanner *scanner, void *queu
             check_scans(ranges, scans, count, NULL, before) &&
             api->write(device, queue, region.memory, after, region.size, &error) &&
             scanner_scan(scanner, queue, ranges, count, scans, &error) &&
-            check_scans(ranges, scans, count, before, after));
+            check_scans(ranges, scans, count, before, after) &&
+            (count != 3 || check_values(scanner, queue, &region, after, &error)));
     scanner_remove(scanner, &region);
     api->release(device, memory);
 }

@@ -1,6 +1,7 @@
 /* The OpenCL device on a real runtime, against the host's digest. */
 #include "device/opencl/device.h"
 #include "device/scanner.h"
+#include "support/check_values.h"
 #include "support/unit.h"
 
 #define CHUNK DIGEST_CHUNK_SIZE
@@ -130,6 +131,18 @@ TEST(digests_and_counts_equal_the_hosts)
     }
 }
 
+TEST(values_equal_the_hosts)
+{
+    const size_t size = DIGEST_LARGEST_PORTABLE + 3 * CHUNK + 6;
+    struct rig *rig = *state;
+    uint64_t seed = 4;
+    uint8_t *data = make_data(&seed, size);
+    struct scanner_region region = follow(rig, allocate(rig, size), size);
+    put(rig, region.memory, data, size);
+    assert_ok(check_values(rig->scanner, rig->queue, &region, data, &error), &error);
+    free(data);
+}
+
 TEST(one_flipped_bit_is_found_in_its_chunk)
 {
     const size_t size = 40 * CHUNK + 100;
@@ -192,6 +205,14 @@ TEST(stored_addresses_read_as_offsets)
         struct scanner_region region = follow(rig, (struct device_memory){NULL, bases[i]}, size);
         put(rig, region.memory, table, sizeof table);
         scans[i] = scan_from(rig, &region, 0);
+        struct scanner_read read = {{&region, {0, size}}, i == 0, .value_size = sizeof table};
+        struct scanner_job job;
+        struct tape_value value = {0};
+        assert_ok(scanner_run(rig->scanner, rig->queue, &job, &read, 1, &error), &error);
+        scanner_add_to_value(rig->scanner, &job, 0, &value);
+        scanner_release(rig->scanner, &job);
+        table[1] = DIGEST_ANY_ADDRESS;
+        assert_int_equal(value.portable, digest_value(bytes_of(table, sizeof table)));
     }
     assert_int_not_equal(scans[0].after, scans[1].after);
     assert_int_equal(scans[0].portable_after, scans[1].portable_after);
@@ -247,6 +268,7 @@ __attribute__((visibility("default"))) const char *__lsan_default_suppressions(v
 
 #define SCAN_TESTS                                                                                 \
     cmocka_unit_test(digests_and_counts_equal_the_hosts),                                          \
+        cmocka_unit_test(values_equal_the_hosts),                                                  \
         cmocka_unit_test(one_flipped_bit_is_found_in_its_chunk),                                   \
         cmocka_unit_test(every_kind_of_buffer_is_written_read_and_scanned),                        \
         cmocka_unit_test(stored_addresses_read_as_offsets)
