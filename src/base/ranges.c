@@ -104,6 +104,19 @@ bool ranges_parse(const char *text, struct ranges *ranges, struct error *error)
     return parsed || error_prefix(error, "'%.200s'", text);
 }
 
+bool ranges_are_ambiguous(const char *text)
+{
+    for (const char *comma = text; (comma = strchr(comma, ',')); comma++) {
+        const char *start = comma;
+        while (start > text && at_digit(start - 1))
+            start--;
+        if (comma - start >= 1 && comma - start <= 3 && strspn(comma + 1, "0123456789") == 3 &&
+            comma[1] != '0')
+            return true;
+    }
+    return false;
+}
+
 void ranges_free(struct ranges *ranges)
 {
     array_free(&ranges->sorted);

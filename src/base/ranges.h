@@ -21,6 +21,8 @@ struct ranges {
  * Refuses text with no number in it.
  */
 bool ranges_parse(const char *text, struct ranges *ranges, struct error *error);
+/* Whether a comma in the text could be taken for a thousands separator, as in "1,500". */
+bool ranges_are_ambiguous(const char *text);
 void ranges_free(struct ranges *ranges);
 
 bool ranges_contain(const struct ranges *ranges, uint64_t number);

@@ -5,7 +5,29 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/ranges.h"
+#include "base/text.h"
 #include "cli/commands.h"
+
+/* Reports print launch 1,500, which an option that takes one number reads as 1500. */
+static void warn_of_ambiguous_lists(const struct command *command,
+                                    const struct arguments *arguments)
+{
+    command_each_option (option, command) {
+        for (size_t i = 0; i < arguments->option_count; i++) {
+            const struct given_option *given = &arguments->options[i];
+            if (given->name != option->name || strcmp(option->value_name ?: "", "RANGES") != 0 ||
+                !ranges_are_ambiguous(given->value))
+                continue;
+            struct error warning;
+            error_format(&warning,
+                         "--%s %.100s is read as a list: for one number leave the comma out, and "
+                         "for a list put a space after it",
+                         given->name, given->value);
+            text_warn(warning.message);
+        }
+    }
+}
 
 static int run_command(char **words)
 {
@@ -16,12 +38,14 @@ static int run_command(char **words)
         return command_fail(&error);
     struct arguments arguments;
     int status = EXIT_SAME;
-    if (!command_parse(command, words + used, &arguments, &error))
+    if (!command_parse(command, words + used, &arguments, &error)) {
         status = command_fail(&error);
-    else if (arguments_get(&arguments, "help"))
+    } else if (arguments_get(&arguments, "help")) {
         help_print_command(command);
-    else
+    } else {
+        warn_of_ambiguous_lists(command, &arguments);
         status = command->run(&arguments);
+    }
     free(arguments.options);
     return status;
 }

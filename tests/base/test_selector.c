@@ -31,6 +31,16 @@ TEST(ranges_are_read_as_people_type_them)
     assert_members("11-,2-,4", ".xxxxxxxxxxx");
 }
 
+TEST(a_comma_before_three_digits_is_ambiguous)
+{
+    const char *ambiguous[] = {"1,500", "12,149", "7,1,200-300", "1-2,500"};
+    const char *clear[] = {"1500", "1, 500", "1,50", "1,5000", "1000,500", ",500", "1_500"};
+    for (size_t i = 0; i < COUNT_OF(ambiguous); i++)
+        assert_true(ranges_are_ambiguous(ambiguous[i]));
+    for (size_t i = 0; i < COUNT_OF(clear); i++)
+        assert_false(ranges_are_ambiguous(clear[i]));
+}
+
 TEST(bad_ranges_are_refused_with_the_cause)
 {
     const char *cases[][2] = {
@@ -115,6 +125,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ranges_are_read_as_people_type_them),
+        cmocka_unit_test(a_comma_before_three_digits_is_ambiguous),
         cmocka_unit_test(bad_ranges_are_refused_with_the_cause),
         cmocka_unit_test(each_rule_chooses_its_launches),
         cmocka_unit_test(consecutive_kernels_follow_on_their_device_and_a_match_extends_them),

@@ -28,6 +28,12 @@ static void read_op(struct tape_reader *reader, struct code_signatures *signatur
         REQUIRE(tape_kernel(reader, op->launch.kernel));
         code_signatures_get(signatures, op->launch.kernel, op->device);
     }
+    REQUIRE(!op->context || tape_context(reader, op->context));
+    for (uint32_t i = 0; op->type == TAPE_OP_LAUNCH && i < op->launch.pointer_count; i++)
+        REQUIRE(!op->launch.pointers[i].tensor ||
+                tape_tensor(reader, op->launch.pointers[i].tensor));
+    for (uint32_t i = 0; i < op->value_count; i++)
+        REQUIRE(tape_allocation(reader, op->values[i].allocation));
     for (uint32_t i = 0; i < op->scan_count; i++)
         REQUIRE(op->scans[i].read.end <= tape_allocation(reader, op->scans[i].allocation)->size);
     for (uint32_t i = 0; i < op->snapshot_count; i++) {

@@ -167,6 +167,12 @@ class OptionTest(job.TestCase):
         """What `record` adds after the tape's name."""
         return self.record(PROGRAM, "steps", 0, 10, flags=flags).stderr.splitlines()[1:]
 
+    def test_a_list_that_looks_like_one_number_is_a_list_with_a_warning(self):
+        result = self.record(PROGRAM, "steps", 0, 10, flags=["--launch", "1,500"])
+        self.assertRegex(result.stderr, r"\Akerntape: --launch 1,500 is read as a list")
+        self.assertTrue(self.show(result.tape, type="launch")[0]["snapshot"])
+        self.assertEqual(self.said("--launch", "1, 500"), [])
+
     def test_a_selector_that_matches_nothing_says_so(self):
         for flags, count in ((["--launch", 11], "10 launches"), (["-k", "blend"], "10 launches"),
                              (["-k", "blend", "--level", "full"], "10 launches"),

@@ -27,9 +27,11 @@ def sanitizer_environment(*options):
     """A sanitized library needs its runtime loaded first, even in a program built without it."""
     if not SANITIZE:
         return {}
-    # Runtimes and interpreters keep memory to the end, so leaks are left to the C tests.
+    # Runtimes and interpreters keep memory to the end, so leaks count only in the programs that
+    # have a file in leak_checks: the sanitizer reads %b as the program's name.
+    leaks = "detect_leaks=0", f"include_if_exists='{Path(__file__).parent}/leak_checks/%b'"
     return {"LD_PRELOAD": sanitizer_runtime(),
-            "ASAN_OPTIONS": ":".join(["detect_leaks=0", "protect_shadow_gap=0", *options])}
+            "ASAN_OPTIONS": ":".join([*leaks, "protect_shadow_gap=0", *options])}
 
 
 # For a program that is meant to crash: the sanitizer would take the signal for itself.

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/numbers.h"
+#include "base/ranges.h"
 #include "base/text.h"
 
 enum {
@@ -172,16 +173,26 @@ void terminal_quote(const char *word, struct buffer *out)
     buffer_free(&safe);
 }
 
+/* A list such as 7,120 would read as one number, so its commas get a space. */
+static void append_word(const char *word, const char *flag, struct buffer *line)
+{
+    bool is_list = strncmp(flag, "--", 2) == 0 && (strstr(flag, "launch") || strstr(flag, "steps"));
+    bool spaces = is_list && ranges_are_ambiguous(word);
+    struct buffer spelled = {0};
+    for (const char *at = word; *at; at++)
+        buffer_printf(&spelled, "%c%s", *at, spaces && *at == ',' ? " " : "");
+    buffer_printf(line, " ");
+    terminal_quote(spelled.failed ? word : (const char *)spelled.data, line);
+    buffer_free(&spelled);
+}
+
 static void suggest(const char *purpose, const char *command, va_list words)
 {
     struct buffer line = {0};
     buffer_printf(&line, "kerntape");
-    for (const char *word; (word = va_arg(words, const char *));) {
-        if (!*word)
-            continue;
-        buffer_printf(&line, " ");
-        terminal_quote(word, &line);
-    }
+    for (const char *word, *before = ""; (word = va_arg(words, const char *)); before = word)
+        if (*word)
+            append_word(word, before, &line);
     if (command) {
         buffer_printf(&line, " -- ");
         text_append_safe(&line, bytes_of_text(*command ? command : "PROGRAM"), false);
