@@ -47,7 +47,10 @@ DIGEST_FUNCTION void scan_ranges(struct scan_block *block, const struct scan_hea
                                      range->first_chunk,
                                      range->states != 0,
                                      range->value_offset,
-                                     range->value_size};
+                                     range->value_size,
+                                     {(const struct scan_address *)header->addresses,
+                                      header->lowest_address, header->address_spread,
+                                      header->address_count}};
             scan_chunk(block, &view, end - 1 - done, turn++);
         }
         /* Thread 0 is the one that updates the states, which the next scan reads. */
@@ -99,12 +102,6 @@ DIGEST_FUNCTION void scan_job(struct scan_block *block, const struct scan_header
     digest_u32 blocks = chunks > scan_block_count() ? scan_block_count() : chunks ? chunks : 1;
     if (scan_block_index() >= blocks)
         return;
-    if (scan_thread() == 0) {
-        block->table.addresses = (const struct scan_address *)header->addresses;
-        block->table.lowest_address = header->lowest_address;
-        block->table.address_spread = header->address_spread;
-        block->table.address_count = header->address_count;
-    }
     scan_begin(block);
     if (stored)
         scan_await();

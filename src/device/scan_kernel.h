@@ -12,7 +12,7 @@
  *   scan_shuffle(value, mask)       optional, with scan_any(predicate): within 32 threads
  *   scan_rejoin()                   optional: around a stretch that only some threads run
  *
- * An entry sets the block's table and calls scan_begin, then scan_chunk for each chunk of a range
+ * An entry calls scan_begin, then scan_chunk for each chunk of a range
  * that is its block's, then scan_flush, with arguments that are the same in all threads.
  */
 #ifndef KERNTAPE_SCAN_KERNEL_H
@@ -45,7 +45,6 @@ struct scan_table {
 /* One for each block, in its own memory. */
 struct scan_block {
     struct scan_result found; /* kept by thread 0 */
-    struct scan_table table;  /* set by thread 0; it is seldom needed, and registers are scarce */
     digest_u32 is_last;
     digest_u64 digests[2][SCAN_GROUPS];
     digest_u64 values[2][SCAN_GROUPS];
@@ -65,6 +64,7 @@ struct scan_view {
     /* Where `data` lies in the value: a multiple of 8, and below zero if the value starts later. */
     digest_u64 value_offset;
     digest_u64 value_size; /* 0: there is none */
+    struct scan_table table;
 };
 
 /* Leaves the sum of each 32 threads in `sums`, to be read after a barrier. */
@@ -176,8 +176,7 @@ DIGEST_FUNCTION void scan_count_specials(const digest_u64 *words, digest_u64 *na
 }
 
 /* The only entry of the table that the word can point into. */
-DIGEST_FUNCTION digest_u32 scan_find_address(SCAN_LOCAL const struct scan_table *table,
-                                             digest_u64 word)
+DIGEST_FUNCTION digest_u32 scan_find_address(const struct scan_table *table, digest_u64 word)
 {
     digest_u32 low = 0, high = table->address_count;
     /* The table is across the bus, where many loads at once take as long as one. */
@@ -194,15 +193,14 @@ DIGEST_FUNCTION digest_u32 scan_find_address(SCAN_LOCAL const struct scan_table 
     return low;
 }
 
-DIGEST_FUNCTION digest_u64 scan_portable_word(SCAN_LOCAL const struct scan_table *table,
-                                              digest_u64 word)
+DIGEST_FUNCTION digest_u64 scan_portable_word(const struct scan_table *table, digest_u64 word)
 {
     digest_u32 entry = scan_find_address(table, word);
     digest_u64 offset = word - table->addresses[entry].base, size = table->addresses[entry].size;
     return offset <= size ? digest_portable_word(offset, size) : word;
 }
 
-DIGEST_FUNCTION digest_u32 scan_may_hold_addresses(SCAN_LOCAL const struct scan_table *table,
+DIGEST_FUNCTION digest_u32 scan_may_hold_addresses(const struct scan_table *table,
                                                    const digest_u64 *words)
 {
     digest_u32 candidates = 0;
@@ -212,7 +210,7 @@ DIGEST_FUNCTION digest_u32 scan_may_hold_addresses(SCAN_LOCAL const struct scan_
     return candidates;
 }
 
-DIGEST_FUNCTION digest_u64 scan_correction(SCAN_LOCAL const struct scan_table *table,
+DIGEST_FUNCTION digest_u64 scan_correction(const struct scan_table *table,
                                            SCAN_GLOBAL const unsigned char *data, digest_u32 size,
                                            digest_u32 wanted)
 {
@@ -343,7 +341,7 @@ DIGEST_FUNCTION digest_u64 scan_masked_value(digest_u64 *words, struct scan_part
     return sum;
 }
 
-DIGEST_FUNCTION digest_u64 scan_value_correction(SCAN_LOCAL const struct scan_table *table,
+DIGEST_FUNCTION digest_u64 scan_value_correction(const struct scan_table *table,
                                                  SCAN_GLOBAL const unsigned char *data,
                                                  struct scan_part part, digest_u32 wanted)
 {
@@ -409,7 +407,7 @@ DIGEST_FUNCTION void scan_chunk(SCAN_LOCAL struct scan_block *block, const struc
 
     digest_u64 nans, infinities;
     digest_u32 candidates =
-        (difference || (is_counted && is_small)) && scan_may_hold_addresses(&block->table, words);
+        (difference || (is_counted && is_small)) && scan_may_hold_addresses(&view->table, words);
     if (difference) {
         scan_count_specials(words, &nans, &infinities);
         scan_sum_groups(block, block->details[0], nans);
@@ -423,15 +421,13 @@ DIGEST_FUNCTION void scan_chunk(SCAN_LOCAL struct scan_block *block, const struc
     }
 
     /* Addresses come last, when the words' registers are free. */
-    scan_rejoin();
     digest_u64 correction =
-        scan_correction(&block->table, view->data + offset, size, difference && candidates);
+        scan_correction(&view->table, view->data + offset, size, difference && candidates);
     /* Looking them up is slow, and the chunk's correction tells whether there are any. */
     candidates = candidates && is_counted && is_small &&
                  (!view->has_states || (difference ? correction : view->states[chunk].correction));
     digest_u64 value_correction =
-        scan_value_correction(&block->table, view->data + offset, part, candidates);
-    scan_rejoin();
+        scan_value_correction(&view->table, view->data + offset, part, candidates);
     if (difference)
         scan_sum_groups(block, block->details[2], correction);
     if (is_counted)

@@ -65,7 +65,9 @@ static enum device_queue_state poll_queue(struct device *base, void *queue, stru
 {
     HIP_ENTER(base);
     hipError_t status = runtime->hipStreamQuery(queue);
-    if (status == hipSuccess || status == hipErrorNotReady)
+    /* ROCm 5.6 to 6.0 answers for no stream while any is being captured. */
+    if (status == hipSuccess || status == hipErrorNotReady ||
+        status == hipErrorStreamCaptureUnsupported)
         return status == hipSuccess ? DEVICE_QUEUE_IDLE : DEVICE_QUEUE_BUSY;
     error_format(error, "%s", runtime->hipGetErrorName(status));
     return DEVICE_QUEUE_FAILED;

@@ -14,15 +14,13 @@ kerntape_scan(__global const uchar *data, ulong data_offset, __global uchar *sta
     view.has_states = has_states;
     view.value_offset = value_offset;
     view.value_size = value_size;
-    if (scan_thread() == 0) {
-        block.table.addresses = addresses;
-        block.table.address_count = address_count;
-        block.table.lowest_address = block.table.address_spread = 0;
-        if (address_count) {
-            __global const struct scan_address *last = &addresses[address_count - 1];
-            block.table.lowest_address = addresses[0].base;
-            block.table.address_spread = last->base + last->size + 1 - addresses[0].base;
-        }
+    view.table.addresses = addresses;
+    view.table.address_count = address_count;
+    view.table.lowest_address = view.table.address_spread = 0;
+    if (address_count) {
+        __global const struct scan_address *last = &addresses[address_count - 1];
+        view.table.lowest_address = addresses[0].base;
+        view.table.address_spread = last->base + last->size + 1 - addresses[0].base;
     }
 
     uint chunks = (uint)((size + DIGEST_CHUNK_SIZE - 1) / DIGEST_CHUNK_SIZE), turn = 0;
