@@ -27,6 +27,24 @@ double_kernels(${folder}/kernels.so ${kernels})
 add_custom_command(OUTPUT ${folder}/kernels.fatbin DEPENDS ${kernels} program/kernels.h VERBATIM
                    COMMAND ${KERNTAPE_NVCC} -fatbin -arch=sm_90 ${kernels} -o ${folder}/kernels.fatbin)
 
+# framework_mock(FILE FLAGS...): a library with one of the allocators in frameworks/allocators.cpp.
+function(framework_mock file)
+  set(source ${CMAKE_CURRENT_SOURCE_DIR}/frameworks/allocators.cpp)
+  set(output ${folder}/frameworks/${file})
+  get_filename_component(parent ${output} DIRECTORY)
+  file(MAKE_DIRECTORY ${parent})
+  add_custom_command(OUTPUT ${output} DEPENDS ${source} VERBATIM
+    COMMAND ${KERNTAPE_CXX} -std=c++17 -shared -fPIC -s -Wl,-z,relro ${ARGN} ${source} -o ${output})
+  set(mocks ${mocks} ${output} PARENT_SCOPE)
+endfunction()
+
+framework_mock(libc10_cuda.so -DPYTORCH)
+framework_mock(unknown/libc10_cuda.so -DPYTORCH -DUNKNOWN)
+framework_mock(xla_cuda_plugin.so -DXLA)
+framework_mock(unknown/xla_cuda_plugin.so -DXLA -DUNKNOWN)
+framework_mock(cupy/cuda/memory.so)
+add_custom_target(cuda_frameworks_mocks ALL DEPENDS ${mocks})
+
 file(GLOB sources CONFIGURE_DEPENDS program/*.c)
 add_executable(cuda_scenarios ${sources} ${folder}/kernels.so ${folder}/kernels.fatbin)
 target_include_directories(cuda_scenarios SYSTEM PRIVATE ${KERNTAPE_CUDA_INCLUDE}

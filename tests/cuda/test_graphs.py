@@ -12,6 +12,9 @@ class Graphs(ScenarioTest):
                          list(zip(["set", "launch", "launch", "launch", "copy"], range(1, 6))) * 3)
         self.assert_first(tape, self.variant("captured planted"), launch=3, cause="launch", graph=1)
 
+    def test_a_node_equals_the_same_plain_launch(self):
+        self.assert_same(self.run_scenario("either_way"), self.run_scenario("either_way graph"))
+
     def test_a_node_is_selected_extracted_and_replayed(self):
         tape = self.run_scenario("captured", "--launch", 6)
         self.assertEqual([op["launch"] for op in self.launches(tape) if "snapshot" in op], [6])

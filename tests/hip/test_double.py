@@ -1,10 +1,12 @@
 """hipcc's real output on the doubles of ROCm 5.2 and 7.0."""
 
 import struct
+import sys
 
 import harness
 import replay_cases
-from runtimes import BUILT, FULL, HipTest, OnAnyDevice
+from facts import Facts
+from runtimes import BUILT, FULL, HERE, HipTest, OnAnyDevice
 
 SHIFT = "_Z5shiftIfEvT_PS0_"
 
@@ -100,6 +102,22 @@ class Rocm7(OnDouble, HipTest):
                          ["hipModuleLoad", "hipModuleGetFunction", "hipMalloc", "hipMemset_spt",
                           "hipDrvMemcpy3D", "hipDrvLaunchKernelEx", "hipMemcpy"])
         self.kerntape("replay", result.tape)
+
+
+class Waits(HipTest):
+    def facts(self, *words):
+        return Facts(self, self.record(sys.executable, HERE / "waits.py", *words,
+                                       env={"LD_LIBRARY_PATH": BUILT / "rocm5"}).tape)
+
+    def test_each_wait_orders_two_streams(self):
+        self.assertEqual(self.facts().unordered("set"), [(1, 2)])
+        for way in "stream", "event", "device", "download", "free", "callback", "stream_event":
+            with self.subTest(way):
+                self.assertEqual(self.facts(way).unordered("set"), [])
+
+    def test_an_upload_of_pinned_memory_is_read_later(self):
+        self.assertEqual([copy.offered for copy in self.facts("uploads").of_type("copy")],
+                         [False, True])
 
 
 class Reproducers(replay_cases.EveryRuntime, replay_cases.WithAddresses,

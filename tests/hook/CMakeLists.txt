@@ -41,3 +41,6 @@ kerntape_tests(kerntape_tape)
 target_sources(hook_records PRIVATE ${PROJECT_SOURCE_DIR}/src/hook/shapes.c
                ${PROJECT_SOURCE_DIR}/src/hook/ticker.c)
 target_compile_definitions(hook_records PRIVATE TABLES="${PROJECT_SOURCE_DIR}/src/hook/tables")
+
+add_executable(hook_facts list_facts.c)
+target_link_libraries(hook_facts PRIVATE kerntape_tape)

@@ -2,6 +2,7 @@
 
 import harness
 import scenario
+from facts import Facts
 
 COPY = {"type": "copy", "cause": "input"}
 HOST_WRITE = {"type": "host_write", "cause": "input"}
@@ -22,6 +23,10 @@ class MemoryTest(scenario.TestCase):
         tape = self.assert_followed("sub_buffers", scalar(2))
         self.assertEqual([len(self.show(tape, type=kind)) for kind in ("alloc", "free")], [1, 1])
         self.assert_replays(tape)
+
+    def test_a_sub_buffer_has_its_own_bounds(self):
+        self.assertEqual([op.bounds for op in Facts(self, self.play("sub_buffers")).ops][-3:],
+                         [[], [(20480, 4096)], [(20480, 4096)]])
 
     def test_buffers_that_the_host_may_not_touch(self):
         self.assert_replays(self.assert_followed("access_flags", scalar(2)))

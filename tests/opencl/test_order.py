@@ -2,6 +2,7 @@
 
 import harness
 import scenario
+from facts import Facts
 
 
 def launches(*numbers):
@@ -21,6 +22,16 @@ class OrderTest(scenario.TestCase):
         self.assert_exact(tape)
         self.assert_same(tape, self.play("handovers", "--serialize"))
         self.assert_first(tape, self.plant("handovers", 11), launch=11, cause="launch")
+
+    def test_each_way_of_ordering_two_queues_is_on_the_tape(self):
+        self.assertEqual(Facts(self, self.play("handovers")).unordered("launch"), [])
+        self.assertEqual(Facts(self, self.play("callbacks")).unordered("launch"), [])
+
+    def test_blocking_transfers_order_two_queues_and_queued_ones_do_not(self):
+        facts = Facts(self, self.play("transfers_between"))
+        self.assertEqual(facts.unordered("launch"), [(4, 5)])
+        self.assertEqual([copy.offered for copy in facts.of_type("copy")],
+                         [False, False, False, False, True, False])
 
     def test_two_devices_in_a_context(self):
         two = self.play("handovers", env={"POCL_DEVICES": "pthread pthread"})

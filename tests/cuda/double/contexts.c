@@ -181,6 +181,27 @@ SIMPLE(cuLaunchHostFunc, (CUstream handle, CUhostFn function, void *data),
        submit(handle,
               (struct double_work){DOUBLE_WORK_HOST, .host_function = function, .host_data = data}))
 
+struct callback {
+    CUstreamCallback function;
+    CUstream stream;
+    void *data;
+};
+
+static void call_back(void *untyped)
+{
+    struct callback callback = *(struct callback *)untyped;
+    free(untyped);
+    callback.function(callback.stream, CUDA_SUCCESS, callback.data);
+}
+
+API(cuStreamAddCallback)
+(CUstream handle, CUstreamCallback function, void *data, UNUSED unsigned flags)
+{
+    struct callback *callback = malloc(sizeof *callback);
+    *callback = (struct callback){function, handle, data};
+    return cuLaunchHostFunc(handle, call_back, callback);
+}
+
 SIMPLE(cuStreamBeginCapture_v2, (CUstream handle, CUstreamCaptureMode mode),
        ON_STREAM(handle, double_capture_begin(stream, (enum double_capture_mode)mode)))
 SIMPLE(cuStreamEndCapture, (CUstream handle, CUgraph *graph),
@@ -201,5 +222,12 @@ SIMPLE(cuEventDestroy_v2, (CUevent event), (double_delete(event), CUDA_SUCCESS))
 SIMPLE(cuEventRecord, (CUevent event, CUstream handle),
        ON_STREAM(handle, double_event_record((struct double_event *)event, stream)))
 SIMPLE(cuEventSynchronize, (CUevent event), double_event_synchronize((struct double_event *)event))
+SIMPLE(cuEventQuery, (CUevent event), double_event_query((struct double_event *)event))
+/* These two wait on the host, which orders at least as much. */
+SIMPLE(cuCtxRecordEvent, (UNUSED CUcontext context, CUevent event),
+       cuCtxSynchronize() ?: cuEventRecord(event, NULL))
+SIMPLE(cuCtxWaitEvent, (UNUSED CUcontext context, CUevent event), cuEventSynchronize(event))
 SIMPLE(cuEventElapsedTime, (float *milliseconds, CUevent start, CUevent end),
        double_event_elapsed((struct double_event *)start, (struct double_event *)end, milliseconds))
+SIMPLE(cuEventElapsedTime_v2, (float *milliseconds, CUevent start, CUevent end),
+       cuEventElapsedTime(milliseconds, start, end))

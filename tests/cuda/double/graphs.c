@@ -130,6 +130,8 @@ API(cuGraphKernelNodeGetAttribute)
         memcpy(&value->clusterDim, shape->cluster, sizeof shape->cluster);
     else if (id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
         value->cooperative = (int)shape->cooperative;
+    else if (id == CU_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE)
+        value->clusterSchedulingPolicyPreference = CU_CLUSTER_SCHEDULING_POLICY_SPREAD;
     else
         return CUDA_ERROR_INVALID_VALUE;
     return CUDA_SUCCESS;

@@ -265,3 +265,23 @@ SCENARIO(capture_beside)
     print_floats(floats);
     print_floats(neighbour.floats);
 }
+
+/* The same launches, plainly or from a "graph", whose nodes report every attribute. */
+SCENARIO(either_way)
+{
+    CUdeviceptr floats = new_floats();
+    CUstream stream = new_stream();
+    float value = 5;
+    CUlaunchAttribute attributes[] = {
+        {CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN,
+         .value.memSyncDomain = CU_LAUNCH_MEM_SYNC_DOMAIN_DEFAULT},
+        {CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, .value.clusterDim = {2, 1, 1}}};
+    CUlaunchConfig config = {BLOCKS, 1, 1, THREADS, 1, 1, 0, stream, attributes, 2};
+    if (given("graph"))
+        begin_capture(stream);
+    CHECK(cuLaunchKernelEx(&config, kernel(STAMP), (void *[]){&floats, &value}, NULL));
+    scale(stream, floats, floats, 2);
+    if (given("graph"))
+        CHECK(cuGraphLaunch(instantiate(end_capture(stream)), stream));
+    print_floats(floats);
+}

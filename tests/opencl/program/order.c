@@ -73,6 +73,26 @@ SCENARIO(handovers)
     print_buffer(x);
 }
 
+/* Two queues take turns, and each launch is followed by a transfer. Only the last does not wait. */
+SCENARIO(transfers_between)
+{
+    cl_command_queue other = new_queue(0);
+    cl_mem x = ramp_buffer(0), y = ramp_buffer(0);
+    int first;
+    add(queue, x, 1, NULL, NULL);
+    CHECK(clEnqueueReadBuffer(queue, x, CL_TRUE, 0, sizeof first, &first, NO_EVENTS));
+    add(other, x, 1, NULL, NULL);
+    CHECK(clEnqueueWriteBuffer(other, x, CL_TRUE, 0, sizeof first, &first, NO_EVENTS));
+    add(queue, y, 1, NULL, NULL);
+    void *mapped = MAKE(clEnqueueMapBuffer, queue, y, CL_TRUE, CL_MAP_WRITE, 0, BYTES, NO_EVENTS);
+    CHECK(clEnqueueUnmapMemObject(queue, y, mapped, NO_EVENTS));
+    add(other, x, 1, NULL, NULL);
+    CHECK(clEnqueueWriteBuffer(other, x, CL_FALSE, 0, sizeof first, &first, NO_EVENTS));
+    add(queue, y, 1, NULL, NULL);
+    CHECK(clFinish(other));
+    print_buffer(x);
+}
+
 SCENARIO(out_of_order)
 {
     cl_command_queue any = new_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);

@@ -1,0 +1,45 @@
+"""Two sets on two streams, with the named wait between them: waits.py [WORD...]."""
+
+import ctypes
+import sys
+import threading
+from ctypes import byref, c_size_t, c_void_p
+
+WORDS = sys.argv[1:]
+SIZE = c_size_t(4096)
+runtime = ctypes.CDLL("libamdhip64.so.5")
+earlier, later, event, first, second, spare, pinned = (c_void_p() for _ in range(7))
+called = threading.Event()
+wake = ctypes.CFUNCTYPE(None, c_void_p, ctypes.c_int, c_void_p)(lambda *_: called.set())
+pageable = ctypes.create_string_buffer(SIZE.value)
+BY_ADDRESS = 4
+
+
+def call(name, *arguments):
+    assert getattr(runtime, name)(*arguments) == 0, name
+
+
+WAITS = {
+    "stream": lambda: call("hipStreamSynchronize", earlier),
+    "event": lambda: call("hipEventSynchronize", event),
+    "device": lambda: call("hipDeviceSynchronize"),
+    "download": lambda: call("hipMemcpyAsync", pageable, spare, SIZE, BY_ADDRESS, earlier),
+    "free": lambda: call("hipFree", spare),
+    "callback": lambda: (call("hipStreamAddCallback", earlier, wake, None, 0), called.wait()),
+    "stream_event": lambda: call("hipStreamWaitEvent", later, event, 0),
+    "uploads": lambda: [call("hipMemcpyAsync", spare, source, SIZE, BY_ADDRESS, earlier)
+                        for source in (pageable, pinned)],
+}
+
+for stream in earlier, later:
+    call("hipStreamCreateWithFlags", byref(stream), 1)
+for memory in first, second, spare:
+    call("hipMalloc", byref(memory), SIZE)
+call("hipHostMalloc", byref(pinned), SIZE, 0)
+call("hipEventCreate", byref(event))
+call("hipMemsetAsync", first, 1, SIZE, earlier)
+call("hipEventRecord", event, earlier)
+for word in WORDS:
+    WAITS[word]()
+call("hipMemsetAsync", second, 2, SIZE, later)
+call("hipDeviceSynchronize")
