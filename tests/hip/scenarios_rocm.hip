@@ -8,7 +8,8 @@ static void launch_forms()
     hipEvent_t stop;
     CHECK(hipEventCreate(&stop));
     CHECK(hipLaunchCooperativeKernel((void *)scale, blocks, threads, arguments, 0, first));
-    CHECK(hipExtLaunchKernel((void *)scale, blocks, threads, arguments, 0, first, nullptr, stop, 0));
+    CHECK(
+        hipExtLaunchKernel((void *)scale, blocks, threads, arguments, 0, first, nullptr, stop, 0));
     CHECK(hipStreamWaitEvent(second, stop, 0));
     shift<<<blocks, threads, 0, second>>>(1.0f, values);
     CHECK(hipStreamSynchronize(second));
@@ -132,11 +133,17 @@ static void built_graph()
     print(c);
     factor = *argument ? 6 : 5;
     CHECK(hipGraphExecKernelNodeSetParams(executable, scaling, &kernel));
-    CHECK(hipGraphExecMemcpyNodeSetParams1D(executable, copy, c, a, bytes, hipMemcpyDeviceToDevice));
+    CHECK(
+        hipGraphExecMemcpyNodeSetParams1D(executable, copy, c, a, bytes, hipMemcpyDeviceToDevice));
     CHECK(hipGraphLaunch(executable, stream));
     print(c);
     printf("%d host calls\n", host_calls);
 }
+
+// It is registered, and the code lacks it. Asking the runtime for its address would be fatal.
+#ifndef __HIP_DEVICE_COMPILE__
+__device__ int never_compiled;
+#endif
 
 static void capture_beside()
 {
@@ -148,7 +155,12 @@ static void capture_beside()
     CHECK(hipStreamBeginCapture(captured, hipStreamCaptureModeGlobal));
     scale<<<blocks, threads, 0, captured>>>(a, 2);
     std::thread([&] {
-        for (int i = 0; i < 10; i++)
+        auto dawdle = [](hipStream_t, hipError_t, void *) {
+            std::this_thread::sleep_for(std::chrono::milliseconds(200));
+        };
+        shift<<<blocks, threads, 0, running>>>(1.0f, b);
+        CHECK(hipStreamAddCallback(running, dawdle, nullptr, 0));
+        for (int i = 1; i < 10; i++)
             shift<<<blocks, threads, 0, running>>>(1.0f, b);
     }).join();
     CHECK(hipStreamEndCapture(captured, &graph));

@@ -169,6 +169,39 @@ static bool remove_binary(const void *handle)
     return was_last;
 }
 
+static struct code_index *read_index(struct capture_device *device, struct bytes image)
+{
+    const struct hip_device *own = hip_device_of(device);
+    return code_index_read(image, own ? own->architecture : NULL, CODE_KERNELS | CODE_VARIABLES,
+                           NULL);
+}
+
+/* Null if the code cannot be read. */
+static const struct code_index *index_of(struct capture_device *device, struct binary *binary)
+{
+    if (!binary->index && binary->wrapper) {
+        struct code_image image = code_image_at(binary->wrapper);
+        binary->index = read_index(device, image.bytes);
+        code_image_free(&image);
+    }
+    return binary->index;
+}
+
+/* Asking ROCm for a registered variable that its code lacks ends the process. */
+static bool rocm_has_variable(struct capture_device *device, const struct symbol *symbol)
+{
+    const struct code_index *index = index_of(device, symbol->binary);
+    if (!index || index->format == CODE_UNKNOWN) {
+        capture_gap(NULL, "the variable %s is not followed, since its code could not be read",
+                    symbol->name);
+        return false;
+    }
+    for (size_t i = 0; i < index->variable_count; i++)
+        if (strcmp(index->variables[i].symbol, symbol->name) == 0)
+            return true;
+    return false;
+}
+
 /* Asking chipStar for a variable that its compiler dropped is an error on stderr. */
 static bool chipstar_has_variable(const struct symbol *symbol)
 {
@@ -215,6 +248,9 @@ static void add_registered_variable(const struct hip_runtime *runtime,
 {
     if (strncmp(symbol->name, CHIPSTAR_OWN_VARIABLE, strlen(CHIPSTAR_OWN_VARIABLE)) == 0)
         return;
+    if (symbol->kind == SYMBOL_VARIABLE && !runtime->is_chipstar &&
+        !rocm_has_variable(device, symbol))
+        return;
     const void *address = address_of(runtime, symbol);
     bool managed = symbol->kind == SYMBOL_MANAGED;
     if (managed && !address)
@@ -251,23 +287,11 @@ static struct capture_module *use(struct hip_context *context, const struct bina
     return module;
 }
 
-static struct code_index *read_index(struct capture_device *device, struct bytes image,
-                                     unsigned parts)
-{
-    const struct hip_device *own = hip_device_of(device);
-    return code_index_read(image, own ? own->architecture : NULL, parts, NULL);
-}
-
 static struct capture_kernel *add_kernel(struct hip_context *context, const struct symbol *symbol)
 {
     struct capture_device *device = hip_context_device(context);
     struct binary *binary = symbol->binary;
-    if (!binary->index && binary->wrapper) {
-        struct code_image image = code_image_at(binary->wrapper);
-        binary->index = read_index(device, image.bytes, CODE_KERNELS);
-        code_image_free(&image);
-    }
-    const struct code_kernel *found = code_index_kernel(binary->index, symbol->name);
+    const struct code_kernel *found = code_index_kernel(index_of(device, binary), symbol->name);
     struct tape_kernel description = {.symbol = symbol->name};
     if (found && found->layout_known) {
         description.layout_known = true;
@@ -372,9 +396,8 @@ static void note_load(struct hook_call *call, const hipModule_t *handle, struct 
         return;
     }
     store(*handle, TAPE_MODULE_LOADED, image, origin, "");
-    add_binary((struct binary){
-        *handle, call->runtime,
-        .index = read_index(hip_context_device(context), image, CODE_KERNELS | CODE_VARIABLES)});
+    add_binary((struct binary){*handle, call->runtime,
+                               .index = read_index(hip_context_device(context), image)});
 }
 
 HOOK_PROBE(hipModuleLoadData)

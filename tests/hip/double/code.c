@@ -89,8 +89,9 @@ char *symbol_address(const void *handle)
     const struct symbol *symbol = find_symbol(handle);
     void *address = NULL;
     size_t size;
-    if (symbol)
-        find_variable(symbol->module, symbol->name, &address, &size);
+    /* As ROCm does, for a registered variable that the code lacks. */
+    if (symbol && find_variable(symbol->module, symbol->name, &address, &size))
+        abort();
     return address;
 }
 
