@@ -65,6 +65,10 @@ class Streams(OnGpu, import_module("test_streams").Streams):
     pass
 
 
+class Waits(OnGpu, import_module("test_waits").Waits):
+    pass
+
+
 class Threads(OnGpu, import_module("test_threads").Threads):
     pass
 
