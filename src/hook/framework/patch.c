@@ -86,7 +86,7 @@ BEFORE_SANITIZERS size_t patch_find_tables(const struct module *module, const ch
     size_t count = 0;
     for (size_t i = 0; i < module->segment_count; i++) {
         struct words data = data_of(module, &module->segments[i]);
-        for (void **word = data.begin; (size_t)(data.end - word) >= 2 + slots; word++)
+        for (void **word = data.begin; word && (size_t)(data.end - word) >= 2 + slots; word++)
             if (count < most && !word[0] && word[1] && holds_functions(module, word + 2, slots) &&
                 is_kind_of(module, word[1], class_name))
                 tables[count++] = word + 2;

@@ -199,7 +199,7 @@ API(cuStreamAddCallback)
 {
     struct callback *callback = malloc(sizeof *callback);
     *callback = (struct callback){function, handle, data};
-    return cuLaunchHostFunc(handle, call_back, callback);
+    return cuLaunchHostFunc(handle, call_back, callback); /* NOLINT: call_back frees it */
 }
 
 SIMPLE(cuStreamBeginCapture_v2, (CUstream handle, CUstreamCaptureMode mode),
