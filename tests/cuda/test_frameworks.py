@@ -42,7 +42,8 @@ class Frameworks(ScenarioTest):
         self.assertEqual(self.bounds(self.facts(PYTORCH, "failing")), [*EXACT, (8192, 4096)])
 
     def test_an_unknown_version_runs_as_ever_with_a_note(self):
-        for name, program, bounds in (("PyTorch", [f"unknown/{PYTORCH}"], [(0, 4096), (4096, 4096)]),
+        blocks = [(0, 4096), (4096, 4096)]
+        for name, program, bounds in (("PyTorch", [f"unknown/{PYTORCH}"], blocks),
                                       ("XLA", [f"unknown/{XLA}"], []),
                                       ("CuPy", [CUPY, "unknown"], [])):
             with self.subTest(name):

@@ -246,13 +246,48 @@ HOOK_PROBE(cuEventRecord)
 }
 HOOK_SAME_PROBE(cuEventRecordWithFlags, cuEventRecord);
 
-/* Such an event follows a whole context. Knowing no order only marks more writes as shared. */
+static void record_context(struct hook_call *call, CUcontext context, CUevent event)
+{
+    waits_record_event(event, NULL);
+    capture_event_record_device(event, cuda_capture_of(cuda_known_context(call, context)));
+    if (hook_forward(call))
+        waits_record_event(event, NULL);
+}
+
+static void await_in_context(struct hook_call *call, CUcontext context, CUevent event)
+{
+    if (!hook_forward(call))
+        capture_event_wait_device(event, cuda_capture_of(cuda_known_context(call, context)));
+}
+
+/* To the recorder a green context is the whole of its primary one, so more seems ordered than is.
+ */
+static CUcontext context_of_green(const struct hook_call *call, CUgreenCtx green)
+{
+    CUcontext context = NULL;
+    cuda_driver_of(call)->cuCtxFromGreenCtx(&context, green);
+    return context;
+}
+
 HOOK_PROBE(cuCtxRecordEvent)
 {
-    waits_record_event(args->hEvent, NULL);
-    hook_forward(call);
+    record_context(call, args->hCtx, args->hEvent);
 }
-HOOK_SAME_PROBE(cuGreenCtxRecordEvent, cuCtxRecordEvent);
+
+HOOK_PROBE(cuGreenCtxRecordEvent)
+{
+    record_context(call, context_of_green(call, args->hCtx), args->hEvent);
+}
+
+HOOK_PROBE(cuCtxWaitEvent)
+{
+    await_in_context(call, args->hCtx, args->hEvent);
+}
+
+HOOK_PROBE(cuGreenCtxWaitEvent)
+{
+    await_in_context(call, context_of_green(call, args->hCtx), args->hEvent);
+}
 
 HOOK_PROBE(cuEventSynchronize)
 {
