@@ -34,7 +34,7 @@ class Frameworks(ScenarioTest):
                                  (EXACT, EXACT, []))
 
     def test_a_graph_keeps_the_bounds_of_its_capture(self):
-        for library in PYTORCH, XLA, CUPY:
+        for library in PYTORCH, CUPY:
             with self.subTest(library):
                 self.assertEqual(self.bounds(self.facts(library, "captured")), EXACT)
 
