@@ -63,6 +63,11 @@ class Rocm5(OnDouble, HipTest):
     def test_a_capture_survives_another_threads_launches(self):
         self.assertEqual(self.symbols(self.twice("capture_beside")), [SHIFT] * 10 + ["scale"])
 
+    def test_a_capture_is_no_fault_of_a_stream_that_the_recorder_waits_for(self):
+        tape = self.scenario("capture_beside", flags=["--serialize"])
+        self.assertEqual([launch["status"] for launch in self.show(tape, type="launch")],
+                         ["observed"] * 11)
+
     def test_two_devices_and_a_reset(self):
         self.assertEqual(self.symbols(self.twice("devices")), ["scale"] * 4)
 

@@ -116,7 +116,18 @@ SIMPLE(hipStreamCreateWithFlags, (hipStream_t * handle, unsigned flags),
        create_stream(handle, flags))
 SIMPLE(hipStreamDestroy, (hipStream_t handle),
        handle ? ON_STREAM(handle, (double_stream_destroy(queue), 0)) : hipErrorInvalidHandle)
-SIMPLE(hipStreamQuery, (hipStream_t handle), ON_STREAM(handle, double_stream_query(queue)))
+/* ROCm 5.6 to 6.0 answers for no stream during any capture, whatever the thread's mode. */
+static _Atomic int open_captures;
+
+static int count_capture(int change)
+{
+    open_captures += change;
+    return hipSuccess;
+}
+
+SIMPLE(hipStreamQuery, (hipStream_t handle),
+       DOUBLE_ROCM < 6 && handle && open_captures ? hipErrorStreamCaptureUnsupported
+                                                  : ON_STREAM(handle, double_stream_query(queue)))
 SIMPLE(hipStreamSynchronize, (hipStream_t handle),
        ON_STREAM(handle, double_stream_synchronize(queue)))
 PER_THREAD(hipStreamSynchronize, (hipStream_t handle),
@@ -162,9 +173,9 @@ SIMPLE(hipEventElapsedTime, (float *milliseconds, hipEvent_t start, hipEvent_t e
        double_event_elapsed((void *)start, (void *)end, milliseconds))
 
 SIMPLE(hipStreamBeginCapture, (hipStream_t handle, hipStreamCaptureMode mode),
-       ON_STREAM(handle, double_capture_begin(queue, (int)mode)))
+       ON_STREAM(handle, double_capture_begin(queue, (int)mode) ?: count_capture(1)))
 SIMPLE(hipStreamEndCapture, (hipStream_t handle, hipGraph_t *graph),
-       ON_STREAM(handle, double_capture_end(queue, (void *)graph)))
+       ON_STREAM(handle, double_capture_end(queue, (void *)graph) ?: count_capture(-1)))
 SIMPLE(hipStreamIsCapturing, (hipStream_t handle, hipStreamCaptureStatus *status),
        ON_STREAM(handle, (*status = (int)double_capture_state(queue), 0)))
 SIMPLE(hipThreadExchangeStreamCaptureMode, (hipStreamCaptureMode * mode),
