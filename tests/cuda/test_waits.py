@@ -14,7 +14,7 @@ class Waits(ScenarioTest):
         return Facts(self, self.run_scenario(scenario))
 
     def test_two_streams_with_no_wait_are_unordered(self):
-        self.assertEqual(self.facts("handover").unordered("launch"), [(1, 2)])
+        self.assertEqual(self.facts("handover").unordered("launch"), [(2, 3)])
 
     def test_each_wait_orders_them(self):
         for way in ON_HOST + ON_DEVICE:
@@ -24,9 +24,9 @@ class Waits(ScenarioTest):
     def test_a_stream_that_the_host_saw_pass_its_gate_gives_snapshots_again(self):
         for way in ON_HOST:
             with self.subTest(way):
-                tape = self.variant(f"handover gated {way}", "--launch", 2)
+                tape = self.variant(f"handover gated {way}", "--launch", 3)
                 self.assertEqual(self.gaps(tape), [])
-                self.assertIn("snapshot", self.launches(tape)[1])
+                self.assertIn("snapshot", self.launches(tape)[2])
 
     def test_only_a_queued_upload_of_pinned_memory_is_read_later(self):
         self.assertEqual([copy.offered for copy in self.facts("uploads").of_type("copy")],

@@ -87,3 +87,16 @@ SCENARIO(conditional)
     CHECK(cuGraphLaunch(instantiate(graph), stream));
     print_floats(floats);
 }
+
+/* A graph's node reports the size of cluster that its kernel was compiled with. */
+SCENARIO(fixed_cluster)
+{
+    CUdeviceptr floats = new_floats();
+    CUstream stream = new_stream();
+    if (given("graph"))
+        begin_capture(stream);
+    LAUNCH(stream, "stamp_in_pairs", BLOCKS, THREADS, &floats);
+    if (given("graph"))
+        CHECK(cuGraphLaunch(instantiate(end_capture(stream)), stream));
+    print_floats(floats);
+}

@@ -97,6 +97,9 @@ class BeyondTheDouble(OnGpu, import_module("cuda_scenario").ScenarioTest):
         self.check("early_start", 3)
         self.check("early_start graph", 3)
 
+    def test_a_node_with_a_fixed_cluster_equals_the_plain_launch(self):
+        self.assert_same(self.follow("fixed_cluster"), self.follow("fixed_cluster graph"))
+
     def test_arrays_and_conditional_nodes_are_gaps(self):
         for name in "array", "conditional":
             tape = self.run_scenario(name, counted=False)

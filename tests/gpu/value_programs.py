@@ -82,10 +82,9 @@ def torch_training():
 def torch_compiled():
     import torch
     torch._inductor.config.compile_threads = 1
-    torch.manual_seed(0)
-    x = torch.randn(1000, 1000).cuda()
-    activate = torch.compile(lambda x: (x * x.sigmoid()).exp() + x.t())
-    print(activate(x).cpu().double().sum().item())
+    model = torch.compile(network(torch))
+    with torch.no_grad():
+        print(model(torch.from_numpy(batch(0, 333, 250)).cuda()).cpu().double().sum().item())
 
 
 def torch_unseeded():

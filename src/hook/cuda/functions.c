@@ -136,6 +136,20 @@ static struct capture_kernel *describe(struct cuda_function *function, void *han
     return kernel;
 }
 
+static bool has_fixed_cluster(const struct cuda_context *context,
+                              const struct cuda_function *function, void *handle)
+{
+    const CUfunction_attribute id = CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH;
+    cuKernelGetAttribute_fn *of_kernel = HOOK_REAL(context->runtime, cuKernelGetAttribute);
+    cuFuncGetAttribute_fn *of_function = HOOK_REAL(context->runtime, cuFuncGetAttribute);
+    int width = 0;
+    if (handle == function->kernel && of_kernel)
+        of_kernel(&width, id, handle, context->ordinal);
+    else if (handle != function->kernel && of_function)
+        of_function(&width, id, handle);
+    return width > 0;
+}
+
 static struct function_binding *binding_in(const struct cuda_function *function,
                                            const struct cuda_context *context)
 {
@@ -156,6 +170,7 @@ static struct function_binding *bind(struct cuda_function *function, void *handl
         CUDA_VISIT(context->device);
         cuda_module_use(function->module, context);
         binding->kernel = describe(function, handle, context);
+        function->has_fixed_cluster = has_fixed_cluster(context, function, handle);
     }
     function->bindings = binding;
     return binding;

@@ -15,6 +15,7 @@ struct cuda_function {
     struct cuda_module *module;
     CUkernel kernel; /* null until the program asks for one */
     struct kernel_attributes attributes;
+    _Atomic bool has_fixed_cluster; /* a size of cluster that every launch must have */
     struct function_binding *_Atomic bindings;
     ARRAY(struct function_handle) handles;
     struct staged_launch *staged; /* one block of memory, for cuLaunchGrid */

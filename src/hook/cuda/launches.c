@@ -30,25 +30,26 @@ static size_t size_of_value(CUlaunchAttributeID id)
 
 /* A graph's node reports these for a launch that named none, so neither kind of launch keeps them.
  */
-static bool is_default(const struct tape_attribute *attribute,
-                       const struct kernel_attributes *of_kernel)
+static bool is_default(const struct tape_attribute *attribute, bool fixed_cluster)
 {
     static const struct tape_attribute unset;
     int value = (int)attribute->value[0];
     if (memcmp(attribute->value, unset.value, sizeof unset.value) == 0)
         return true;
-    if (attribute->id == CU_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE)
-        return value == (of_kernel->values[CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE]
-                             ?: CU_CLUSTER_SCHEDULING_POLICY_SPREAD);
-    if (attribute->id == CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT)
-        return value == CU_SHAREDMEM_CARVEOUT_DEFAULT ||
-               value == of_kernel->values[CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT];
-    return false;
+    switch (attribute->id) {
+    case CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION:
+        return fixed_cluster;
+    case CU_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE:
+        return value == CU_CLUSTER_SCHEDULING_POLICY_SPREAD;
+    case CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT:
+        return value == CU_SHAREDMEM_CARVEOUT_DEFAULT;
+    default:
+        return false;
+    }
 }
 
 /* They are kept in the order of their ids, whatever order they were given in. */
-static void add_attributes(const struct cuda_launch *launch,
-                           const struct kernel_attributes *of_kernel,
+static void add_attributes(const struct cuda_launch *launch, bool fixed_cluster,
                            struct tape_attribute *storage, struct capture_launch *described)
 {
     uint32_t first = described->attribute_count;
@@ -58,7 +59,8 @@ static void add_attributes(const struct cuda_launch *launch,
             described->shape.cooperative = attribute->value.cooperative;
         struct tape_attribute kept = {.scope = TAPE_ATTRIBUTE_OF_LAUNCH, .id = attribute->id};
         memcpy(kept.value, &attribute->value, size_of_value(attribute->id));
-        if (is_default(&kept, of_kernel) || described->attribute_count == LAUNCH_MOST_ATTRIBUTES)
+        if (is_default(&kept, fixed_cluster) ||
+            described->attribute_count == LAUNCH_MOST_ATTRIBUTES)
             continue;
         uint32_t place = described->attribute_count++;
         for (; place > first && storage[place - 1].id > kept.id; place--)
@@ -82,7 +84,7 @@ bool cuda_describe_launch(const struct hook_call *call, const struct cuda_contex
         .launch = {kernel, launch->shape, launch->arguments,
                    launch_unpack_extra(launch->arguments ? NULL : launch->extra), storage,
                    kernel_attributes_list(&function->attributes, storage)}};
-    add_attributes(launch, &function->attributes, storage, &work->launch);
+    add_attributes(launch, function->has_fixed_cluster, storage, &work->launch);
     return launch->arguments || work->launch.packed.data ||
            !capture_kernel_layout(kernel)->parameter_count;
 }

@@ -118,6 +118,16 @@ extern "C" __global__ void store_tile_by_address(const tensor_map *map, float va
 }
 
 #ifdef DOUBLE_KERNEL
+#define __cluster_dims__(...)
+#endif
+
+extern "C" __global__ void __cluster_dims__(2, 1, 1) stamp_in_pairs(float *to)
+{
+    to[thread_number()] = 1;
+}
+
+#ifdef DOUBLE_KERNEL
+DOUBLE_KERNEL(stamp_in_pairs);
 DOUBLE_KERNEL(scale);
 DOUBLE_KERNEL(stamp);
 DOUBLE_KERNEL(run_job);

@@ -66,13 +66,15 @@ static void wait_on_device(CUstream earlier, CUstream later, CUdeviceptr flag)
         CHECK(cuCtxWaitEvent(context, record_event(earlier)));
 }
 
-/* Two launches on two streams, with the named wait between them. The first may be "gated". */
+/* Launches 2 and 3 are on two streams, with the named wait between them. 2 may be "gated". */
 SCENARIO(handover)
 {
     CUdeviceptr floats = new_floats(), other = new_floats(), spare = new_floats();
     volatile unsigned *go = new_pinned(2 * sizeof *go);
     CUstream earlier, later = new_stream();
     CHECK(cuStreamCreate(&earlier, CU_STREAM_DEFAULT));
+    stamp(later, other, 0); /* loading a kernel would wait for the gate */
+    CHECK(cuCtxSynchronize());
     sem_init(&called, 0, 0);
     if (given("gated"))
         CHECK(cuStreamWaitValue32(earlier, (CUdeviceptr)go, 1, 0));
