@@ -2,6 +2,7 @@
 
 #include "code/mangled.h"
 #include "code/reading/debug_info.h"
+#include "code/reading/generated.h"
 #include "code/reading/source.h"
 
 struct description {
@@ -57,6 +58,13 @@ static bool from_mangled_name(const struct description *description, struct decl
     return read;
 }
 
+static bool from_generated_name(__attribute__((unused)) const struct description *description,
+                                struct declared *declared)
+{
+    return strncmp(declared->kernel->symbol, "_Z", 2) == 0 ? numba_declare(declared)
+                                                           : cupy_declare(declared);
+}
+
 static bool from_source(const struct description *description, struct declared *declared)
 {
     return source_declare(&description->describer->source, declared);
@@ -89,8 +97,11 @@ static const struct {
     bool (*declare)(const struct description *description, struct declared *declared);
     enum code_evidence evidence;
 } witnesses[] = {
-    {from_runtime, CODE_FROM_RUNTIME},           {from_debug_info, CODE_FROM_DWARF},
-    {from_mangled_name, CODE_FROM_MANGLED_NAME}, {from_source, CODE_FROM_SOURCE},
+    {from_runtime, CODE_FROM_RUNTIME},
+    {from_debug_info, CODE_FROM_DWARF},
+    {from_mangled_name, CODE_FROM_MANGLED_NAME},
+    {from_generated_name, CODE_FROM_GENERATED_NAME},
+    {from_source, CODE_FROM_SOURCE},
     {from_object, CODE_FROM_METADATA},
 };
 

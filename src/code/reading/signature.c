@@ -17,7 +17,7 @@ const char *code_evidence_name(enum code_evidence evidence)
         [CODE_FROM_NOTHING] = "",          [CODE_FROM_RUNTIME] = "runtime",
         [CODE_FROM_METADATA] = "metadata", [CODE_FROM_MANGLED_NAME] = "mangled name",
         [CODE_FROM_SPIRV] = "SPIR-V",      [CODE_FROM_DWARF] = "DWARF",
-        [CODE_FROM_SOURCE] = "source",
+        [CODE_FROM_SOURCE] = "source",     [CODE_FROM_GENERATED_NAME] = "generated name",
     };
     return names[evidence];
 }

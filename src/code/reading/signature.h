@@ -12,9 +12,10 @@ enum code_evidence {
     CODE_FROM_SPIRV,
     CODE_FROM_DWARF,
     CODE_FROM_SOURCE,
+    CODE_FROM_GENERATED_NAME,
 };
 
-/* "runtime", "metadata", "mangled name", "SPIR-V", "DWARF", "source"; "" for nothing. */
+/* "runtime", "metadata", "mangled name", "SPIR-V", "DWARF", "source", "generated name", or "". */
 const char *code_evidence_name(enum code_evidence evidence);
 
 /* An argument, or a member of one. Strings are "" where unknown. */

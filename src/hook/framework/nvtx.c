@@ -8,12 +8,14 @@
 
 #include "capture/capture.h"
 #include "hook/dispatch.h"
+#include "hook/framework/context/xla.h"
 
 #define CALLBACKS_TABLE 1
 #define CORE_MODULE 1
 #define DOMAINS_MODULE 5
 /* What pushes and pops give when no tool listens. */
 #define DEPTH_NOT_TRACKED (-2)
+#define PAYLOAD_EXTENDED 0xdfbd0009
 
 enum message_type {
     MESSAGE_ASCII = 1,
@@ -21,9 +23,17 @@ enum message_type {
     MESSAGE_REGISTERED, /* what register_text gave, which is the text itself */
 };
 
+struct extended_payload {
+    uint64_t schema;
+    size_t size;
+    const void *data;
+};
+
 struct attributes {
     uint16_t version, size;
-    uint8_t colour_and_payload[28];
+    uint8_t category_and_colour[12];
+    uint32_t payload_type, payload_count;
+    const struct extended_payload *payload; /* or a number, by its type */
     int32_t message_type;
     const void *message;
 };
@@ -117,7 +127,45 @@ static int pop(void)
     return DEPTH_NOT_TRACKED;
 }
 
-/* Domains are not told apart, and creating one gives null as it does untraced. */
+/* A mark is a range with nothing in it. */
+
+static void mark_described(const struct attributes *attributes)
+{
+    push_described(attributes);
+    pop();
+}
+
+static void mark_text(const char *message)
+{
+    push_text(message);
+    pop();
+}
+
+static void mark_wide(const wchar_t *message)
+{
+    push_wide(message);
+    pop();
+}
+
+/*
+ * XLA's ranges become context. Other domains are not told apart, and creating one gives null as it
+ * does untraced.
+ */
+static char xla_domain;
+
+static void *create_domain(const char *name)
+{
+    int saved_errno = errno;
+    bool is_xla = name && strcmp(name, XLA_DOMAIN) == 0 && capture_wants_context();
+    errno = saved_errno;
+    return is_xla ? &xla_domain : NULL;
+}
+
+static void mark_in_domain(__attribute__((unused)) void *domain,
+                           const struct attributes *attributes)
+{
+    mark_described(attributes);
+}
 
 static uint64_t start_in_domain(__attribute__((unused)) void *domain,
                                 const struct attributes *attributes)
@@ -130,14 +178,32 @@ static void end_in_domain(__attribute__((unused)) void *domain, uint64_t range)
     end(range);
 }
 
-static int push_in_domain(__attribute__((unused)) void *domain, const struct attributes *attributes)
+static int push_in_domain(void *domain, const struct attributes *attributes)
 {
-    return push_described(attributes);
+    if (domain != &xla_domain)
+        return push_described(attributes);
+    bool has_payload = attributes && attributes->size >= sizeof *attributes &&
+                       attributes->message_type == MESSAGE_REGISTERED && attributes->message &&
+                       attributes->payload_type == PAYLOAD_EXTENDED && attributes->payload_count;
+    if (has_payload)
+        xla_push(attributes->message,
+                 bytes_of(attributes->payload->data, attributes->payload->size));
+    else
+        xla_push("", (struct bytes){0});
+    return DEPTH_NOT_TRACKED;
 }
 
-static char *register_text(__attribute__((unused)) void *domain, const char *text)
+static int pop_in_domain(void *domain)
 {
-    return text ? strdup(text) : NULL;
+    if (domain != &xla_domain)
+        return pop();
+    xla_pop();
+    return DEPTH_NOT_TRACKED;
+}
+
+static const char *register_text(void *domain, const char *text)
+{
+    return !text ? NULL : domain == &xla_domain ? xla_register(text) : strdup(text);
 }
 
 static char *register_wide(__attribute__((unused)) void *domain, const wchar_t *text)
@@ -146,10 +212,20 @@ static char *register_wide(__attribute__((unused)) void *domain, const wchar_t *
 }
 
 /* By NVTX's callback ids. */
-static void *const core_callbacks[] = {[4] = start_described, start_text, start_wide, end,
-                                       push_described,        push_text,  push_wide,  pop};
+static void *const core_callbacks[] = {[1] = mark_described,
+                                       mark_text,
+                                       mark_wide,
+                                       start_described,
+                                       start_text,
+                                       start_wide,
+                                       end,
+                                       push_described,
+                                       push_text,
+                                       push_wide,
+                                       pop};
 static void *const domain_callbacks[] = {
-    [2] = start_in_domain, end_in_domain, push_in_domain, pop, [10] = register_text, register_wide};
+    [1] = mark_in_domain, start_in_domain,      end_in_domain, push_in_domain,
+    pop_in_domain,        [10] = register_text, register_wide, create_domain};
 
 static void fill(const struct callbacks_table *table, int module, void *const *callbacks,
                  size_t count)

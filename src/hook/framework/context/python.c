@@ -11,6 +11,7 @@ PYTHON const char PyTuple_Type[];
 
 enum {
     MAX_FRAMES = 512,
+    MOST_HASHED = 240,
     TYPE_NAME = 24,
     TYPE_BASE = 256,
 };
@@ -28,6 +29,8 @@ struct code {
     const char *file;
     enum author author;
     bool calls_module; /* its first argument */
+    uint64_t contents; /* a hash */
+    struct map lines;  /* by position */
 };
 
 static const struct python_layout *_Atomic layout;
@@ -130,44 +133,51 @@ static enum author author_of(const char *file, const char *function)
     return *file && (*file != '<' || is_typed) ? AUTHOR_USER : AUTHOR_MACHINE;
 }
 
-/* A code object may be freed and its address used again, so its parts count too. */
-static uint64_t code_key(uint64_t code)
+static uint64_t hash_of_start(uint64_t object, int data)
 {
-    uint64_t first_line = *(const uint32_t *)(code + layout->code_first_line);
-    return map_mix(map_mix(code + (first_line << 47), python_word(code + layout->code_file)),
-                   python_word(code + layout->code_name) * 3 +
-                       python_word(code + layout->code_lines));
+    uint64_t length = python_word(object + PYTHON_OBJECT_LENGTH);
+    return length +
+           tape_blob_of(bytes_of((const void *)(object + data), MIN(length, MOST_HASHED))).key;
 }
 
-static const struct code *describe(uint64_t code)
+/* What exec compiles is soon freed, and the next code is likely to get the same addresses. */
+static bool is_same_code(const struct code *described, uint64_t code, uint64_t *contents)
 {
-    static const struct code unknown = {.file = ""};
+    if (described->author == AUTHOR_PYTORCH || described->author == AUTHOR_PACKAGE)
+        return true;
+    *contents = map_mix(hash_of_start(python_word(code + layout->code_file), layout->string_data),
+                        hash_of_start(python_word(code + layout->code_lines), PYTHON_BYTES_DATA));
+    return described->file && described->contents == *contents;
+}
+
+static struct code *describe(uint64_t code)
+{
+    static struct code unknown = {.file = ""};
     static struct map known;
     if (!code)
         return &unknown;
-    struct code *described = map_get_pointer(&known, code_key(code));
-    if (described)
-        return described;
-    described = malloc(sizeof *described);
-    if (!described || !map_put_pointer(&known, code_key(code), described)) {
-        free(described);
-        return &unknown;
-    }
-    const char *file = keep_string(python_word(code + layout->code_file));
+    uint64_t first_line = *(const uint32_t *)(code + layout->code_first_line), contents = 0;
+    uint64_t file = python_word(code + layout->code_file);
+    uint64_t key =
+        map_mix(map_mix(code + (first_line << 47), file), python_word(code + layout->code_lines));
+    struct code *described = context_entry(&known, key, sizeof *described);
+    if (!described || is_same_code(described, code, &contents))
+        return described ?: &unknown;
     const char *function = keep_string(python_word(code + layout->code_name));
-    *described = (struct code){file, author_of(file, function),
-                               strcmp(function, "_wrapped_call_impl") == 0 &&
-                                   strstr(file, "/nn/modules/module.py")};
+    map_free(&described->lines);
+    described->contents = contents;
+    described->file = keep_string(file);
+    described->author = author_of(described->file, function);
+    described->calls_module = strcmp(function, "_wrapped_call_impl") == 0 &&
+                              strstr(described->file, "/nn/modules/module.py");
     return described;
 }
 
-static uint32_t line_of(uint64_t frame)
+static uint32_t line_of(struct code *code, uint64_t frame)
 {
-    static struct map known;
-    uint64_t code = python_code(frame), key = map_mix(code_key(code), python_position(frame));
-    uint32_t line = (uint32_t)map_get(&known, key);
-    if (!line && (line = (uint32_t)MAX(stack_python_line(layout, frame, code), 0)))
-        map_put(&known, key, line);
+    uint32_t line = (uint32_t)map_get(&code->lines, python_position(frame));
+    if (!line && (line = (uint32_t)MAX(stack_python_line(layout, frame, python_code(frame)), 0)))
+        map_put(&code->lines, python_position(frame), line);
     return line;
 }
 
@@ -182,23 +192,25 @@ struct python_origin python_origin(uint64_t frame, uint64_t outside)
     struct python_origin origin = {0};
     enum author best = AUTHOR_INDUCTOR;
     uint64_t chosen = 0;
+    struct code *chosen_code = NULL;
     for (int depth = 0; frame && frame != outside && depth < MAX_FRAMES; depth++) {
-        const struct code *code = describe(python_code(frame));
+        struct code *code = describe(python_code(frame));
         if (code->author > best) {
             best = code->author;
             chosen = frame;
+            chosen_code = code;
             origin.site.file = code->file;
             origin.is_users_own_call = best == AUTHOR_USER && depth == 0;
         }
         if (code->author == AUTHOR_INDUCTOR && !origin.fused)
-            origin.fused = inductor_operators_at(code->file, line_of(frame));
+            origin.fused = inductor_operators_at(code->file, line_of(code, frame));
         if (code->calls_module && !origin.module)
             origin.module = users_module(python_variable(frame, 0));
         if (origin.module && best == AUTHOR_USER)
             break;
         frame = python_caller(frame);
     }
-    origin.site.line = chosen ? line_of(chosen) : 0;
+    origin.site.line = chosen ? line_of(chosen_code, chosen) : 0;
     origin.is_users_line = best == AUTHOR_USER;
     return origin;
 }

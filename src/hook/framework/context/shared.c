@@ -40,6 +40,18 @@ const char *context_keep(struct bytes text)
     return "";
 }
 
+void *context_entry(struct map *map, uint64_t key, size_t size)
+{
+    void *entry = map_get_pointer(map, key);
+    if (entry)
+        return entry;
+    entry = calloc(1, size);
+    if (entry && map_put_pointer(map, key, entry))
+        return entry;
+    free(entry);
+    return NULL;
+}
+
 bool context_is_installed(struct bytes path)
 {
     static const char *const folders[] = {"/site-packages/", "/dist-packages/", "/lib/python3.",

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/cursor.h"
+#include "base/map.h"
 #include "hook/journal.h"
 
 /* Nothing of the program's, and nothing of the recorder's, is called under it. */
@@ -10,6 +11,9 @@ void context_unlock(void);
 
 /* With the lock. A copy that is never freed, and the same for equal texts; "" without memory. */
 const char *context_keep(struct bytes text);
+
+/* The block that a map has for this key. It is zero if it is new, and null without memory. */
+void *context_entry(struct map *map, uint64_t key, size_t size);
 
 /* Where in the user's program something happens. The texts last, and null is unknown. */
 struct site {

@@ -177,7 +177,7 @@ static void begin_from_python(const struct thread *thread, struct scope *scope,
     scope->site = origin.site;
     if (scope->is_backward || thread->optimizer)
         return;
-    if (origin.module && event->sequence >= 0)
+    if (origin.module && torch_records_gradients())
         steps_note_forward();
     steps_note_work(scope->place.frame);
     /* The loop that turns next may be the one over the weights. */

@@ -87,19 +87,6 @@ void torch_names_forget(uint64_t address)
     free(name);
 }
 
-/* With the lock. It is zero if it is new, and null without memory. */
-static void *entry_at(struct map *map, uint64_t address, size_t size)
-{
-    void *entry = map_get_pointer(map, address);
-    if (entry)
-        return entry;
-    entry = calloc(1, size);
-    if (entry && map_put_pointer(map, address, entry))
-        return entry;
-    free(entry);
-    return NULL;
-}
-
 struct walk {
     void *module_class;
     uint64_t number;
@@ -130,7 +117,7 @@ static bool name_module(struct walk *walk, void *module)
     PyErr_Clear();
     context_lock();
     bool is_known = find_module(address);
-    struct module_name *name = entry_at(&names.modules, address, sizeof *name);
+    struct module_name *name = context_entry(&names.modules, address, sizeof *name);
     bool is_first = name && !(is_known && name->walk == walk->number);
     if (is_first) {
         struct module_name named = {context_keep(walk->path.size
@@ -152,7 +139,7 @@ static void name_parameter(struct walk *walk, void *object, __attribute__((unuse
     if (!torch_read_tensor(torch_tensor_of_object((uintptr_t)object), &tensor))
         return;
     context_lock();
-    struct parameter_name *name = entry_at(&names.parameters, tensor.address, sizeof *name);
+    struct parameter_name *name = context_entry(&names.parameters, tensor.address, sizeof *name);
     if (name && name->walk != walk->number)
         *name = (struct parameter_name){context_keep(buffer_bytes(&walk->path)), tensor.storage,
                                         tensor.element_count, walk->number};
