@@ -30,6 +30,8 @@ static void count_writes(struct summary *summary, const struct view *view, const
 bool summary_add(struct summary *summary, const struct view *view, const struct tape_event *event)
 {
     summary->modules += event->type == TAPE_EVENT_MODULE && event->module->id;
+    if (event->type == TAPE_EVENT_NOTE)
+        return array_push(&summary->notes, event->note->text);
     if (event->type != TAPE_EVENT_OP)
         return true;
     const struct tape_op *op = event->op;
@@ -61,6 +63,7 @@ void summary_free(struct summary *summary)
 {
     free(summary->faulted);
     free(summary->unfinished);
+    array_free(&summary->notes);
 }
 
 const char *summary_interruption(const struct view *view)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/view.h"
+#include "base/array.h"
 
 struct summary {
     uint64_t operations[TAPE_OP_GAP + 1]; /* by type */
@@ -15,6 +16,7 @@ struct summary {
     const char *first_gap;                /* its reason, which lasts as long as the reader */
     struct tape_op *faulted, *unfinished; /* the first of each, or null */
     uint64_t faulted_count;
+    ARRAY(const char *) notes; /* the recorder's, which last as long as the reader */
 };
 
 /* Starts from zero. False when memory runs out. */

@@ -11,6 +11,19 @@ struct open_range {
     bool is_outermost;
 };
 
+enum scope_level {
+    LEVEL_STEP,
+    LEVEL_PHASE,
+    LEVEL_MODULE,
+    LEVEL_OPERATOR,
+    LEVELS
+};
+
+struct open_scope {
+    struct timeline_scope scope; /* with no kind where the level is not known */
+    uint64_t begin;
+};
+
 struct walk {
     struct timeline *timeline;
     struct view *view;
@@ -21,6 +34,8 @@ struct walk {
     struct map tracks;     /* ids, by kind and owner */
     struct map busy_until; /* by track: where its last operation ends, or that a range is open */
     ARRAY(struct open_range) ranges;
+    struct open_scope scopes[LEVELS];
+    uint64_t scopes_busy_until;
 };
 
 static bool first_moment(const struct tape *tape, size_t index, uint64_t *date, struct error *error)
@@ -159,6 +174,68 @@ static bool visit_op(struct walk *walk, const struct tape_op *op)
             error_no_memory(walk->error));
 }
 
+static uint64_t place_scope_edge(struct walk *walk, uint64_t time)
+{
+    time = MAX(time, walk->scopes_busy_until);
+    walk->scopes_busy_until = time + CLEARANCE;
+    return time;
+}
+
+/* Those of this level and inside it. */
+static bool end_scopes(struct walk *walk, size_t outermost, uint64_t time)
+{
+    for (size_t level = LEVELS; level-- > outermost;) {
+        struct open_scope open = walk->scopes[level];
+        walk->scopes[level] = (struct open_scope){0};
+        if (!open.scope.kind)
+            continue;
+        struct span span = {open.begin, place_scope_edge(walk, time)};
+        struct timeline_track track = {.kind = TIMELINE_CONTEXT};
+        if (is_wanted(walk, span) &&
+            !visit(walk,
+                   (struct timeline_slice){find_track(walk, track, 0), span, .scope = &open.scope}))
+            return false;
+    }
+    return true;
+}
+
+static struct timeline_scope scope_at(const struct view *view, const struct tape_op *op,
+                                      enum scope_level level)
+{
+    static const char *const kinds[] = {"step", "phase", "module", "operator"};
+    const struct tape_context *context = view_context(view, op);
+    const char *names[] = {"", phase_name(context->phase), context->module,
+                           *context->operator_name ? context->operator_name
+                                                   : context->library_call};
+    bool is_known = level == LEVEL_STEP ? op->step != 0 : *names[level] != 0;
+    return (struct timeline_scope){is_known ? kinds[level] : NULL, op->step, names[level], context};
+}
+
+static bool is_same_scope(const struct timeline_scope *a, const struct timeline_scope *b,
+                          enum scope_level level)
+{
+    if (!a->kind || !b->kind)
+        return a->kind == b->kind;
+    return a->step == b->step && strcmp(a->name, b->name) == 0 &&
+           (level != LEVEL_OPERATOR || a->context == b->context);
+}
+
+/* The tape has no times for scopes, so each lasts until work from another is issued. */
+static bool follow_scopes(struct walk *walk, const struct tape_op *op)
+{
+    uint64_t time = place(walk, op->time);
+    for (enum scope_level level = 0; op_is_work(op) && level < LEVELS; level++) {
+        struct timeline_scope scope = scope_at(walk->view, op, level);
+        if (is_same_scope(&walk->scopes[level].scope, &scope, level))
+            continue;
+        if (!end_scopes(walk, level, time))
+            return false;
+        if (scope.kind)
+            walk->scopes[level] = (struct open_scope){scope, place_scope_edge(walk, time)};
+    }
+    return true;
+}
+
 /* The latest is nearly always the one. */
 static struct open_range *find_open_range(struct walk *walk, uint32_t id)
 {
@@ -204,7 +281,8 @@ static bool walk_events(struct walk *walk)
     struct tape_event event;
     enum read_status status;
     while ((status = tape_next(walk->view->reader, &event, walk->error)) == READ_ITEM) {
-        if ((event.type == TAPE_EVENT_OP && !visit_op(walk, event.op)) ||
+        if ((event.type == TAPE_EVENT_OP &&
+             !(follow_scopes(walk, event.op) && visit_op(walk, event.op))) ||
             (event.type == TAPE_EVENT_RANGE && !begin_range(walk, event.range)) ||
             (event.type == TAPE_EVENT_RANGE_END && !end_range(walk, event.range->id)))
             return false;
@@ -212,7 +290,7 @@ static bool walk_events(struct walk *walk)
     while (status == READ_END && walk->ranges.count)
         if (!end_range(walk, walk->ranges.items[walk->ranges.count - 1].id))
             return false;
-    return status == READ_END;
+    return status == READ_END && end_scopes(walk, LEVEL_STEP, walk->latest);
 }
 
 bool timeline_walk(struct timeline *timeline, struct view *view,

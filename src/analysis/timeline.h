@@ -10,6 +10,7 @@ enum timeline_track_kind {
     TIMELINE_RANGES,        /* a thread has more than one only where its ranges overlap */
     TIMELINE_STREAM_ISSUED, /* instants: when the host issued each operation */
     TIMELINE_STREAM_TIMED,  /* when the device ran it */
+    TIMELINE_CONTEXT,       /* steps, with their phases, modules and operators inside */
     TIMELINE_OTHER,         /* instants of operations in no stream */
 };
 
@@ -20,13 +21,22 @@ struct timeline_track {
     uint32_t device;
 };
 
-/* Slices of one track nest or are apart. Each has one of `call`, `range` and `op`. */
+/* Operations in a row that have one step, phase, module or operator. */
+struct timeline_scope {
+    const char *kind; /* one of those four words */
+    uint64_t step;
+    const char *name;                   /* "" for a step */
+    const struct tape_context *context; /* of the first */
+};
+
+/* Slices of one track nest or are apart. Each has one of `call`, `range`, `op` and `scope`. */
 struct timeline_slice {
     uint32_t track;
     struct span time; /* nanoseconds from the origin */
     const struct tape_call *call;
     const struct tape_range *range;
     const struct tape_op *op;
+    const struct timeline_scope *scope;
     uint32_t issuing_track; /* of the call that made the operation, or 0 */
     uint64_t issue_time;
 };

@@ -23,6 +23,7 @@ void view_close(struct view *view)
     for (struct map_entry *entry = NULL; (entry = map_next(&view->names, entry));)
         free(entry->pointer);
     map_free(&view->names);
+    arena_free(&view->arena);
     if (view->signatures)
         code_signatures_close(view->signatures);
     if (view->reader)

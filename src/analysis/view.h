@@ -1,6 +1,7 @@
 /* A pass over one process of a tape, with its kernels' names and signatures at hand. */
 #pragma once
 
+#include "base/arena.h"
 #include "base/map.h"
 #include "code/reading/signature.h"
 #include "tape/reader.h"
@@ -12,6 +13,7 @@ struct view {
     struct tape_reader *reader;
     struct code_signatures *signatures;
     struct map names;
+    struct arena arena; /* for what lasts as long as the view */
 };
 
 /* A view that is zero, or failed to open, may be closed. */

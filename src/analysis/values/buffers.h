@@ -70,6 +70,11 @@ bool op_buffers_find(struct view *view, const struct tape_op *op,
 /* Where no type is declared and the values are stored, goes by what they look like. */
 bool op_buffer_guess_type(struct view *view, const struct tape_op *op, struct op_buffer *buffer,
                           struct error *error);
+/*
+ * Before the first step, a parameter has no name yet. This takes it from a later use of the same
+ * buffer. It reads the tape again, so it is for the few buffers that a report shows.
+ */
+void op_buffer_find_name(struct view *view, const struct tape_op *op, struct op_buffer *buffer);
 void op_buffers_free(struct op_buffers *buffers);
 /* Its tensor, unless it is read as another type, for which the shape would not hold. Or null. */
 const struct tape_tensor *op_buffer_shaped(const struct op_buffer *buffer);

@@ -12,12 +12,15 @@ struct op_title {
 struct op_title op_title(const struct tape_op *op);
 /* "relax  <<<(16,12,8), 384>>>  stream 1  in step 3 > forward", with no newline. */
 void op_print(struct view *view, const struct tape_op *op);
-/* The next two print no newline. Each is false, and prints nothing, where nothing is known. */
+/* The next four print no newline. Each is false, and prints nothing, where nothing is known. */
 /* "in step 1, in the backward pass of transformer.h.11.attn". */
 bool op_print_whereabouts(const struct view *view, const struct tape_op *op);
 /* "aten::mm, from model.py:88". */
 bool op_print_source(const struct view *view, const struct tape_op *op);
-/* "argument 3 (out) -> allocation 41 + 0x1800000", or "argument 2 -> head.weight, in allo...". */
+/* Parts of that: "aten::mm", and "model.py:88". */
+bool op_print_operator(const struct view *view, const struct tape_op *op);
+bool op_print_line(const struct view *view, const struct tape_op *op);
+/* "argument 3 (out) -> allocation 41 + 0x1800000", with a parameter's name first. */
 void op_print_buffer(const struct op_buffer *buffer);
 /* "f32 (from the mangled name)", or a tensor's "f32[8, 12, 1024, 64]". */
 void op_print_type(const struct op_buffer *buffer);

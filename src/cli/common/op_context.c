@@ -29,21 +29,39 @@ bool op_print_whereabouts(const struct view *view, const struct tape_op *op)
     return printed;
 }
 
+bool op_print_operator(const struct view *view, const struct tape_op *op)
+{
+    const struct tape_context *context = view_context(view, op);
+    const char *name = *context->operator_name ? context->operator_name : context->library_call;
+    text_print_safe(stdout, name);
+    return *name;
+}
+
+bool op_print_line(const struct view *view, const struct tape_op *op)
+{
+    const struct tape_context *context = view_context(view, op);
+    text_print_safe(stdout, basename(context->file));
+    if (*context->file && context->line)
+        printf(":%" PRIu32, context->line);
+    return *context->file;
+}
+
 bool op_print_source(const struct view *view, const struct tape_op *op)
 {
     const struct tape_context *context = view_context(view, op);
     bool printed = false;
     print_part(&printed, "", "", context->operator_name);
-    print_part(&printed, " in ", "", context->outer_operator);
+    /* An autograd node's name says no more than the phase and the operator do. */
+    if (context->phase != TAPE_PHASE_BACKWARD)
+        print_part(&printed, " in ", "", context->outer_operator);
     print_part(&printed, ", through ", "", context->library_call);
     if (*context->library_details) {
         print_part(&printed, " ", "(", context->library_details);
         putchar(')');
     }
-    print_part(&printed, ", ", "from ", context->file);
-    if (*context->file && context->line)
-        printf(":%" PRIu32, context->line);
-    return printed;
+    if (*context->file)
+        fputs(printed ? ", from " : "from ", stdout);
+    return op_print_line(view, op) || printed;
 }
 
 json_t *op_context_json(const struct view *view, const struct tape_op *op)

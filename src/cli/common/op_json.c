@@ -44,6 +44,33 @@ static json_t *hex_json(struct bytes bytes)
     return value;
 }
 
+static json_t *counts_json(const uint64_t *counts, uint32_t length)
+{
+    json_t *array = json_array();
+    for (uint32_t i = 0; i < length; i++)
+        json_array_append_new(array, json_count(counts[i]));
+    return array;
+}
+
+static void put_shape(json_t *object, const struct tape_tensor *tensor)
+{
+    json_put(object, "shape", counts_json(tensor->shape, tensor->rank));
+    json_put(object, "strides", counts_json(tensor->strides, tensor->rank));
+}
+
+static void add_tensor(json_t *object, const struct tape_tensor *tensor, struct tape_place place)
+{
+    if (!tensor || !place.allocation)
+        return;
+    json_t *entry = place_json(&place);
+    json_put(entry, "element_type", json_text(tensor->type));
+    put_shape(entry, tensor);
+    json_put_text(entry, "tensor", tensor->name);
+    if (!json_object_get(object, "tensors"))
+        json_put(object, "tensors", json_array());
+    json_array_append_new(json_object_get(object, "tensors"), entry);
+}
+
 static void put_launch(json_t *object, const struct view *view, const struct tape_launch *launch)
 {
     const struct tape_shape *shape = &launch->shape;
@@ -59,6 +86,11 @@ static void put_launch(json_t *object, const struct view *view, const struct tap
     json_put(object, "shared_bytes", json_count(shape->shared_bytes));
     put_flag(object, "grid_in_threads", shape->grid_in_threads);
     put_flag(object, "cooperative", shape->cooperative);
+    for (const struct tape_pointer *pointer = launch->pointers;
+         pointer && pointer < launch->pointers + launch->pointer_count; pointer++)
+        add_tensor(
+            object, tape_tensor(view->reader, pointer->tensor),
+            (struct tape_place){.allocation = pointer->allocation, .offset = pointer->offset});
 }
 
 static void put_allocation(json_t *object, const struct tape_allocation *memory)
@@ -89,6 +121,10 @@ static void put_details(json_t *object, const struct view *view, const struct ta
         json_put(object, "to", place_json(&op->copy.to));
         json_put(object, "from", place_json(&op->copy.from));
         put_extent(object, op->copy.extent);
+        add_tensor(object, tape_tensor(view->reader, op->copy.tensor),
+                   view_is_device_place(view, &op->copy.to) || !op->copy.from.allocation
+                       ? op->copy.to
+                       : op->copy.from);
         break;
     case TAPE_OP_SET:
         json_put(object, "to", place_json(&op->set.to));
@@ -193,14 +229,6 @@ void process_put_json(json_t *object, const struct view *view)
         json_put(object, "rank", json_integer(view->process->rank));
 }
 
-static json_t *counts_json(const uint64_t *counts, uint32_t length)
-{
-    json_t *array = json_array();
-    for (uint32_t i = 0; i < length; i++)
-        json_array_append_new(array, json_count(counts[i]));
-    return array;
-}
-
 void index_put_json(json_t *object, const struct op_buffer *buffer, int64_t element)
 {
     const struct tape_tensor *tensor = op_buffer_shaped(buffer);
@@ -219,10 +247,8 @@ void buffer_put_json(json_t *object, const struct op_buffer *buffer)
     json_put(object, "element_type", json_string(code_element_name(buffer->element).text));
     json_put(object, "type_source", json_string(op_buffer_type_source(buffer)));
     const struct tape_tensor *tensor = op_buffer_shaped(buffer);
-    if (tensor) {
-        json_put(object, "shape", counts_json(tensor->shape, tensor->rank));
-        json_put(object, "strides", counts_json(tensor->strides, tensor->rank));
-    }
+    if (tensor)
+        put_shape(object, tensor);
     if (buffer->tensor)
         json_put_text(object, "tensor", buffer->tensor->name);
 }

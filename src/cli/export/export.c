@@ -89,6 +89,8 @@ static bool write_track(void *context, struct view *view, const struct timeline_
     if (track->kind == TIMELINE_THREAD || track->kind == TIMELINE_RANGES)
         buffer_printf(&trace->text, "%s of thread %u",
                       track->kind == TIMELINE_THREAD ? "calls" : "ranges", track->owner);
+    else if (track->kind == TIMELINE_CONTEXT)
+        buffer_printf(&trace->text, "steps, modules and operators");
     else if (track->kind == TIMELINE_OTHER)
         buffer_printf(&trace->text, "operations in no stream");
     else
@@ -127,6 +129,16 @@ static void put_op(struct trace *trace, struct view *view, const struct tape_op 
     put_value(trace, ",\"args\":", details);
 }
 
+static void put_scope(struct trace *trace, const struct timeline_scope *scope)
+{
+    buffer_printf(&trace->line, ",\"cat\":\"%s\"", scope->kind);
+    if (*scope->name)
+        buffer_printf(&trace->text, "%s", scope->name);
+    else
+        buffer_printf(&trace->text, "step %" PRIu64, scope->step);
+    put_text(trace, ",\"name\":");
+}
+
 /* Perfetto binds each end to the slice that began last on its track. */
 static void put_arrow_end(struct trace *trace, const struct view *view, char phase, uint32_t track,
                           uint64_t time)
@@ -151,6 +163,8 @@ static bool write_slice(void *context, struct view *view, const struct timeline_
         put_call(trace, slice->call);
     else if (slice->op)
         put_op(trace, view, slice->op);
+    else if (slice->scope)
+        put_scope(trace, slice->scope);
     else
         put_value(trace, ",\"cat\":\"range\",\"name\":", json_text(slice->range->name));
     put(trace, "}");

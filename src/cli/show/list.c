@@ -6,6 +6,9 @@
 #include "cli/common/op.h"
 #include "cli/common/terminal.h"
 #include "cli/show/launch.h"
+#include "cli/show/steps.h"
+
+#define MOST_VARIABLES 16
 
 static const char *level_name(enum tape_level level)
 {
@@ -13,29 +16,114 @@ static const char *level_name(enum tape_level level)
     return names[MIN(level, TAPE_LEVEL_WATCH)];
 }
 
-typedef void event_printer(struct view *view, const struct tape_event *event);
+struct listing {
+    struct list_request request;
+    void (*print_event)(struct listing *listing, const struct tape_event *event);
+    void (*print_step)(const struct view *view, const struct step *step);
+    struct view view;
+    struct summary summary;
+    struct step step;
+    uint64_t first_step, first_launch; /* that are listed, or 0 */
+    uint64_t variables;                /* operations that make or free one */
+    struct {
+        uint64_t step;
+        const struct tape_context *context;
+    } heading; /* the last that was printed */
+};
+
+static void list_step(struct listing *listing, const struct step *step)
+{
+    listing->first_step = listing->first_step ?: step->number;
+    listing->print_step(&listing->view, step);
+}
+
+static void list_event(struct listing *listing, const struct tape_event *event)
+{
+    const struct tape_op *op = event->type == TAPE_EVENT_OP ? event->op : NULL;
+    struct step ended;
+    switch (listing->request.contents) {
+    case LIST_STEPS:
+        if (op && step_add(&listing->step, &listing->view, op, &ended))
+            list_step(listing, &ended);
+        return;
+    case LIST_ONE_STEP:
+        if (!op || op->step != listing->request.step)
+            return;
+        listing->first_step = op->step;
+        if (op->type == TAPE_OP_LAUNCH && !listing->first_launch)
+            listing->first_launch = op->launch.number;
+        break;
+    case LIST_SUMMARY:
+        return;
+    default:
+        break;
+    }
+    listing->print_event(listing, event);
+}
 
 /* Ends early, with no error, once stdout takes no more. */
-static bool read_events(struct view *view, event_printer *print, struct summary *summary,
-                        struct error *error)
+static bool list_events(struct listing *listing, struct error *error)
 {
+    struct view *view = &listing->view;
     struct tape_event event;
     enum read_status status;
     while ((status = tape_next(view->reader, &event, error)) == READ_ITEM && !ferror(stdout)) {
-        if (!summary_add(summary, view, &event))
+        if (!summary_add(&listing->summary, view, &event))
             return error_no_memory(error);
-        if (print)
-            print(view, &event);
+        list_event(listing, &event);
     }
+    if (step_has_work(&listing->step))
+        list_step(listing, &listing->step);
+    if (status == READ_END && listing->request.contents == LIST_ONE_STEP && !listing->first_step)
+        return error_set(error, "%s: there is no step %s", tape_path(view->tape),
+                         text_count(listing->request.step).text);
     return status != READ_FAILED;
 }
 
-static void print_event(struct view *view, const struct tape_event *event)
+static void close_listing(struct listing *listing)
+{
+    summary_free(&listing->summary);
+    view_close(&listing->view);
+}
+
+static bool is_variable(const struct view *view, const struct tape_op *op)
+{
+    return (op->type == TAPE_OP_ALLOC || op->type == TAPE_OP_FREE) &&
+           tape_allocation(view->reader, op->allocation)->kind == TAPE_MEMORY_VARIABLE;
+}
+
+/* A line of its own, wherever the step, the phase or the module changes. */
+static void print_whereabouts(struct listing *listing, const struct tape_op *op)
+{
+    const struct tape_context *now = view_context(&listing->view, op);
+    const struct tape_context *last = listing->heading.context;
+    bool is_known = op->step || now->phase || *now->module;
+    if (last ? op->step == listing->heading.step && now->phase == last->phase &&
+                   strcmp(now->module, last->module) == 0
+             : !is_known)
+        return;
+    listing->heading.step = op->step;
+    listing->heading.context = now;
+    fputs(terminal_style(STYLE_FAINT), stdout);
+    if (!op_print_whereabouts(&listing->view, op))
+        fputs("outside any module", stdout);
+    printf(":%s\n", terminal_style(STYLE_PLAIN));
+}
+
+static void print_event(struct listing *listing, const struct tape_event *event)
 {
     if (event->type != TAPE_EVENT_OP || op_is_silent(event->op))
         return;
+    struct view *view = &listing->view;
     const struct tape_op *op = event->op;
+    if (listing->request.contents != LIST_ALL && is_variable(view, op) &&
+        ++listing->variables > MOST_VARIABLES)
+        return;
+    if (op_is_work(op))
+        print_whereabouts(listing, op);
     printf("%9s  ", op->type == TAPE_OP_LAUNCH ? text_count(op->launch.number).text : "");
+    if (op_print_operator(view, op))
+        fputs(":  ", stdout);
     op_print(view, op);
     if (op->status == TAPE_STATUS_FAULTED)
         terminal_printf(STYLE_BAD, "  faulted");
@@ -49,7 +137,12 @@ static void print_event(struct view *view, const struct tape_event *event)
     for (uint32_t i = 0; i < op->scan_count; i++)
         overlapped |= op->scans[i].changed_chunks && op->scans[i].flags & TAPE_SCAN_SHARED;
     fputs(overlapped ? "  overlapped" : "", stdout);
-    puts(op->type == TAPE_OP_LAUNCH && op->snapshot_count ? "  values stored" : "");
+    fputs(op->type == TAPE_OP_LAUNCH && op->snapshot_count ? "  values stored" : "", stdout);
+    if (*view_context(view, op)->file) {
+        fputs("  from ", stdout);
+        op_print_line(view, op);
+    }
+    putchar('\n');
 }
 
 static void print_heading(const struct view *view)
@@ -111,6 +204,10 @@ static void print_totals(const struct view *view, const struct summary *summary)
         print_count(summary->unexplained, "sweep", "sweeps", " found writes that no operation ");
         printf("explains, the first during %s.\n", window_title(summary->first_unexplained).text);
     }
+    array_each (note, &summary->notes) {
+        text_print_safe(stdout, *note);
+        putchar('\n');
+    }
     const char *interruption = summary_interruption(view);
     if (interruption)
         terminal_printf(STYLE_UNSURE, "The log stops early: %s.\n", interruption);
@@ -119,6 +216,10 @@ static void print_totals(const struct view *view, const struct summary *summary)
 static bool print_culprit(struct view *view, const struct tape_op *op, struct error *error)
 {
     printf("\n  ");
+    if (op_print_whereabouts(view, op))
+        printf("\n  ");
+    if (op_print_source(view, op))
+        printf("\n  ");
     op_print(view, op);
     putchar('\n');
     if (op->type != TAPE_OP_LAUNCH)
@@ -131,8 +232,10 @@ static bool print_culprit(struct view *view, const struct tape_op *op, struct er
     return ok;
 }
 
-static bool print_ending(struct view *view, const struct summary *summary, struct error *error)
+static bool print_ending(struct listing *listing, struct error *error)
 {
+    struct view *view = &listing->view;
+    const struct summary *summary = &listing->summary;
     const char *path = tape_path(view->tape), *command = tape_run(view->tape)->command;
     const struct tape_op *culprit = summary->faulted ?: summary->unfinished;
     putchar('\n');
@@ -157,12 +260,16 @@ static bool print_ending(struct view *view, const struct summary *summary, struc
     else if (summary->unexplained)
         terminal_suggest_run("To find the writer", command, "record", "--sweep-launches",
                              window_flag(summary->first_unexplained).text, NULL);
+    else if (listing->request.contents == LIST_STEPS && listing->first_step)
+        terminal_suggest("To see one step", "show", path, process_flag(view).text, "--step",
+                         window_flag((struct launch_window){.last = listing->first_step}).text,
+                         NULL);
     else if (view->process->level != TAPE_LEVEL_CALLS && summary->operations[TAPE_OP_LAUNCH])
         terminal_suggest(
             "To see one launch", "show", path, process_flag(view).text, "--launch",
             window_flag((struct launch_window){.last = culprit && culprit->type == TAPE_OP_LAUNCH
                                                            ? culprit->launch.number
-                                                           : summary->first_launch})
+                                                           : listing->first_launch ?: summary->first_launch})
                 .text,
             NULL);
     else
@@ -171,24 +278,46 @@ static bool print_ending(struct view *view, const struct summary *summary, struc
     return true;
 }
 
-bool show_list_text(const struct tape *tape, size_t process, bool summary_only, struct error *error)
+static void print_step(__attribute__((unused)) const struct view *view, const struct step *step)
 {
-    struct view view;
-    struct summary summary = {0};
-    bool ok = view_open(&view, tape, process, error);
+    step_print(step);
+}
+
+static void print_omissions(const struct listing *listing)
+{
+    if (listing->variables > MOST_VARIABLES)
+        printf("%s lines about modules' variables are left out; --all has them.\n",
+               text_count(listing->variables - MOST_VARIABLES).text);
+    if (listing->request.contents == LIST_STEPS && !listing->first_step)
+        puts("There are no steps. They come from PyTorch's training loops, or from record "
+             "--step-range.");
+}
+
+bool show_list_text(const struct tape *tape, size_t process, struct list_request request,
+                    struct error *error)
+{
+    bool many = false;
+    if (request.contents == LIST_DEFAULT && !steps_are_many(tape, process, &many, error))
+        return false;
+    request.contents = many ? LIST_STEPS : request.contents;
+    struct listing listing = {
+        .request = request, .print_event = print_event, .print_step = print_step};
+    bool ok = view_open(&listing.view, tape, process, error);
     if (ok) {
-        print_heading(&view);
-        if (!summary_only)
+        print_heading(&listing.view);
+        if (request.contents == LIST_STEPS)
+            step_print_heading();
+        else if (request.contents != LIST_SUMMARY)
             terminal_printf(STYLE_FAINT, "\n   launch  operation\n");
-        ok = read_events(&view, summary_only ? NULL : print_event, &summary, error);
+        ok = list_events(&listing, error);
     }
     if (ok) {
         putchar('\n');
-        print_totals(&view, &summary);
-        ok = print_ending(&view, &summary, error);
+        print_totals(&listing.view, &listing.summary);
+        print_omissions(&listing);
+        ok = print_ending(&listing, error);
     }
-    summary_free(&summary);
-    view_close(&view);
+    close_listing(&listing);
     return ok;
 }
 
@@ -256,6 +385,10 @@ static json_t *event_json(struct view *view, const struct tape_event *event)
         json_put(object, "name", json_text(event->range->name));
         json_put(object, "thread", json_count(event->range->thread));
         return object;
+    case TAPE_EVENT_NOTE:
+        object = typed_object("note");
+        json_put(object, "text", json_text(event->note->text));
+        return object;
     default:
         return NULL;
     }
@@ -267,11 +400,17 @@ static void print_json(const struct view *view, json_t *object)
     json_print_line(object);
 }
 
-static void print_event_json(struct view *view, const struct tape_event *event)
+static void print_event_json(struct listing *listing, const struct tape_event *event)
 {
-    json_t *object = event_json(view, event);
+    json_t *object = event_json(&listing->view, event);
     if (object)
-        print_json(view, object);
+        print_json(&listing->view, object);
+}
+
+static void print_step_json(const struct view *view, const struct step *step)
+{
+    if (step->number)
+        print_json(view, step_json(view, step));
 }
 
 static json_t *process_json(const struct tape_process *process)
@@ -321,18 +460,19 @@ static json_t *summary_json(struct view *view, const struct summary *summary)
     return object;
 }
 
-bool show_list_json(const struct tape *tape, size_t process, bool summary_only, struct error *error)
+bool show_list_json(const struct tape *tape, size_t process, struct list_request request,
+                    struct error *error)
 {
-    struct view view;
-    struct summary summary = {0};
-    bool ok = view_open(&view, tape, process, error);
-    if (ok) {
-        print_json(&view, process_json(view.process));
-        ok = read_events(&view, summary_only ? NULL : print_event_json, &summary, error);
-    }
-    if (ok)
-        print_json(&view, summary_json(&view, &summary));
-    summary_free(&summary);
-    view_close(&view);
+    struct listing listing = {
+        .request = request, .print_event = print_event_json, .print_step = print_step_json};
+    struct view *view = &listing.view;
+    bool is_whole = request.contents != LIST_STEPS && request.contents != LIST_ONE_STEP;
+    bool ok = view_open(view, tape, process, error);
+    if (ok && is_whole)
+        print_json(view, process_json(view->process));
+    ok = ok && list_events(&listing, error);
+    if (ok && is_whole)
+        print_json(view, summary_json(view, &listing.summary));
+    close_listing(&listing);
     return ok;
 }

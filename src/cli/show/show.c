@@ -7,8 +7,11 @@
 static const struct command_option show_options[] = {
     {"launch", 0, "N", "one launch in full: arguments, last writers and changed values"},
     {"nan", 0, NULL, "the first operation that wrote a NaN, and the first infinity"},
+    {"steps", 0, NULL, "a line for each step of the program, which a large run gets anyway"},
+    {"step", 0, "N", "the operations of one step"},
     {"summary", 0, NULL, "the totals alone"},
-    {"all", 0, NULL, "of a watched run, every launch, kernel and hot spot"},
+    {"all", 0, NULL,
+     "every operation of a large run; of a watched one, every kernel and hot spot too"},
     {"json", 0, NULL, "one JSON object a line"},
     {0},
 };
@@ -49,6 +52,24 @@ static int show_nan(const struct tape *tape, size_t process, const struct argume
     return status;
 }
 
+static int show_list(const struct tape *tape, size_t process, const struct arguments *arguments)
+{
+    struct error error;
+    const char *step = arguments_get(arguments, "step");
+    struct list_request request = {.contents = step                                  ? LIST_ONE_STEP
+                                               : arguments_get(arguments, "steps")   ? LIST_STEPS
+                                               : arguments_get(arguments, "summary") ? LIST_SUMMARY
+                                               : arguments_get(arguments, "all")     ? LIST_ALL
+                                                                                 : LIST_DEFAULT};
+    if (step && !text_parse_count(step, &request.step, &error))
+        return command_failf("--step: %s", error.message);
+    if (step && !request.step)
+        return command_failf("--step: steps count from 1");
+    bool ok = (arguments_get(arguments, "json") ? show_list_json : show_list_text)(tape, process,
+                                                                                   request, &error);
+    return ok ? EXIT_SAME : command_fail(&error);
+}
+
 static bool asks_for_calls(const struct arguments *arguments)
 {
     for (const struct command_option *option = show_calls_options; option->name; option++)
@@ -57,19 +78,21 @@ static bool asks_for_calls(const struct arguments *arguments)
     return false;
 }
 
+static int asks_for_steps(const struct arguments *arguments)
+{
+    return !!arguments_get(arguments, "steps") + !!arguments_get(arguments, "step");
+}
+
 static int show_process(const struct tape *tape, size_t process, const struct arguments *arguments,
                         const struct type_overrides *types)
 {
     if (asks_for_calls(arguments))
         return show_calls(tape, process, arguments);
-    if (tape_process(tape, process)->level == TAPE_LEVEL_WATCH)
+    if (tape_process(tape, process)->level == TAPE_LEVEL_WATCH && !asks_for_steps(arguments))
         return show_watch(tape, process, arguments);
     if (arguments_get(arguments, "launch"))
         return show_one_launch(tape, process, arguments, types);
-    struct error error;
-    bool ok = (arguments_get(arguments, "json") ? show_list_json : show_list_text)(
-        tape, process, arguments_get(arguments, "summary"), &error);
-    return ok ? EXIT_SAME : command_fail(&error);
+    return show_list(tape, process, arguments);
 }
 
 static int show_tape(const struct tape *tape, const struct arguments *arguments,
@@ -102,10 +125,10 @@ static int show_tape(const struct tape *tape, const struct arguments *arguments,
 
 static int run_show(const struct arguments *arguments)
 {
-    if (!!arguments_get(arguments, "nan") + asks_for_calls(arguments) +
+    if (!!arguments_get(arguments, "nan") + asks_for_calls(arguments) + asks_for_steps(arguments) +
             !!arguments_get(arguments, "launch") >
         1)
-        return command_failf("show: give only one of --launch, --calls and --nan");
+        return command_failf("show: give only one of --launch, --calls, --nan, --steps and --step");
     struct error error;
     struct type_overrides types = {0};
     struct tape *tape = reading_from_arguments(arguments, &types, &error)
@@ -121,11 +144,11 @@ static int run_show(const struct arguments *arguments)
 COMMAND(show) = {
     .name = "show",
     .order = 20,
-    .usage = "TAPE [--launch N] [--calls] [--nan] [--json]",
+    .usage = "TAPE [--steps] [--step N] [--launch N] [--calls] [--nan] [--json]",
     .summary = "list a tape's operations, one launch, the calls or the first NaN",
-    .description =
-        "Lists every operation with what it wrote, then the totals and any fault. With --nan it "
-        "exits 1 if it finds a NaN, and 3 if it finds none but the tape has gaps.",
+    .description = "Lists every operation with what it wrote, or the steps of a large run, then "
+                   "the totals and any fault. With --nan it "
+                   "exits 1 if it finds a NaN, and 3 if it finds none but the tape has gaps.",
     .example = "kerntape show run.tape --launch 798",
     .options = {show_options, reading_options, process_options, show_calls_options},
     .min_words = 1,

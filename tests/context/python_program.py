@@ -1,0 +1,23 @@
+"""Launches from plain Python, and through a library. Its arguments are libraries to load first."""
+
+import ctypes
+import sys
+
+import device
+
+libraries = [ctypes.CDLL(path) for path in sys.argv[1:]]
+installed = {}
+exec(compile("def call(function, *words):\n    function(*words)\n",
+             "/venv/lib/site-packages/package.py", "exec"), installed)
+room = (ctypes.c_float * 1)()
+device.library.device_share(room, ctypes.c_size_t(4))
+values = ctypes.c_void_p(ctypes.addressof(room)), ctypes.c_float(0)
+words = b"stamp", 1, (ctypes.c_void_p * 2)(*map(ctypes.addressof, values))
+
+device.library.device_launch(*words)  # direct
+installed["call"](device.library.device_launch, *words)  # through a package
+for number in range(3):
+    exec(compile("\n" * number + "device.library.device_launch(*words)", f"cell{number}", "exec"))
+for name in ["cublasSscal_v2", "cublasSaxpy_v2"] * 2 * hasattr(libraries[0], "cublasSscal_v2"):
+    getattr(libraries[0], name)()
+device.library.device_launch(*words)
