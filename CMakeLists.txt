@@ -15,7 +15,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 
 # Lowest first: a layer links only to those before it.
-foreach(layer base tape code device capture analysis replay watch workflow hook cli)
+foreach(layer base tape code device capture flow analysis replay watch workflow hook cli)
   add_subdirectory(src/${layer})
 endforeach()
 

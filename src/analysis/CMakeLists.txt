@@ -1,1 +1,1 @@
-kerntape_layer(analysis kerntape_code_reading kerntape_code kerntape_tape)
+kerntape_layer(analysis kerntape_flow kerntape_code_reading kerntape_code kerntape_tape)

@@ -1,5 +1,17 @@
 #include "analysis/history.h"
 
+#include "flow/flow.h"
+
+static bool no_such_launch(const struct view *view, uint64_t launch, uint64_t last,
+                           struct error *error)
+{
+    if (launch && launch < last)
+        return error_set(error, "%s: launch %s was not recorded", tape_path(view->tape),
+                         text_count(launch).text);
+    return error_set(error, "%s: there is no launch %s: the tape has %s, counted from 1",
+                     tape_path(view->tape), text_count(launch).text, text_count(last).text);
+}
+
 bool view_seek_launch(struct view *view, uint64_t launch, const struct tape_op **op,
                       struct error *error)
 {
@@ -12,80 +24,92 @@ bool view_seek_launch(struct view *view, uint64_t launch, const struct tape_op *
             return true;
         last = MAX(last, (*op)->launch.number);
     }
-    if (status == READ_FAILED)
-        return false;
-    if (launch && launch < last)
-        return error_set(error, "%s: launch %s was not recorded", tape_path(view->tape),
-                         text_count(launch).text);
-    return error_set(error, "%s: there is no launch %s: the tape has %s, counted from 1",
-                     tape_path(view->tape), text_count(launch).text, text_count(last).text);
+    return status == READ_END && no_such_launch(view, launch, last, error);
 }
 
-bool op_is_aimed_at(const struct view *view, const struct tape_op *op, struct span extent)
+static int by_id(const void *left, const void *right)
 {
-    if (op->type == TAPE_OP_COPY)
-        return span_overlaps(extent, view_place_addresses(view, &op->copy.to, op->copy.extent));
-    if (op->type == TAPE_OP_SET)
-        return span_overlaps(extent, view_place_addresses(view, &op->set.to, op->set.extent));
-    bool beside = false;
-    for (uint32_t i = 0; op->type == TAPE_OP_LAUNCH && i < op->launch.pointer_count; i++) {
-        const struct tape_pointer *pointer = &op->launch.pointers[i];
-        struct span reach = view_addresses(
-            view, pointer->allocation,
-            (struct span){pointer->offset - pointer->before, pointer->offset + pointer->after});
-        if (span_overlaps(reach, extent))
-            return true;
-        beside |= reach.end + DIGEST_CHUNK_SIZE > extent.begin &&
-                  reach.begin < extent.end + DIGEST_CHUNK_SIZE;
-    }
-    return !beside;
+    uint64_t a = ((const struct wanted_op *)left)->id, b = ((const struct wanted_op *)right)->id;
+    return (a > b) - (a < b);
 }
 
-static bool note_writer(const struct view *view, const struct tape_op *op, struct span extent,
-                        struct last_writer *writer)
+bool view_fetch_ops(const struct view *view, struct wanted_op *wanted, size_t count,
+                    struct tape_reader **pass, struct error *error)
 {
-    /* A copy or set counts even if it wrote what was there already. */
-    bool wrote = op->type == TAPE_OP_COPY || op->type == TAPE_OP_SET, overlapped = false;
-    for (uint32_t i = 0; i < op->scan_count; i++) {
-        const struct tape_scan *scan = &op->scans[i];
-        if (scan->changed_chunks &&
-            span_overlaps(extent, view_addresses(view, scan->allocation, scan->changed))) {
-            wrote = true;
-            overlapped |= scan->flags & TAPE_SCAN_SHARED;
-        }
-    }
-    if (!wrote || !op_is_aimed_at(view, op, extent))
+    if (!count)
         return true;
-    free(writer->op);
-    *writer = (struct last_writer){tape_op_copy(op), overlapped};
-    /* Strings and patterns would not outlive this pass's reader. */
-    if (writer->op)
-        writer->op->stack = writer->op->fault = "";
-    if (writer->op && op->type == TAPE_OP_SET)
-        writer->op->set.pattern = bytes_of(NULL, 0);
-    return writer->op;
+    qsort(wanted, count, sizeof *wanted, by_id);
+    struct tape_reader *reader = *pass = tape_reader_open(view->tape, view->index, error);
+    bool ok = reader;
+    const struct tape_op *op = NULL;
+    for (size_t i = 0; ok && i < count; i++) {
+        while (ok && (!op || op->id < wanted[i].id)) {
+            enum read_status status = tape_next_op(reader, &op, error);
+            ok = status == READ_ITEM ||
+                 (status == READ_END &&
+                  error_set(error, "%s: changed while it was being read", tape_path(view->tape)));
+        }
+        struct tape_op *copy = *wanted[i].copy = ok ? tape_op_copy(op) : NULL;
+        ok = ok && (copy || error_no_memory(error));
+    }
+    return ok;
 }
 
-static bool find_writers(struct launch_history *history, struct error *error)
+/* Reads on to the launch, and leaves the flow as that launch found the memory. */
+static bool seek_step(struct view *view, struct flow *flow, uint64_t launch,
+                      const struct flow_step **step, struct error *error)
 {
-    /* The launch's own reader is past it, and must stay open for its names. */
-    struct view pass;
-    bool ok = view_open(&pass, history->view.tape, history->view.index, error);
-    for (const struct tape_op *op; ok;) {
-        enum read_status status = tape_next_op(pass.reader, &op, error);
-        ok = status != READ_FAILED;
-        if (status != READ_ITEM || op->id == history->op->id)
-            break;
-        for (size_t i = 0; ok && i < history->buffers.list.count; i++) {
-            const struct op_buffer *buffer = &history->buffers.list.items[i];
-            struct span own = span_intersect(buffer->extent, buffer->share);
-            ok = note_writer(&pass, op, span_is_empty(own) ? buffer->extent : own,
-                             &history->writers[i]) ||
-                 error_no_memory(error);
-        }
+    uint64_t last = 0;
+    enum read_status status;
+    while ((status = flow_next(flow, step, error)) == READ_ITEM) {
+        const struct tape_op *op = (*step)->op;
+        if (op->type == TAPE_OP_LAUNCH && op->launch.number == launch)
+            return true;
+        last = MAX(last, op->type == TAPE_OP_LAUNCH ? op->launch.number : 0);
     }
-    view_close(&pass);
+    return status == READ_END && no_such_launch(view, launch, last, error);
+}
+
+static bool find_writers(struct launch_history *history, const struct flow *flow,
+                         const struct flow_step *step, struct error *error)
+{
+    size_t count = history->buffers.list.count, found = 0;
+    struct wanted_op *wanted = calloc(count + 1, sizeof *wanted);
+    history->writers = calloc(count + 1, sizeof *history->writers);
+    bool ok = (wanted && history->writers) || error_no_memory(error);
+    for (size_t i = 0; ok && i < count; i++) {
+        struct op_buffer *buffer = &history->buffers.list.items[i];
+        const struct access *access =
+            buffer->pointer ? &step->accesses[buffer->pointer - history->op->launch.pointers]
+                            : NULL;
+        struct flow_writer writer = flow_last_writer(
+            flow,
+            access ? flow_own_area(step, access)
+                   : area_of_allocation(tape_allocation(history->view.reader, buffer->allocation)));
+        /* An input may share its chunk with the output, but has its own digest. */
+        buffer->written &= !access || access->writes;
+        history->writers[i].overlapped = writer.overlapped;
+        history->writers[i].fresh = access && access->fresh;
+        if (writer.stamp.op)
+            wanted[found++] = (struct wanted_op){writer.stamp.op, &history->writers[i].op};
+    }
+    ok = ok && view_fetch_ops(&history->view, wanted, found, &history->writers_pass, error);
+    free(wanted);
     return ok;
+}
+
+static bool read_history(struct launch_history *history, struct flow *flow, uint64_t launch,
+                         const struct type_overrides *types, struct error *error)
+{
+    const struct flow_step *step;
+    if (!seek_step(&history->view, flow, launch, &step, error) ||
+        !((history->op = tape_op_copy(step->op)) || error_no_memory(error)) ||
+        !op_buffers_find(&history->view, history->op, types, &history->buffers, error))
+        return false;
+    array_each (buffer, &history->buffers.list)
+        if (!op_buffer_guess_type(&history->view, history->op, buffer, error))
+            return false;
+    return find_writers(history, flow, step, error);
 }
 
 bool launch_history_read(const struct tape *tape, size_t process, uint64_t launch,
@@ -93,20 +117,12 @@ bool launch_history_read(const struct tape *tape, size_t process, uint64_t launc
                          struct error *error)
 {
     *history = (struct launch_history){0};
-    const struct tape_op *op;
-    if (!view_open(&history->view, tape, process, error) ||
-        !view_seek_launch(&history->view, launch, &op, error))
+    if (!view_open(&history->view, tape, process, error))
         return false;
-    history->op = tape_op_copy(op);
-    if (!history->op)
-        return error_no_memory(error);
-    if (!op_buffers_find(&history->view, history->op, types, &history->buffers, error))
-        return false;
-    array_each (buffer, &history->buffers.list)
-        if (!op_buffer_guess_type(&history->view, history->op, buffer, error))
-            return false;
-    history->writers = calloc(history->buffers.list.count + 1, sizeof *history->writers);
-    return history->writers ? find_writers(history, error) : error_no_memory(error);
+    struct flow *flow = flow_open(history->view.reader, history->view.process, true);
+    bool ok = flow ? read_history(history, flow, launch, types, error) : error_no_memory(error);
+    flow_close(flow);
+    return ok;
 }
 
 void launch_history_free(struct launch_history *history)
@@ -116,5 +132,6 @@ void launch_history_free(struct launch_history *history)
     free(history->writers);
     op_buffers_free(&history->buffers);
     free(history->op);
+    tape_reader_close(history->writers_pass);
     view_close(&history->view);
 }

@@ -21,7 +21,9 @@ MEMORY = ["device", "pool", "mapped", "managed", "pinned", "variable"]
 SWEEPS = ["routine", "settle", "resume"]
 GAPS = ["unfollowed", "paused", "stopped", "snapshot"]
 UNKNOWN, POINTER, SCALAR, STRUCT = range(4)
-WHOLE_ARGUMENT, BOUNDED = 1, 2
+WHOLE_ARGUMENT, BOUNDED, FRESH_POINTER = 1, 2, 8
+IN_BUFFER, FRESH_VALUE, NEIGHBOUR = 1, 2, 4
+SERIALIZED, HAS_VALUES, HAS_ORDER = 2, 8, 16
 PARTIAL, SHARED = 1, 2
 
 Number = namedtuple("Number", "type data")
@@ -71,10 +73,18 @@ class Buffer:
     size: int
     type: str = "float"
     bounded: bool = False
+    pool: bool = False  # without bounds, its pointer reaches the whole allocation
 
     def part(self, offset, size, **changes):
         """A tensor in it, as a framework's allocator would carve one."""
         return replace(self, offset=self.offset + offset, size=size, **{"bounded": True, **changes})
+
+    def piece(self, offset, size):
+        """A buffer in a pool that the program keeps itself, and whose bounds no one is told."""
+        return self.part(offset, size, bounded=False, pool=True)
+
+    def reach(self):
+        return replace(self, offset=0, size=self.allocation_size) if self.pool else self
 
     def of(self, type):
         return replace(self, type=type)
@@ -103,37 +113,46 @@ class Run:
     """One process. Each has its own addresses and thread ids.
 
     With `declared`, the runtime tells each argument's name and type, as OpenCL does; without, only
-    its size, as CUDA does.
+    its size, as CUDA does. Without `values`, it holds what a tape of format 1 does. With `ordered`,
+    streams are unordered unless the script has them wait.
     """
 
     count = 0
 
     def __init__(self, level="digest", fill=0, rank=-1, runtime="cuda", declared=True,
-                 serialized=False, start=0):
+                 serialized=False, start=0, values=True, ordered=False):
         self.pid = Run.count = Run.count + 1
         self.level, self.fill, self.declared = level, fill, declared
+        self.values, self.fresh, self.clocks, self.swept_op = values, set(), {}, 0
         self.lines, self.memory, self.kernels, self.modules = [], [], {}, {}
         self.ops = self.launches = self.swept = self.ranges = self.range_id = 0
         self.next_address = 0x7f0000000000 + (random.Random(self.pid).getrandbits(17) << 21)
         self.add("begin", pid=self.pid, rank=rank, level=LEVELS.index(level),
-                 fill=-1 if fill is None else fill, flags=2 * serialized, start=start,
+                 fill=-1 if fill is None else fill, start=start,
+                 flags=SERIALIZED * serialized + HAS_VALUES * values + HAS_ORDER * ordered,
                  runtime=text(runtime), command=b"./program")
 
     def add(self, what, **fields):
         self.lines.append(json.dumps({"do": what, **fields}, default=bytes.hex))
 
     def op(self, type, scans=(), writes=None, status="observed", overlapped=False, thread=0,
-           stream=0, store=False, fault="", **fields):
+           stream=0, store=False, fault="", measures=(), neighbours=(), **fields):
         self.ops += 1
+        self.clocks.setdefault(stream, {})[stream] = self.ops
         status = "unobserved" if self.level == "calls" else status
         ranges = spans(scans)
         sizes = {buffer.allocation: buffer.allocation_size for buffer in scans}
         flagged = [[id, begin, end, PARTIAL * (end - begin < sizes[id]) + SHARED * overlapped]
                    for id, begin, end in ranges]
+        values = [[each.allocation, IN_BUFFER * each.bounded + FRESH_VALUE * self.is_fresh(each)
+                   + NEIGHBOUR * (each in neighbours), each.offset, each.size]
+                  for each in dict.fromkeys([*measures, *neighbours])]
+        self.fresh -= {(each.allocation, each.offset) for each in measures}
         stored = store or (self.level == "full" and type in ("launch", "copy", "set"))
         self.add("op", type=OPS.index(type), id=self.ops, thread=100 * self.pid + thread,
                  stream=stream, range=self.range_id, status=STATUSES.index(status),
                  fault=text(fault), scans=flagged if status == "observed" else [],
+                 values=values if self.values and status == "observed" else [],
                  writes=self.listed(writes or {}), **{"stores": ranges * stored, **fields})
 
     @staticmethod
@@ -151,21 +170,42 @@ class Run:
         self.op("alloc", [buffer] * (kind != "pinned"), {buffer: contents or b""}, allocation=id)
         return buffer
 
+    def hand_out(self, tensor):
+        """A framework's allocator begins a new life in these bytes."""
+        self.fresh.add((tensor.allocation, tensor.offset))
+        return tensor
+
+    def take_back(self, tensor):
+        self.add("release", allocation=tensor.allocation, offset=tensor.offset, size=tensor.size)
+
+    def is_fresh(self, buffer):
+        return self.values and (buffer.allocation, buffer.offset) in self.fresh
+
+    def wait(self, stream, other):
+        """Stream 0 is the host."""
+        for awaited, op in list(self.clocks.get(other, {}).items()):
+            clock = self.clocks.setdefault(stream, {})
+            clock[awaited] = max(op, clock.get(awaited, 0))
+            self.add("wait", stream=stream, other=awaited, op=op)
+
     def upload(self, to, data, **options):
-        self.op("copy", [replace(to, size=len(data))], {to: data}, to=[to.allocation, to.offset],
-                size=len(data), **options)
+        to = replace(to, size=len(data))
+        self.op("copy", [to], {to: data}, to=[to.allocation, to.offset], size=len(data),
+                measures=[to], **options)
 
     def download(self, source, **options):
         self.op("copy", source=[source.allocation, source.offset], size=source.size,
+                measures=[source],
                 stores=spans([source]) * (self.level == "full"), **options)
 
     def copy(self, to, source, data, **options):
         self.op("copy", [to], {to: data}, to=[to.allocation, to.offset],
-                source=[source.allocation, source.offset], size=len(data), **options)
+                source=[source.allocation, source.offset], size=len(data),
+                measures=[replace(to, size=len(data))], **options)
 
     def set(self, to, byte, **options):
         self.op("set", [to], {to: bytes([byte]) * to.size}, to=[to.allocation, to.offset],
-                size=to.size, pattern=bytes([byte]), **options)
+                size=to.size, pattern=bytes([byte]), measures=[to], **options)
 
     def pack_arguments(self, arguments):
         """An argument is a Buffer, a Number, or a struct: a list of those and of bytes."""
@@ -177,8 +217,10 @@ class Run:
             for member in [value] if whole else value:
                 if isinstance(member, Buffer):
                     flags = WHOLE_ARGUMENT * whole + BOUNDED * member.bounded
-                    pointers.append([len(block), flags, member.allocation, member.offset, 0,
-                                     member.size])
+                    flags += FRESH_POINTER * self.is_fresh(member)
+                    before = member.offset - member.reach().offset
+                    pointers.append([len(block), flags, member.allocation, member.offset, before,
+                                     member.reach().size - before])
                 block += getattr(member, "address", getattr(member, "data", member))
             kind = POINTER if isinstance(value, Buffer) else SCALAR if whole else STRUCT
             type = value.type + "*" * (kind == POINTER) if whole else ""
@@ -208,7 +250,10 @@ class Run:
         if on_host:
             self.op("host_write", on_host, thread=options.get("thread", 0))
         self.launches += 1
-        self.op("launch", given if reads is None else reads, writes, number=self.launches,
+        reads = given if reads is None else reads
+        scans = [each.reach() for each in [*reads, *options.get("neighbours", ())]]
+        self.op("launch", scans, writes, number=self.launches,
+                measures=[each for each in given if each.bounded and each in reads],
                 kernel=self.kernel(symbol, layout, code), shape=[*grid, block, shared],
                 parameters=parameters, pointers=pointers, **options)
 
@@ -217,8 +262,10 @@ class Run:
 
     def sweep(self, why="routine"):
         self.op("sweep", [buffer for buffer, kind in self.memory if kind != "pinned"],
-                why=SWEEPS.index(why), first=self.swept + 1, last=self.launches)
-        self.swept = self.swept if why == "settle" else self.launches
+                why=SWEEPS.index(why), first=self.swept + 1, last=self.launches,
+                since=self.swept_op)
+        if why != "settle":
+            self.swept, self.swept_op = self.launches, self.ops
 
     def gap(self, reason="an image was written", why="unfollowed"):
         self.op("gap", why=GAPS.index(why), reason=text(reason))

@@ -61,17 +61,23 @@ static struct memory *memory_of(uint32_t id)
     return &memories.items[id - 1];
 }
 
+static const struct tape_allocation *memory_at(uint64_t word)
+{
+    for (size_t n = 0; word >> 40 && !(word >> 47) && n < memories.count; n++)
+        if (word - memories.items[n].tape.address <= memories.items[n].tape.size)
+            return &memories.items[n].tape;
+    return NULL;
+}
+
 static uint64_t portable_digest(struct bytes chunk, uint64_t digest)
 {
     for (size_t i = 0; i < chunk.size / sizeof(uint64_t); i++) {
         uint64_t word;
         memcpy(&word, chunk.data + i * sizeof word, sizeof word);
-        for (size_t n = 0; word >> 40 && !(word >> 47) && n < memories.count; n++) {
-            const struct tape_allocation *to = &memories.items[n].tape;
-            if (word - to->address <= to->size)
-                digest += digest_word(digest_portable_word(word - to->address, to->size), i) -
-                          digest_word(word, i);
-        }
+        const struct tape_allocation *to = memory_at(word);
+        if (to)
+            digest += digest_word(digest_portable_word(word - to->address, to->size), i) -
+                      digest_word(word, i);
     }
     return digest;
 }
@@ -114,6 +120,21 @@ static void scan_all(const json_t *list, struct tape_op *op)
         for (uint64_t at = scan->read.begin; at < scan->read.end; at += DIGEST_CHUNK_SIZE)
             scan_chunk(scan, (struct span){at, MIN(at + DIGEST_CHUNK_SIZE, scan->read.end)});
     }
+}
+
+static struct tape_value measure(const json_t *item)
+{
+    struct tape_value value = {ITEM(0), ITEM(1), ITEM(2), .size = ITEM(3)};
+    struct bytes bytes = bytes_of(memory_of(value.allocation)->bytes + value.offset, value.size);
+    value.digest = value.portable = digest_value(bytes);
+    for (size_t i = 0; i < bytes.size / sizeof(uint64_t); i++) {
+        uint64_t word;
+        memcpy(&word, bytes.data + i * sizeof word, sizeof word);
+        if (memory_at(word))
+            value.portable += digest_value_word(DIGEST_ANY_ADDRESS, i) - digest_value_word(word, i);
+    }
+    digest_count_specials(bytes, value.specials);
+    return value;
 }
 
 static void write_all(const json_t *list)
@@ -170,7 +191,8 @@ static void describe(const json_t *line, struct tape_op *op)
     else if (op->type == TAPE_OP_SET)
         op->set = (struct tape_set){place_from(FIELD("to")), extent, bytes_from(FIELD("pattern"))};
     else if (op->type == TAPE_OP_SWEEP)
-        op->sweep = (struct tape_sweep){NUMBER("why"), 0, NUMBER("first"), NUMBER("last")};
+        op->sweep =
+            (struct tape_sweep){NUMBER("why"), NUMBER("since"), NUMBER("first"), NUMBER("last")};
     else if (op->type == TAPE_OP_GAP)
         op->gap = (struct tape_gap){NUMBER("why"), text_from(FIELD("reason"))};
     else
@@ -193,6 +215,8 @@ static void add_op(const json_t *line)
                          .fault = text_from(FIELD("fault")),
                          .snapshots = snapshots};
     describe(line, &op);
+    if (FIELD("offered"))
+        op.copy.offered = digest_value(bytes_from(FIELD("offered")));
     tape_write_op(writer, &op);
     for (const json_t *item; (item = json_array_get(FIELD("stores"), op.snapshot_count));) {
         struct tape_snapshot *snapshot = &snapshots[op.snapshot_count++];
@@ -201,6 +225,10 @@ static void add_op(const json_t *line)
     }
     write_all(FIELD("writes"));
     scan_all(FIELD("scans"), &op);
+    struct tape_value *values = take(json_array_size(FIELD("values")) * sizeof *values);
+    op.values = values;
+    for (const json_t *item; (item = json_array_get(FIELD("values"), op.value_count));)
+        values[op.value_count++] = measure(item);
     for (uint32_t i = 0; op.scan_count && i < op.snapshot_count; i++)
         snapshots[i].after = store(&snapshots[i]);
     if (op.snapshot_count)
@@ -286,6 +314,13 @@ static void follow(const char *folder, const json_t *line)
         tape_write_range(writer, &(struct tape_range){.id = NUMBER("id"),
                                                       .parent = NUMBER("parent"),
                                                       .name = text_from(FIELD("name"))});
+    else if (strcmp(what, "wait") == 0)
+        tape_write_order(writer, &(struct tape_order){
+                                     NUMBER("stream"),
+                                     &(struct tape_precedent){NUMBER("other"), NUMBER("op")}, 1});
+    else if (strcmp(what, "release") == 0)
+        tape_write_release(
+            writer, &(struct tape_release){NUMBER("allocation"), NUMBER("offset"), NUMBER("size")});
     else if (strcmp(what, "write") == 0)
         write_all(FIELD("writes"));
     else if (strcmp(what, "op") == 0)

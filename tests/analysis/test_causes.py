@@ -40,6 +40,7 @@ First difference at launch 2 of 3, after 1 equal launch
   scale  <<<4, 256>>>  stream 0
   Same code and inputs, different result: the kernel is not deterministic.
   argument 1 (x) -> allocation 1: 4 KiB written
+  The difference reaches the host.
 
 To see the values:  kerntape record --launch 2 -- ./program
 """)
@@ -122,7 +123,7 @@ To see the values:  kerntape record --launch 2 -- ./program
             x, y = run.alloc(8192), run.alloc()
             run.upload(x, noise(0, 8192))
             run.launch("take", {"x": x.part(256 * changed, 4096), "y": y}, {y: noise(changed)})
-        self.assert_first(*self.both(program), launch=1, cause="launch", detail="placement",
+        self.assert_first(*self.both(program), launch=1, cause="launch", detail="other_buffer",
                           argument=0)
 
     def test_other_buffer(self):
@@ -131,7 +132,8 @@ To see the values:  kerntape record --launch 2 -- ./program
             for number, x in enumerate(inputs):
                 run.upload(x, noise(number))
             run.launch("take", {"x": inputs[changed], "y": y}, {y: noise(changed)})
-        self.assert_first(*self.both(program), launch=1, cause="launch", detail="placement")
+        self.assert_first(*self.both(program), launch=1, cause="launch", detail="other_buffer",
+                          certain=True)
 
     def test_fault_in_one_run(self):
         tapes = self.against(None, status="faulted", fault="illegal address")

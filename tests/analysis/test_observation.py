@@ -210,7 +210,8 @@ class NeverAFalseSame(script.TestCase):
             run.launch("step", {"x": x}, {x: noise(wrong, 100)})
             run.download(x.part(0, 100))
             run.set(x, 7)
-        self.assert_inconclusive(*self.both(program, fill=None), because="fill")
+        self.assert_first(*self.both(program, fill=None), launch=1, certain=False)
+        self.assert_inconclusive(*self.both(program, fill=None, values=False), because="fill")
 
     def test_tolerance_without_values(self):
         tapes = self.both(lambda run, wrong: steps(run, 1, 2, run.alloc(), wrong))

@@ -49,6 +49,10 @@ class Recording:
                 if chance.random() < sweeping:
                     self.run.sweep()
 
+    def read_back(self):
+        for (thread, _), tensor in sorted(self.tensors.items()):
+            self.run.download(tensor, thread=thread, stream=thread)
+
     def tune(self, step):
         scratch = self.run.alloc(128 + 8 * self.run.pid)
         for trial in range(self.chance.randint(1, 4)):
@@ -87,6 +91,8 @@ class RandomPrograms(script.TestCase):
             missing, tuning = (chance.sample([share, 0], 2) for share in (misses, 0.1))
             a = Recording(program, arena, chance, planted, None, missing[0], tuning[0])
             b = Recording(program, arena, chance, planted, cause, missing[1], tuning[1])
+            if cause == "sequence":
+                a.read_back(), b.read_back()
             yield seed, cause, a, b, (self.save(a.run), self.save(b.run))
 
     def test_equal_runs_are_the_same(self):
@@ -97,13 +103,17 @@ class RandomPrograms(script.TestCase):
 
     def test_the_planted_change_is_named(self):
         for seed, cause, a, b, tapes in self.cases(True, 0):
+            # Another kernel matters only if something is computed from what it wrote.
+            if cause == "sequence" and a.values == b.values:
+                continue
             with self.subTest(seed=seed):
-                first = self.assert_first(*tapes, operation=a.operation, cause=cause, certain=True)
+                first = self.assert_first(*tapes, operation=a.operation, cause=cause)
+                self.assertTrue(first["certain"] or cause == "sequence", first)
                 self.assertEqual(first["in_b"]["operation"], b.operation)
 
     def test_a_missed_write_blames_no_other_launch(self):
         # In these the runs are out of step, and the write is overwritten after it was read.
-        for seed, cause, a, b, tapes in self.cases(True, 0.2, also=(170, 251, 275, 429)):
+        for seed, cause, a, b, tapes in self.cases(True, 0.2, also=(170, 251, 275, 429, 483, 544, 793)):
             if a.values == b.values:
                 continue
             with self.subTest(seed=seed):

@@ -1,6 +1,6 @@
 /* Pairing the processes of two tapes, and choosing the one that differed first. */
+#include "analysis/diff/align/keys.h"
 #include "analysis/diff/differ.h"
-#include "analysis/diff/keys.h"
 #include "analysis/summary.h"
 
 enum {
@@ -89,9 +89,11 @@ static bool judge_lone(struct diff_process *process, int side, struct error *err
                 op_describe_unobserved(view, ops[side], process->reason, sizeof process->reason);
             continue;
         }
-        if (!(process->first = finding_create(DETAIL_EXTRA_PROCESS, ops)))
+        if (!array_reserve(&process->origins, 1) ||
+            !(process->first = finding_create(DETAIL_EXTRA_PROCESS, ops)))
             return error_no_memory(error);
-        process->first->certain = true;
+        array_push(&process->origins, process->first);
+        process->first->certain = process->has_work = true;
         *process->reason = '\0';
     }
     process->unobserved_side = side;
@@ -126,13 +128,16 @@ static bool comes_first(const struct diff_process *a, const struct diff_process 
 
 static void close_process(struct diff_process *process)
 {
-    finding_free(process->first);
+    array_each (origin, &process->origins)
+        finding_free(*origin);
+    array_free(&process->origins);
     finding_free(process->suspect);
     array_free(&process->growth);
     for (int side = 0; side < 2; side++) {
         array_each (op, &process->extras[side].listed)
             free(*op);
         array_free(&process->extras[side].listed);
+        tape_reader_close(process->second_passes[side]);
         view_close(&process->views[side]);
     }
     *process = (struct diff_process){0};
@@ -181,6 +186,38 @@ static bool add_process(struct diff_result *result, const size_t indexes[2],
     return true;
 }
 
+/* Runs that did nothing, or failed before any launch, are alike in nothing that was asked about. */
+static void doubt_empty_runs(struct diff_result *result)
+{
+    bool has_work = false, has_launches = false;
+    for (size_t i = 0; i < result->process_count; i++) {
+        has_work |= result->processes[i].has_work;
+        has_launches |= result->processes[i].equal_launches > 0;
+    }
+    struct diff_process *process = result->decisive;
+    int side = tape_run(result->tapes[0])->exit_status ? 0 : 1;
+    int status = tape_run(result->tapes[side])->exit_status;
+    if (has_launches || (has_work && !status))
+        return;
+    process->verdict = DIFF_INCONCLUSIVE;
+    process->unobserved_side = side;
+    if (status)
+        snprintf(process->reason, sizeof process->reason,
+                 "%s ended with status %d before any launch that could be compared",
+                 tape_path(result->tapes[side]), status);
+    else
+        snprintf(process->reason, sizeof process->reason,
+                 "neither tape holds a launch, a copy or a set");
+}
+
+struct finding *diff_first_to_reach_host(const struct diff_process *process)
+{
+    array_each (origin, &process->origins)
+        if ((*origin)->reaches_host)
+            return *origin;
+    return NULL;
+}
+
 bool diff_tapes(struct tape *a, struct tape *b, const struct diff_options *options,
                 struct diff_result *result, struct error *error)
 {
@@ -188,6 +225,8 @@ bool diff_tapes(struct tape *a, struct tape *b, const struct diff_options *optio
     *result = (struct diff_result){
         .tapes = {a, b},
         .tolerance = options->tolerance,
+        .ignore = options->ignore,
+        .within_windows = options->within_windows,
         .processes = calloc(counts[0] + counts[1] + 1, sizeof *result->processes)};
     struct opening *all = calloc(counts[0] + counts[1] + 1, sizeof *all);
     if (!all || !result->processes) {
@@ -207,6 +246,8 @@ bool diff_tapes(struct tape *a, struct tape *b, const struct diff_options *optio
         ok = openings[1][i].partner != NO_PROCESS ||
              add_process(result, (size_t[]){NO_PROCESS, i}, options, error);
     free(all);
+    if (ok && result->decisive && result->decisive->verdict == DIFF_SAME)
+        doubt_empty_runs(result);
     result->verdict = result->decisive ? result->decisive->verdict : DIFF_INCONCLUSIVE;
     return ok;
 }

@@ -1,7 +1,8 @@
-/* Where two runs first differ, and why. In every pair, index 0 is A and 1 is B. */
+/* Where two runs differ, and why. In every pair, index 0 is A and 1 is B. */
 #pragma once
 
 #include "analysis/diff/finding.h"
+#include "base/selector.h"
 
 enum diff_verdict {
     DIFF_SAME,
@@ -40,7 +41,9 @@ struct diff_step {
 struct diff_options {
     struct tolerance tolerance;
     const struct type_overrides *types; /* may be null */
-    /* Sees every step, in A's order. With a visitor or a tolerance, the diff runs to the end. */
+    const struct selector *ignore;      /* targets the kernels whose own differences do not count */
+    bool within_windows;                /* what lies outside the recorded windows does not count */
+    /* Sees every step, in A's order. */
     void (*visit)(const struct diff_step *step, void *context);
     /* Called now and then with the operations read so far. */
     void (*progress)(uint64_t operations, void *context);
@@ -48,6 +51,7 @@ struct diff_options {
 };
 
 #define DIFF_MAX_EXTRAS 20
+#define DIFF_MAX_ORIGINS 256
 #define DIFF_MAX_ERROR_POINTS 4096
 
 /* What only one run did, up to the first difference. */
@@ -61,6 +65,7 @@ enum diff_remedy {
     REMEDY_NONE,
     REMEDY_VALUES,
     REMEDY_FILL,
+    REMEDY_BOUNDS, /* buffers that are allocations of their own; failing that, values */
 };
 
 /* One process of each run. */
@@ -68,11 +73,14 @@ struct diff_process {
     struct view views[2]; /* `reader` is null where a run has no such process */
     int32_t rank;
     enum diff_verdict verdict;
-    /* Set if different. If inconclusive, it may hold a mismatch that could not be judged. */
-    struct finding *first;
-    struct finding *suspect; /* a mismatch that may have come before `first`, or null */
-    char reason[320];        /* why it is inconclusive */
-    int unobserved_side;     /* the run that the reason is about */
+    ARRAY(struct finding *) origins; /* those that no earlier difference explains, in order */
+    bool more_origins;               /* than there was room for */
+    struct finding *first;           /* of the origins; null unless the runs differ */
+    struct finding *suspect;         /* a mismatch before that which could not be judged, or null */
+    bool ignored;                    /* a kernel that is ignored did differ */
+    bool has_work;
+    char reason[320];    /* why it is inconclusive */
+    int unobserved_side; /* the run that the reason is about */
     enum diff_remedy remedy;
     uint64_t launches[2];
     uint64_t equal_launches;     /* before the first difference */
@@ -80,6 +88,7 @@ struct diff_process {
     struct diff_extras extras[2];
     /* Launches whose values differ at all. Past the limit, neighbours give way to the worse one. */
     ARRAY(struct error_point) growth;
+    struct tape_reader *second_passes[2]; /* for the strings of the races' other operations */
 };
 
 struct diff_result {
@@ -90,12 +99,17 @@ struct diff_result {
     size_t process_count;
     /* The one that differed first, else an inconclusive one, else the first. Null with none. */
     struct diff_process *decisive;
+    const struct selector *ignore;
+    bool within_windows;
 };
 
 /* The tapes must outlive the result. Free it after a failure too. */
 bool diff_tapes(struct tape *a, struct tape *b, const struct diff_options *options,
                 struct diff_result *result, struct error *error);
 void diff_result_free(struct diff_result *result);
+
+/* The first origin whose difference reaches the host, or null. */
+struct finding *diff_first_to_reach_host(const struct diff_process *process);
 
 /* The operations of a finding, for stored_walk. */
 static inline struct op_pair diff_pair(struct diff_process *process, const struct finding *finding)

@@ -1,147 +1,135 @@
-/* The pass over one process of each run: pairs go to the judge, and all else to the ledger. */
+/* The pass over one process of each run. */
 #include "analysis/diff/differ.h"
 
+#include "analysis/diff/candidates.h"
+#include "analysis/diff/explain.h"
+#include "analysis/diff/trace.h"
 #include "analysis/summary.h"
 
 enum {
     PROGRESS_STEPS = 16384
 };
 
-/* How the changes of an operation that only one run has enter the ledger. */
-struct lone_change {
-    enum diff_detail detail;
-    unsigned excuses;
-    bool suspicious;
+struct pass {
+    struct differ differ;
+    size_t index; /* of the process */
+    struct aligner *aligner;
+    struct tracer tracer;
+    uint64_t latest_paired[2]; /* operations */
+    uint64_t latest_pair_step;
+    struct map extra_since; /* by kind of work: the step, from 1, at which it was first extra */
 };
 
-static struct lone_change classify(const struct differ *differ, int side, const struct tape_op *op,
-                                   uint32_t allocation)
+static bool has_diverged(const struct differ *differ)
 {
-    const struct view *view = &differ->process->views[side];
-    bool on_host = view_is_host_memory(view, allocation);
-    if (op->type == TAPE_OP_HOST_WRITE)
-        return (struct lone_change){DETAIL_HOST_BYTES, EXCUSE_HOST, true};
-    if (op->type == TAPE_OP_SWEEP && on_host)
-        return (struct lone_change){DETAIL_HOST_BYTES, EXCUSE_HOST,
-                                    tape_allocation(view->reader, allocation)->kind ==
-                                        TAPE_MEMORY_MANAGED};
-    if (op->type == TAPE_OP_SWEEP && op->sweep.reason == TAPE_SWEEP_RESUME)
-        return (struct lone_change){DETAIL_UNEXPLAINED_WRITE, EXCUSE_GAP, true};
-    if (op->type == TAPE_OP_SWEEP)
-        return (struct lone_change){DETAIL_UNEXPLAINED_WRITE, 0, true};
-    if (op->type == TAPE_OP_COPY && on_host)
-        return (struct lone_change){DETAIL_EXTRA_OPERATION, EXCUSE_HOST, false};
-    return (struct lone_change){DETAIL_EXTRA_OPERATION, differ->has_gap[!side] ? EXCUSE_GAP : 0,
-                                true};
+    array_each (candidate, &differ->blame.confirmed)
+        if (!(*candidate)->assumed && !(*candidate)->ignored)
+            return true;
+    return false;
 }
 
-/* Once the runs have diverged, only a write that may be older than that is of interest. */
-static bool may_come_first(const struct differ *differ, int side, const struct tape_op *op)
-{
-    const struct finding *first = differ->process->first;
-    return !first ||
-           (op->type == TAPE_OP_SWEEP && op->sweep.first_launch <= first->windows[side].last);
-}
-
-static bool add_lone_change(struct differ *differ, int side, const struct tape_op *op,
-                            const struct tape_scan *scan)
-{
-    struct lone_change change = classify(differ, side, op, scan->allocation);
-    struct digests delta = {scan->delta, scan->portable_delta};
-    struct doubt added = {.span = scan->changed,
-                          .debt = side ? digests_less((struct digests){0}, delta) : delta,
-                          .excuses = change.excuses,
-                          .matters =
-                              !op_is_work(op) || differ->past_partner ||
-                              view_is_host_memory(&differ->process->views[side], scan->allocation)},
-                 *doubt;
-    added.changed_in[side] = true;
-    if (!differ_doubt(differ, side, scan->allocation, added, &doubt))
-        return false;
-    if (!doubt || !change.suspicious || !may_come_first(differ, side, op))
-        return true;
-    const struct tape_op *ops[2] = {0};
-    ops[side] = op;
-    struct finding *suspect = doubt->suspect = differ_finding(differ, change.detail, ops);
-    if (!suspect)
-        return false;
-    suspect->allocations[side] = scan->allocation;
-    suspect->allocations[!side] = ledger_account(&differ->ledger, side, scan->allocation)->partner;
-    suspect->changed[side] = scan->changed;
-    suspect->certain = op_is_work(op);
-    suspect->overlapped = op->type == TAPE_OP_SWEEP && op->sweep.reason == TAPE_SWEEP_SETTLE;
-    return true;
-}
-
-static bool add_lone_changes(struct differ *differ, int side, const struct tape_op *op)
-{
-    /* A scan at a time, since the ledger settles a pair as soon as its digests agree. */
-    for (uint32_t i = 0; i < op->scan_count; i++) {
-        struct tape_op part = *op;
-        part.scans += i;
-        part.scan_count = 1;
-        ledger_apply(&differ->ledger, side, &part);
-        if (op->type != TAPE_OP_ALLOC && op->scans[i].changed_chunks &&
-            !add_lone_change(differ, side, op, &op->scans[i]))
-            return false;
-    }
-    return true;
-}
-
-static bool note_extra(struct differ *differ, int side, const struct tape_op *op)
+static bool list_extra(struct differ *differ, int side, const struct tape_op *op)
 {
     struct diff_extras *extras = &differ->process->extras[side];
-    if (differ->process->first)
-        return add_lone_changes(differ, side, op);
     *(op->type == TAPE_OP_LAUNCH ? &extras->launches : &extras->transfers) += 1;
-    if (extras->listed.count < DIFF_MAX_EXTRAS) {
-        struct tape_op *copy = tape_op_copy(op);
-        if (!copy || !array_push(&extras->listed, copy)) {
-            free(copy);
-            return error_no_memory(differ->error);
-        }
-    }
-    if (!differ->trailing && op->id > differ->latest_paired[side]) {
+    if (extras->listed.count == DIFF_MAX_EXTRAS)
+        return true;
+    struct tape_op *copy = tape_op_copy(op);
+    if (copy && array_push(&extras->listed, copy))
+        return true;
+    free(copy);
+    return false;
+}
+
+/*
+ * Work after the last pair means that one run goes on, unless it only reads back, or is of a kind
+ * that this run has slipped in all along.
+ */
+static bool note_trailing(struct pass *pass, int side, const struct tape_op *op, uint64_t name)
+{
+    struct differ *differ = &pass->differ;
+    uint64_t key = map_mix(name, (uint64_t)side), since = map_get(&pass->extra_since, key);
+    if (!since && !map_put(&pass->extra_since, key, differ->course.step + 1))
+        return false;
+    bool reads_back = op->type == TAPE_OP_COPY &&
+                      !view_is_device_place(&differ->process->views[side], &op->copy.to);
+    if (reads_back || (since && since <= pass->latest_pair_step) ||
+        op->id < pass->latest_paired[side])
+        return true;
+    struct candidate **trailing = &differ->blame.trailing;
+    if (!*trailing) {
         const struct tape_op *ops[2] = {0};
         ops[side] = op;
-        differ->trailing = differ_finding(differ, DETAIL_ENDS_EARLY, ops);
-        if (!differ->trailing)
-            return false;
-        differ->trailing->certain = true;
-    } else if (differ->trailing && !differ->trailing->ops[side] &&
-               op->id > differ->latest_paired[side]) {
-        differ->trailing->detail = DETAIL_OTHER_OPERATION;
-        differ->trailing->ops[side] = tape_op_copy(op);
+        if ((*trailing = candidate_create(differ, DETAIL_ENDS_EARLY, ops, 0)))
+            (*trailing)->has_own_cause = true;
+        return *trailing;
     }
-    return add_lone_changes(differ, side, op);
+    struct finding *finding = (*trailing)->finding;
+    if (finding->ops[side])
+        return true;
+    finding->detail = DETAIL_OTHER_OPERATION;
+    return (finding->ops[side] = tape_op_copy(op));
 }
 
-static bool note_substitution(struct differ *differ, const struct tape_op *const ops[2])
+static bool take_extra(struct pass *pass, const struct aligned *aligned)
 {
-    /* Around a gap, or among copies and sets, memory has to show that it mattered. */
-    if (!differ->process->first && !differ->has_gap[0] && !differ->has_gap[1] &&
-        ops[0]->type == TAPE_OP_LAUNCH && ops[1]->type == TAPE_OP_LAUNCH) {
-        struct finding *finding = differ_finding(differ, DETAIL_OTHER_OPERATION, ops);
-        if (!finding)
-            return false;
-        finding->certain = true;
-        differ_report(differ, finding);
-    }
-    return note_extra(differ, 0, ops[0]) && note_extra(differ, 1, ops[1]);
-}
-
-static bool note_pair(struct differ *differ, const struct op_pair *pair, enum step_outcome *outcome)
-{
-    finding_free(differ->trailing);
-    differ->trailing = NULL;
+    struct differ *differ = &pass->differ;
+    for (int side = 0; side < 2 && !has_diverged(differ); side++)
+        if (aligned->steps[side] &&
+            !(list_extra(differ, side, aligned->steps[side]->op) &&
+              note_trailing(pass, side, aligned->steps[side]->op, aligned->keys[side].name)))
+            return error_no_memory(differ->error);
     for (int side = 0; side < 2; side++)
-        differ->latest_paired[side] = MAX(differ->latest_paired[side], pair->ops[side]->id);
-    if (!differ_judge_pair(differ, pair, outcome))
+        if (aligned->steps[side] &&
+            !trace_extra(differ, side, aligned->steps[side], aligned->past_partner))
+            return false;
+    return true;
+}
+
+static bool take_pair(struct pass *pass, const struct aligned *aligned, struct diff_step *step)
+{
+    struct differ *differ = &pass->differ;
+    candidate_release(differ->blame.trailing);
+    differ->blame.trailing = NULL;
+    pass->latest_pair_step = differ->course.step;
+    for (int side = 0; side < 2; side++)
+        pass->latest_paired[side] = MAX(pass->latest_paired[side], step->pair.ops[side]->id);
+    struct step_pair pair = {{aligned->steps[0], aligned->steps[1]},
+                             step->pair,
+                             (uint64_t)1 << (aligned->keys[0].name >> 20) % 64};
+    if (!trace_pair(differ, &pass->tracer, &pair, &step->outcome))
         return false;
-    if (pair->ops[0]->type == TAPE_OP_LAUNCH && !differ->process->first) {
-        differ->equal_launches += *outcome != STEP_UNOBSERVED;
-        differ->process->tolerated_launches += *outcome == STEP_TOLERATED;
+    if (has_diverged(differ)) {
+        aligner_note_divergence(pass->aligner);
+    } else if (step->pair.ops[0]->type == TAPE_OP_LAUNCH) {
+        differ->course.equal_launches += step->outcome != STEP_UNOBSERVED;
+        differ->process->tolerated_launches += step->outcome == STEP_TOLERATED;
     }
+    return true;
+}
+
+static bool take_work(struct pass *pass, const struct aligned *aligned)
+{
+    struct differ *differ = &pass->differ;
+    const struct diff_options *options = differ->options;
+    struct view *views = differ->process->views;
+    struct diff_step step = {pass->index, differ->course.step, .pair.views = {&views[0], &views[1]},
+                             .outcome = aligned->substituted ? STEP_DIFFERENT : STEP_EXTRA};
+    for (int side = 0; side < 2; side++) {
+        const struct tape_op *op = step.pair.ops[side] =
+            aligned->steps[side] ? aligned->steps[side]->op : NULL;
+        if (op && op->type == TAPE_OP_LAUNCH)
+            differ->course.launches[side] = op->launch.number;
+    }
+    bool paired = step.pair.ops[0] && step.pair.ops[1] && !aligned->substituted;
+    if (!(paired ? take_pair(pass, aligned, &step) : take_extra(pass, aligned)))
+        return false;
+    differ->course.step++;
+    if (options->visit)
+        options->visit(&step, options->context);
+    if (options->progress && (differ->course.step % PROGRESS_STEPS == 0 ||
+                              (step.pair.ops[0] && step.pair.ops[0]->snapshot_count)))
+        options->progress(aligner_operations(pass->aligner, 0), options->context);
     return true;
 }
 
@@ -149,89 +137,103 @@ static void note_observation(struct differ *differ, int side, const struct tape_
 {
     struct diff_process *process = differ->process;
     char reason[sizeof process->reason];
-    if (op->status == TAPE_STATUS_OBSERVED || differ->has_gap[side] ||
+    bool is_pause = op->type == TAPE_OP_GAP && op->gap.kind == TAPE_GAP_PAUSED;
+    if (op->status == TAPE_STATUS_OBSERVED ||
+        (*process->reason && differ->course.blind_since && differ->course.has_gap[side]) ||
         !op_describe_unobserved(&process->views[side], op, reason, sizeof reason))
         return;
-    differ->has_gap[side] = true;
-    differ_note_reason(differ, side, reason);
+    differ->course.has_gap[side] = true;
+    /* After a pause all memory is read again. What is not followed may never be seen at all. */
+    if (!is_pause && !differ->course.blind_since)
+        differ->course.blind_since = differ->course.launches[0] + 1;
+    if (!is_pause || !differ->options->within_windows)
+        explain_note_reason(process, side, reason);
 }
 
-static bool take_step(struct differ *differ, const struct aligned *aligned)
+static bool take(struct pass *pass, const struct aligned *aligned)
 {
-    const struct diff_options *options = differ->options;
-    const struct tape_op *const *ops = aligned->ops;
-    struct view *views = differ->process->views;
-    struct diff_step step = {differ->process_index,
-                             differ->step++,
-                             {{&views[0], &views[1]}, {ops[0], ops[1]}},
-                             STEP_EXTRA};
+    struct differ *differ = &pass->differ;
+    int known = !aligned->steps[0];
+    if (!marks_catch_up(&differ->marks))
+        return error_no_memory(differ->error);
+    if (!(op_is_work(aligned->steps[known]->op) ? take_work(pass, aligned)
+                                                : trace_note(differ, known, aligned->steps[known])))
+        return false;
+    bool can_confirm =
+        differ->marks.awaits_reading && aligned->in_step && !differ->options->tolerance.given;
+    for (int side = 0; side < 2; side++) {
+        if (!aligned->steps[side])
+            continue;
+        note_observation(differ, side, aligned->steps[side]->op);
+        if (can_confirm && !trace_reads(differ, side, aligned->steps[side]->op))
+            return false;
+    }
+    return true;
+}
+
+static void count_extra_allocations(struct differ *differ)
+{
     for (int side = 0; side < 2; side++)
-        if (ops[side] && ops[side]->type == TAPE_OP_LAUNCH)
-            differ->latest_launch[side] = ops[side]->launch.number;
-    bool ok;
-    if (!ops[0] || !ops[1]) {
-        int side = !ops[0];
-        ok = !ops[side] || note_extra(differ, side, ops[side]);
-    } else if (aligned->substituted) {
-        step.outcome = STEP_DIFFERENT;
-        ok = note_substitution(differ, ops);
-    } else {
-        ok = note_pair(differ, &step.pair, &step.outcome);
-    }
-    if (ok && options->visit)
-        options->visit(&step, options->context);
-    if (options->progress &&
-        (differ->step % PROGRESS_STEPS == 0 || (ops[0] && ops[0]->snapshot_count)))
-        options->progress(aligner_operations(differ->aligner, 0), options->context);
-    return ok;
+        for (uint32_t id = 1; id < differ->marks.holdings[side].count; id++)
+            differ->process->extras[side].allocations +=
+                !marks_holding(&differ->marks, side, id)->used_at &&
+                marks_allocation(&differ->marks, side, id)->kind != TAPE_MEMORY_VARIABLE;
 }
 
-static bool run(struct differ *differ)
+static bool finish(struct pass *pass)
 {
-    struct aligned aligned;
-    enum read_status status;
-    while ((status = aligner_next(differ->aligner, &aligned, differ->error)) == READ_ITEM) {
-        const struct tape_op *op = aligned.ops[0] ?: aligned.ops[1];
-        differ->in_step = aligned.in_step;
-        differ->past_partner = aligned.past_partner;
-        if (!ledger_catch_up(&differ->ledger))
-            return error_no_memory(differ->error);
-        if (!(op_is_work(op) ? take_step(differ, &aligned)
-                             : add_lone_changes(differ, !aligned.ops[0], op)))
-            return false;
-        for (int side = 0; side < 2; side++) {
-            if (!aligned.ops[side])
-                continue;
-            note_observation(differ, side, aligned.ops[side]);
-            differ_note_reads(differ, side, aligned.ops[side]);
+    struct diff_process *process = pass->differ.process;
+    bool whole = true;
+    for (int side = 0; side < 2; side++) {
+        char reason[sizeof process->reason];
+        process->launches[side] = aligner_launches(pass->aligner, side);
+        if (view_describe_unobserved(&process->views[side], reason, sizeof reason)) {
+            whole = false;
+            explain_note_reason(process, side, reason);
         }
-        if (op_is_work(op) && !differ_note_inputs(differ))
-            return false;
     }
-    return status == READ_END &&
-           (ledger_catch_up(&differ->ledger) || error_no_memory(differ->error)) &&
-           differ_conclude(differ);
+    process->has_work = pass->differ.course.step > 0;
+    if (!(marks_catch_up(&pass->differ.marks) || error_no_memory(pass->differ.error)) ||
+        !explain(&pass->differ, whole))
+        return false;
+    if (!process->first)
+        count_extra_allocations(&pass->differ);
+    return true;
+}
+
+static bool both_have(const struct diff_process *process, enum tape_process_flag flag)
+{
+    return process->views[0].process->flags & process->views[1].process->flags & flag;
 }
 
 bool differ_run(struct diff_process *process, size_t index, const struct diff_options *options,
                 bool *quick, struct error *error)
 {
-    struct differ differ = {.options = options,
-                            .process = process,
-                            .process_index = index,
-                            .aligner = aligner_open(process->views, *quick, error),
-                            .ledger = {.views = process->views},
-                            .error = error};
-    bool ok = differ.aligner && run(&differ);
-    *quick = ok && *quick && !aligner_gave_up(differ.aligner);
-    aligner_close(differ.aligner);
-    ledger_free(&differ.ledger);
-    parameter_noise_free(&differ.noise);
-    finding_free(differ.unjudged);
-    finding_free(differ.fed_by);
-    finding_free(differ.trailing);
-    finding_free(differ.born_different);
-    array_free(&differ.mismatches);
-    stored_comparison_free(&differ.values);
+    struct pass pass = {.differ = {options, process, error,
+                                   .course = {.by_value = both_have(process, TAPE_HAS_VALUES),
+                                              .has_order = both_have(process, TAPE_HAS_ORDER)}},
+                        .index = index};
+    struct differ *differ = &pass.differ;
+    marks_init(&differ->marks, process->views);
+    pass.aligner = aligner_open(process->views, differ->course.by_value, *quick, error);
+    bool ok = pass.aligner;
+    differ->course.spans_runtimes = ok && aligner_spans_runtimes(pass.aligner);
+    for (struct aligned aligned; ok;) {
+        enum read_status status = aligner_next(pass.aligner, &aligned, error);
+        ok = status != READ_FAILED;
+        if (status != READ_ITEM)
+            break;
+        ok = take(&pass, &aligned);
+    }
+    bool gave_up = ok && aligner_gave_up(pass.aligner);
+    ok = ok && (gave_up || finish(&pass));
+    *quick = ok && *quick && !gave_up;
+    aligner_close(pass.aligner);
+    tracer_free(&pass.tracer);
+    marks_free(&differ->marks);
+    blame_free(&differ->blame);
+    map_free(&differ->course.habits);
+    parameter_noise_free(&differ->course.noise);
+    map_free(&pass.extra_since);
     return ok;
 }

@@ -9,6 +9,8 @@ static const struct {
     [DETAIL_ATTRIBUTE] = {"attribute", CAUSE_LAUNCH},
     [DETAIL_SCALAR] = {"scalar", CAUSE_LAUNCH},
     [DETAIL_PLACEMENT] = {"placement", CAUSE_LAUNCH},
+    [DETAIL_OTHER_BUFFER] = {"other_buffer", CAUSE_LAUNCH},
+    [DETAIL_SEED] = {"seed", CAUSE_LAUNCH},
     [DETAIL_CODE] = {"code", CAUSE_CODE},
     [DETAIL_OTHER_OPERATION] = {"other_operation", CAUSE_SEQUENCE},
     [DETAIL_EXTRA_OPERATION] = {"extra_operation", CAUSE_SEQUENCE},
@@ -16,6 +18,8 @@ static const struct {
     [DETAIL_EXTRA_PROCESS] = {"extra_process", CAUSE_SEQUENCE},
     [DETAIL_RESULT] = {"result", CAUSE_RESULT},
     [DETAIL_UNEXPLAINED_WRITE] = {"unexplained_write", CAUSE_RESULT},
+    [DETAIL_RACE] = {"race", CAUSE_RESULT},
+    [DETAIL_UNINITIALIZED] = {"uninitialized", CAUSE_RESULT},
     [DETAIL_FAULT] = {"fault", CAUSE_RESULT},
 };
 
@@ -74,6 +78,7 @@ struct finding *finding_copy(const struct finding *finding)
         struct finding whole = *finding;
         memcpy(whole.ops, copy->ops, sizeof whole.ops);
         whole.values = copy->values;
+        whole.with = NULL;
         *copy = whole;
     }
     return copy;
@@ -85,6 +90,7 @@ void finding_free(struct finding *finding)
         return;
     free(finding->ops[0]);
     free(finding->ops[1]);
+    free(finding->with);
     stored_comparison_free(&finding->values);
     free(finding);
 }

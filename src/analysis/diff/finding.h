@@ -1,6 +1,7 @@
 /* One difference between two runs. In every pair, index 0 is A and 1 is B. */
 #pragma once
 
+#include "analysis/diff/doubt.h"
 #include "analysis/values/stored.h"
 
 enum diff_cause {
@@ -17,7 +18,9 @@ enum diff_detail {
     DETAIL_SHAPE,             /* launch */
     DETAIL_ATTRIBUTE,         /* launch: a setting of the runtime's, and another result */
     DETAIL_SCALAR,            /* launch: `parameter` says which */
-    DETAIL_PLACEMENT,         /* launch: a pointer leads to another buffer or offset */
+    DETAIL_PLACEMENT,         /* launch: a pointer leads to another offset */
+    DETAIL_OTHER_BUFFER,      /* launch: a pointer leads to another buffer, with other contents */
+    DETAIL_SEED,              /* launch: a scalar that seeds a generator */
     DETAIL_CODE,              /* code */
     DETAIL_OTHER_OPERATION,   /* sequence */
     DETAIL_EXTRA_OPERATION,   /* sequence: one run only, and memory differs afterwards */
@@ -25,6 +28,8 @@ enum diff_detail {
     DETAIL_EXTRA_PROCESS,     /* sequence: the operation is its first */
     DETAIL_RESULT,            /* result */
     DETAIL_UNEXPLAINED_WRITE, /* result: a sweep found it */
+    DETAIL_RACE,              /* result: `with` is an operation that nothing orders with it */
+    DETAIL_UNINITIALIZED,     /* result: it can read bytes that nothing wrote, and those differ */
     DETAIL_FAULT,             /* result: the device failed in one run only */
 };
 
@@ -43,6 +48,7 @@ struct finding {
     struct tape_op *ops[2]; /* one is null where only one run has it */
     uint64_t step;          /* operations aligned before it */
     uint64_t equal_launches;
+    uint64_t launches_before; /* A's latest number, which is its own if it is a launch */
 
     /* Memory differs in any case. This says that this very operation is to blame. */
     bool certain;
@@ -50,11 +56,17 @@ struct finding {
     struct launch_window windows[2];
     bool overlapped; /* an unordered operation could reach the same memory */
     bool after_gap;  /* something unobserved came before it */
+    bool after_host; /* the host had got a difference by then, and may have made this from it */
+    bool guessed;    /* its cause rests on bytes whose meaning is not declared */
+    unsigned doubts; /* what stands in the way of certainty */
+    bool reaches_host;
+    struct tape_op *with; /* of a race, in run `with_side`; a HOST_WRITE for the host itself */
+    int with_side;
 
     uint32_t allocations[2]; /* where the write sets differ; 0 if that is not the difference */
     struct span changed[2];
-    struct parameter_difference parameter; /* with DETAIL_SCALAR and DETAIL_PLACEMENT */
-    uint32_t unknown_bytes; /* parameter bytes that differ too, and were taken for padding */
+    struct parameter_difference parameter; /* with a cause of CAUSE_LAUNCH */
+    uint32_t unknown_bytes; /* parameter bytes that differ too, and may or may not be padding */
     struct stored_comparison values; /* empty unless both runs stored them */
 };
 
@@ -70,6 +82,6 @@ static inline int finding_side(const struct finding *finding)
 
 /* A finding with copies of these operations. Null when memory runs out. */
 struct finding *finding_create(enum diff_detail detail, const struct tape_op *const ops[2]);
-/* Without its stored values. Null when memory runs out. */
+/* Without its stored values and `with`. Null when memory runs out. */
 struct finding *finding_copy(const struct finding *finding);
 void finding_free(struct finding *finding);

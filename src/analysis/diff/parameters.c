@@ -2,11 +2,12 @@
 
 #include <math.h>
 
-#include "analysis/diff/keys.h"
+#include "analysis/diff/align/keys.h"
 
 enum {
     WORD = 4,
     SMALL_STRUCT = 16, /* too small to be mostly padding */
+    LARGEST_GENERATOR = 64,
 };
 
 struct noise {
@@ -53,7 +54,9 @@ static uint64_t attributes_key(const struct tape_launch *launch)
     uint64_t key = 0;
     for (uint32_t i = 0; i < launch->attribute_count; i++) {
         const struct tape_attribute *attribute = &launch->attributes[i];
-        if (attribute->scope == TAPE_ATTRIBUTE_OF_LAUNCH)
+        /* A graph's node lists the attributes that are left at zero, which a plain launch omits. */
+        if (attribute->scope == TAPE_ATTRIBUTE_OF_LAUNCH &&
+            (attribute->value[0] || attribute->value[1]))
             key += map_mix(map_mix(map_mix(attribute->id, 0), attribute->value[0]),
                            word_looks_like_address(attribute->value[1]) ? 0 : attribute->value[1]);
     }
@@ -112,6 +115,16 @@ static bool same_bytes(const struct op_pair *pair, const uint32_t positions[2], 
     return true;
 }
 
+static bool speaks_of_seeds(const char *text)
+{
+    static const char *const words[] = {"seed",    "philox",   "curand", "rocrand",
+                                        "hiprand", "threefry", "rng"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (strcasestr(text, words[i]))
+            return true;
+    return false;
+}
+
 static bool scalars_differ(const struct op_pair *pair, struct tolerance tolerance,
                            struct parameter_difference *difference)
 {
@@ -161,7 +174,11 @@ bool parameters_differ(const struct op_pair *pair, struct tolerance tolerance,
         return volume(a->copy.extent) != volume(b->copy.extent);
     }
     *detail = shapes_differ(&a->launch.shape, &b->launch.shape) ? DETAIL_SHAPE : DETAIL_SCALAR;
-    return *detail == DETAIL_SHAPE || scalars_differ(pair, tolerance, difference);
+    if (*detail == DETAIL_SCALAR && !scalars_differ(pair, tolerance, difference))
+        return false;
+    if (*detail == DETAIL_SCALAR && speaks_of_seeds(difference->name))
+        *detail = DETAIL_SEED;
+    return true;
 }
 
 bool parameter_noise_learn(struct parameter_noise *noise, const struct op_pair *pair)
@@ -206,14 +223,16 @@ static bool is_noise(const struct noise *noise, uint32_t position, uint32_t size
     return false;
 }
 
-/* An address, or the upper half of one that a 4-byte field has left of it. */
-static bool is_stale_address(const struct op_pair *pair, uint32_t position)
+/* How many of the two runs hold an address there, or the half of one that a field has left. */
+static int count_addresses(const struct op_pair *pair, uint32_t position)
 {
+    int count = 0;
     for (int side = 0; side < 2; side++)
-        if (word_looks_like_address(load(pair->ops[side], position & ~7U, sizeof(uint64_t))) &&
-            load(pair->ops[side], position | WORD, WORD) >> 12 >= 5)
-            return true;
-    return false;
+        count +=
+            holds_pointer(pair->ops[side], position) ||
+            (word_looks_like_address(load(pair->ops[side], position & ~7U, sizeof(uint64_t))) &&
+             load(pair->ops[side], position | WORD, WORD) >> 12 >= 5);
+    return count;
 }
 
 /* Whether both are floats that a program might choose, of like size. */
@@ -254,44 +273,96 @@ static enum code_scalar plausible_type(const struct op_pair *pair, uint32_t end,
     return small ? CODE_I32 : CODE_UNTYPED;
 }
 
+/* The words of one parameter that differ, by what they look like. */
+struct tally {
+    uint32_t stale, junk, numbers;
+    struct span positions; /* of the junk and the numbers */
+    struct parameter_difference best, first_junk;
+};
+
 /*
- * Among stale bytes, a small integer that differs is likely stale as well, and a plausible float
- * is not. In a small struct with no sign of staleness, any difference counts.
+ * Only two things prove bytes to be padding: they have differed without changing this kernel's
+ * result, or they are addresses in both runs, which no two runs share.
  */
-static bool guess_number(const struct op_pair *pair, const struct tape_parameter *parameter,
-                         const struct noise *noise, struct parameter_difference *difference,
-                         uint32_t *unknown_bytes)
+static struct tally tally_words(const struct op_pair *pair, const struct tape_parameter *parameter,
+                                const struct noise *noise, uint32_t *unknown_bytes)
 {
-    struct parameter_difference best = {0};
-    uint32_t end = parameter->offset + parameter->size, stale = 0, junk = 0, numbers = 0;
+    struct tally tally = {0};
+    uint32_t end = parameter->offset + parameter->size;
     for (uint32_t at = parameter->offset; at < end; at += WORD) {
         uint32_t size = MIN(WORD, end - at);
         struct parameter_difference word = {
             .position = at, .values = {load(pair->ops[0], at, size), load(pair->ops[1], at, size)}};
-        bool pointers[2] = {holds_pointer(pair->ops[0], at), holds_pointer(pair->ops[1], at)};
-        if (word.values[0] == word.values[1] || (pointers[0] && pointers[1]))
+        if (word.values[0] == word.values[1] ||
+            (holds_pointer(pair->ops[0], at) && holds_pointer(pair->ops[1], at)))
             continue;
-        if (pointers[0] || pointers[1] || is_noise(noise, at, size) ||
-            (parameter->size >= 8 && is_stale_address(pair, at))) {
-            stale++;
+        int addresses = parameter->size >= 8 ? count_addresses(pair, at) : 0;
+        bool is_padding = addresses == 2 || is_noise(noise, at, size);
+        *unknown_bytes += is_padding ? 0 : size;
+        tally.stale += is_padding || addresses;
+        if (is_padding || addresses)
             continue;
-        }
         word.scalar = plausible_type(pair, end, &word);
-        *unknown_bytes += size;
-        *(word.scalar == CODE_UNTYPED ? &junk : &numbers) += 1;
-        if (junk + numbers == 1 || word.scalar > best.scalar)
-            best = word;
+        tally.positions = span_hull(tally.positions, (struct span){at, at + size});
+        if (word.scalar == CODE_UNTYPED && !tally.junk)
+            tally.first_junk = word;
+        *(word.scalar == CODE_UNTYPED ? &tally.junk : &tally.numbers) += 1;
+        if (tally.junk + tally.numbers == 1 || word.scalar > tally.best.scalar)
+            tally.best = word;
     }
+    return tally;
+}
+
+static struct parameter_difference wide_word_at(const struct op_pair *pair,
+                                                const struct tape_parameter *parameter, uint32_t at)
+{
+    bool wide = (at - parameter->offset) / 8 * 8 + 8 <= parameter->size;
+    uint32_t start = wide ? at - (at - parameter->offset) % 8 : at;
+    uint32_t size = wide ? 8 : MIN(WORD, parameter->offset + parameter->size - at);
+    return (struct parameter_difference){
+        .name = "",
+        .position = start,
+        .scalar = wide ? CODE_U64 : CODE_U32,
+        .values = {load(pair->ops[0], start, size), load(pair->ops[1], start, size)}};
+}
+
+/*
+ * Among stale bytes, a small integer that differs is likely stale as well, and a plausible float
+ * is not. Random bits are a seed where the kernel draws numbers, and may be one where nothing else
+ * looks stale.
+ */
+static bool guess_number(const struct op_pair *pair, const struct tape_parameter *parameter,
+                         const struct noise *noise, struct parameter_findings *findings)
+{
+    struct tally tally = tally_words(pair, parameter, noise, &findings->unknown_bytes);
     bool small = parameter->size <= SMALL_STRUCT;
-    bool convincing = code_scalar_is_float(best.scalar) ? small || junk < numbers
-                      : best.scalar == CODE_I32         ? !junk && (small || !stale)
-                                                        : junk && small && !stale;
-    if (!convincing)
-        return false;
-    *difference = best;
-    difference->scalar = best.scalar == CODE_UNTYPED ? CODE_U32 : best.scalar;
-    difference->name = "";
-    return true;
+    bool draws = speaks_of_seeds(view_kernel_name(pair->views[0], pair->ops[0]));
+    bool one_word = !tally.stale && span_size(tally.positions) <= sizeof(uint64_t);
+    if (tally.junk && (one_word || (draws && parameter->size <= LARGEST_GENERATOR))) {
+        findings->difference = wide_word_at(pair, parameter, tally.first_junk.position);
+        findings->is_seed = true;
+        findings->guessed = !draws;
+        return true;
+    }
+    findings->difference = tally.best;
+    findings->difference.name = "";
+    if (code_scalar_is_float(tally.best.scalar))
+        return small || tally.junk < tally.numbers;
+    return tally.best.scalar == CODE_I32 && !tally.junk && (small || !tally.stale);
+}
+
+/* A generator's state begins with its seed, whatever that looks like. */
+static bool generator_differs(const struct op_pair *pair, const struct tape_parameter *parameter,
+                              struct parameter_findings *findings)
+{
+    for (uint32_t at = 0; at < MIN(parameter->size, 2 * sizeof(uint64_t)); at += sizeof(uint64_t)) {
+        uint32_t position = parameter->offset + at;
+        findings->difference = wide_word_at(pair, parameter, position);
+        if (findings->difference.values[0] != findings->difference.values[1] &&
+            !(holds_pointer(pair->ops[0], position) && holds_pointer(pair->ops[1], position)))
+            return findings->is_seed = true;
+    }
+    return false;
 }
 
 /* Whether a declared number differs: the argument itself, or one of its members. */
@@ -307,38 +378,65 @@ static bool declared_numbers_differ(const struct op_pair *pair,
                           (struct tolerance){0}, difference);
 }
 
-bool parameters_explain(const struct op_pair *pair, const struct parameter_noise *noise,
-                        struct parameter_difference *difference, uint32_t *unknown_bytes)
+static bool parameter_explains(const struct op_pair *pair, const struct tape_parameter *parameter,
+                               const struct code_argument *declared, const struct noise *noise,
+                               struct parameter_findings *findings)
 {
+    if (declared && (declared->member_count || is_number(declared->kind) ||
+                     declared->kind == TAPE_PARAMETER_POINTER)) {
+        if (!declared_numbers_differ(pair, declared, &findings->difference))
+            return false;
+        /* It has differed before to no effect, so it may be a member that nothing sets. */
+        bool was_noise = is_noise(noise, findings->difference.position, 1);
+        findings->unknown_bytes += was_noise ? code_scalar_size(findings->difference.scalar) : 0;
+        findings->is_seed = speaks_of_seeds(findings->difference.name);
+        return !was_noise;
+    }
+    /* One byte is what C++ gives an empty functor. */
+    if (parameter->size == 1 && strncmp(view_symbol(pair->views[0], pair->ops[0]), "_Z", 2) == 0)
+        return false;
+    return (declared && parameter->size <= LARGEST_GENERATOR && speaks_of_seeds(declared->type) &&
+            generator_differs(pair, parameter, findings)) ||
+           guess_number(pair, parameter, noise, findings);
+}
+
+bool parameters_explain(const struct op_pair *pair, const struct parameter_noise *noise,
+                        struct parameter_findings *findings)
+{
+    *findings = (struct parameter_findings){0};
+    if (pair->ops[0]->type != TAPE_OP_LAUNCH ||
+        pair->ops[0]->launch.parameters.size != pair->ops[1]->launch.parameters.size)
+        return false;
     const struct tape_kernel *kernel = kernel_of(pair, 0);
     const struct noise *known = map_get_pointer(&noise->by_kernel, pair->ops[0]->launch.kernel);
     size_t size = pair->ops[0]->launch.parameters.size;
-    for (uint32_t i = 0;
-         i < kernel->parameter_count && size == pair->ops[1]->launch.parameters.size; i++) {
-        const struct tape_parameter *parameter = &kernel->parameters[i];
+    const struct tape_parameter whole = {.size = (uint32_t)size};
+    for (uint32_t i = 0; i < (kernel->layout_known ? kernel->parameter_count : 1); i++) {
+        const struct tape_parameter *parameter =
+            kernel->layout_known ? &kernel->parameters[i] : &whole;
         bool unknown =
             parameter->kind == TAPE_PARAMETER_STRUCT || parameter->kind == TAPE_PARAMETER_UNKNOWN;
-        /* One byte is what C++ gives an empty functor. */
-        if (!unknown || parameter->size == 1 ||
-            (size_t)parameter->offset + parameter->size > size ||
+        if (!unknown || (size_t)parameter->offset + parameter->size > size ||
             same_bytes(pair, (uint32_t[]){parameter->offset, parameter->offset}, parameter->size))
             continue;
         const struct code_signature *signature = view_signature(pair->views[0], pair->ops[0]);
         const struct code_argument *declared =
-            i < signature->argument_count ? &signature->arguments[i] : NULL;
-        bool understood = declared && (declared->member_count || is_number(declared->kind) ||
-                                       declared->kind == TAPE_PARAMETER_POINTER);
-        if (understood ? declared_numbers_differ(pair, declared, difference) &&
-                             !is_noise(known, difference->position, 1)
-                       : guess_number(pair, parameter, known, difference, unknown_bytes)) {
-            difference->argument = (int)i;
-            if (declared && !*difference->name)
-                difference->name = declared->name;
-            *unknown_bytes = 0;
-            return true;
+            kernel->layout_known && i < signature->argument_count ? &signature->arguments[i] : NULL;
+        struct parameter_findings own = {0};
+        bool explains = parameter_explains(pair, parameter, declared, known, &own);
+        uint32_t unknown_bytes = findings->unknown_bytes + own.unknown_bytes;
+        if (explains && (!findings->guessed || !own.guessed)) {
+            *findings = own;
+            findings->difference.argument = (int)i;
+            if (declared && !*findings->difference.name)
+                findings->difference.name = declared->name;
+            findings->is_seed |= speaks_of_seeds(findings->difference.name);
+            if (!own.guessed)
+                return true;
         }
+        findings->unknown_bytes = unknown_bytes;
     }
-    return false;
+    return findings->guessed;
 }
 
 bool launches_differ_in_code(const struct op_pair *pair)

@@ -16,12 +16,19 @@ struct parameter_noise {
 bool parameter_noise_learn(struct parameter_noise *noise, const struct op_pair *pair);
 void parameter_noise_free(struct parameter_noise *noise);
 
+struct parameter_findings {
+    struct parameter_difference difference;
+    bool is_seed;
+    bool guessed;           /* bytes that look like no number, and may yet be padding */
+    uint32_t unknown_bytes; /* with no explanation: those that differ, and are not proven padding */
+};
+
 /*
  * For launches whose results differ: whether a number inside a struct, or a parameter of unknown
- * type, explains it. `unknown_bytes` counts the differing bytes that were taken for padding.
+ * type, explains it. False for other operations.
  */
 bool parameters_explain(const struct op_pair *pair, const struct parameter_noise *noise,
-                        struct parameter_difference *difference, uint32_t *unknown_bytes);
+                        struct parameter_findings *findings);
 
 /* Whether the two launches came from different code, or from one source built differently. */
 bool launches_differ_in_code(const struct op_pair *pair);

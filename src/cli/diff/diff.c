@@ -1,4 +1,5 @@
 #include "cli/common/terminal.h"
+#include "cli/diff/options.h"
 #include "cli/html/page.h"
 
 static const struct command_option diff_options[] = {
@@ -44,13 +45,14 @@ static int run_diff(const struct arguments *arguments)
     struct type_overrides types = {0};
     struct diff_options options = {.types = &types, .progress = show_progress};
     struct tape *a = NULL, *b = NULL;
-    bool ok = tolerance_from_arguments(arguments, &options.tolerance, &error) &&
+    bool ok = diff_options_from_arguments(arguments, &options, &error) &&
               reading_from_arguments(arguments, &types, &error) &&
               html_check_path(arguments, &error) && (a = tape_open(arguments->words[0], &error)) &&
               (b = tape_open(arguments->words[1], &error));
     int status = ok ? compare(a, b, &options, arguments) : command_fail(&error);
     tape_close(a);
     tape_close(b);
+    diff_options_free(&options);
     type_overrides_free(&types);
     return status;
 }
@@ -58,13 +60,14 @@ static int run_diff(const struct arguments *arguments)
 COMMAND(diff) = {
     .name = "diff",
     .order = 30,
-    .usage = "A B [--rtol X] [--atol X] [--json] [--html FILE]",
-    .summary = "name the first operation at which two runs differ, and its cause",
+    .usage = "A B [--rtol X] [--atol X] [--ignore REGEX] [--json] [--html FILE]",
+    .summary = "name the operations at which two runs begin to differ, and their causes",
     .description = "Aligns two tapes and compares what each operation wrote. Where both stored "
                    "values, it names the element. It exits 0 if the runs are the same, 1 if they "
                    "differ, and 3 if something was not observed.",
     .example = "kerntape diff good.tape bad.tape --rtol 1e-5",
-    .options = {diff_options, html_options, tolerance_options, reading_options},
+    .options = {diff_options, diff_choice_options, html_options, tolerance_options,
+                reading_options},
     .min_words = 2,
     .max_words = 2,
     .run = run_diff,

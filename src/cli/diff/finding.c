@@ -31,6 +31,12 @@ static void print_operations(struct diff_process *process, const struct finding 
 {
     bool both = finding->ops[0] && finding->ops[1];
     bool unlike = finding->detail == DETAIL_SHAPE || finding->detail == DETAIL_OTHER_OPERATION;
+    struct view *known = &process->views[finding_side(finding)];
+    if (tape_context(known->reader, finding->ops[finding_side(finding)]->context)) {
+        fputs("  ", stdout);
+        op_print_source(known, finding->ops[finding_side(finding)]);
+        putchar('\n');
+    }
     for (int side = 0; side < 2; side++) {
         if (!finding->ops[side] || (side && both && !unlike))
             continue;
@@ -64,48 +70,100 @@ static void print_scalar(const struct parameter_difference *parameter)
            value_text(parameter->scalar, parameter->values[1]).text);
 }
 
-static void print_placement(const struct parameter_difference *parameter)
+static void print_seed(const struct finding *finding)
 {
-    if (parameter->values[0] == parameter->values[1]) {
-        fputs("It is given another buffer, with other contents.", stdout);
-        return;
-    }
-    fputs("Another place in memory: ", stdout);
+    const struct parameter_difference *parameter = &finding->parameter;
+    fputs(finding->guessed ? "Perhaps another seed, unless it is padding: " : "Another seed: ",
+          stdout);
+    print_argument(parameter);
+    printf(" holds %s in A and %s in B.", value_text(parameter->scalar, parameter->values[0]).text,
+           value_text(parameter->scalar, parameter->values[1]).text);
+}
+
+static void print_pointer(const struct finding *finding)
+{
+    const struct parameter_difference *parameter = &finding->parameter;
+    bool is_buffer = finding->detail == DETAIL_OTHER_BUFFER;
+    fputs(is_buffer ? "It is given another buffer: " : "Another place in memory: ", stdout);
     if (parameter->argument != NO_ARGUMENT)
         print_argument(parameter);
     else
-        fputs("it", stdout);
-    printf(" is at offset 0x%" PRIx64 " in A and 0x%" PRIx64 " in B.", parameter->values[0],
-           parameter->values[1]);
+        fputs(is_buffer ? "its place" : "it", stdout);
+    if (is_buffer)
+        fputs(" leads to one in A that is not the one in B.", stdout);
+    else
+        printf(" is at offset 0x%" PRIx64 " in A and 0x%" PRIx64 " in B.", parameter->values[0],
+               parameter->values[1]);
+    if (finding->guessed)
+        fputs(" That pointer lies in a struct, and may be unused.", stdout);
+}
+
+static void print_race(struct diff_process *process, const struct finding *finding)
+{
+    if (finding->with->type == TAPE_OP_HOST_WRITE) {
+        fputs("A race: the host changed the source while this copy was still queued.", stdout);
+        return;
+    }
+    struct view *view = &process->views[finding->with_side];
+    printf("%s: nothing orders it with %s%s, which writes what it was given:\n    ",
+           finding->certain ? "A race" : "Perhaps a race", op_title(finding->with).text,
+           finding->with_side ? " in B" : "");
+    op_print(view, finding->with);
+    if (tape_context(view->reader, finding->with->context)) {
+        fputs("\n    ", stdout);
+        op_print_source(view, finding->with);
+    }
+}
+
+/* The first that applies is the one to tell. */
+static const struct {
+    unsigned doubts;
+    const char *text;
+} hedges[] = {
+    {DOUBT_NO_VALUES, "no values were stored to apply the tolerance to"},
+    {DOUBT_PLACEMENT | DOUBT_PACKED | DOUBT_MOVED | DOUBT_OTHER_BUFFER,
+     "the runs place their buffers differently, so not all could be compared"},
+    {DOUBT_GAP, "its inputs were not all observed, since there is a gap before it"},
+    {DOUBT_OVERLAPPED, "operations overlapped, and any of them may have written it"},
+    {DOUBT_UNREAD | DOUBT_STRAY,
+     "the recorders had not read all of it, so this is the likeliest writer"},
+    {DOUBT_EXTRA, "only one run had written some of what it can reach"},
+    {DOUBT_HOST, "memory that the host can write differs too"},
+    {DOUBTS_OF_STALE_BYTES | DOUBT_MIXED, "its buffers also hold older bytes that differ"},
+};
+
+static const char *hedge_of(const struct finding *finding)
+{
+    for (size_t i = 0; i < COUNT_OF(hedges); i++)
+        if (finding->doubts & hedges[i].doubts)
+            return hedges[i].text;
+    return finding->overlapped ? "an operation that nothing orders with it writes within its reach"
+           : finding->unknown_bytes
+               ? "its parameters differ too, in bytes that are not proven padding"
+           : finding->after_host && finding_cause(finding) != CAUSE_RESULT
+               ? "the host had got a difference by then, and may have computed this from it"
+           : finding->ops[finding_side(finding)]->type == TAPE_OP_COPY &&
+                   finding->detail == DETAIL_RESULT
+               ? "no recorded operation explains why its source differs"
+               : NULL;
 }
 
 static const char *describe_result(const struct diff_process *process,
                                    const struct finding *finding)
 {
-    if (process->verdict != DIFF_DIFFERENT || finding != process->first)
+    if (finding == process->suspect)
         return "The write sets differ.";
     if (finding->overlapped)
-        return "Memory differs after operations that overlapped: any of them may have written it.";
+        return "Memory differs after operations that overlapped.";
     if (!finding->certain)
-        return "Memory differs afterwards. The recorders had not read all of it, so this is the "
-               "likeliest writer.";
-    if (process->suspect)
-        return "Same code, different result; but an earlier mismatch may have reached its inputs.";
-    if (finding->after_gap)
-        return "Same code, different result; but its inputs were not all observed.";
-    if (process->views[0].process->fill != process->views[1].process->fill ||
-        (process->views[0].process->fill == TAPE_NO_FILL &&
-         !(process->views[0].process->flags & TAPE_IMPORTED)))
-        return "Different result; but the runs had no common fill, so it may use memory that "
-               "nothing has set.";
-    if (process->tolerated_launches)
-        return "Same code, and inputs within the tolerance, but a result beyond it.";
-    return finding->ops[0]->type == TAPE_OP_LAUNCH
-               ? "Same code and inputs, different result: the kernel is not deterministic."
-               : "Same source, different result.";
+        return finding->ops[0]->type == TAPE_OP_LAUNCH ? "Same code, different result."
+                                                       : "It delivers other bytes.";
+    return process->tolerated_launches
+               ? "Same code, and inputs within the tolerance, but a result beyond it."
+               : "Same code and inputs, different result: the kernel is not deterministic.";
 }
 
-static void print_cause(const struct diff_process *process, const struct finding *finding)
+static void print_cause(struct diff_process *process, const struct finding *finding)
 {
     int side = finding_side(finding);
     fputs("  ", stdout);
@@ -127,7 +185,19 @@ static void print_cause(const struct diff_process *process, const struct finding
         print_scalar(&finding->parameter);
         break;
     case DETAIL_PLACEMENT:
-        print_placement(&finding->parameter);
+    case DETAIL_OTHER_BUFFER:
+        print_pointer(finding);
+        break;
+    case DETAIL_SEED:
+        print_seed(finding);
+        break;
+    case DETAIL_RACE:
+        print_race(process, finding);
+        break;
+    case DETAIL_UNINITIALIZED:
+        fputs("Same code, different result. It can read memory that nothing has set, and that "
+              "differs.",
+              stdout);
         break;
     case DETAIL_CODE:
         fputs("Same kernel name, other code, different result.", stdout);
@@ -159,6 +229,10 @@ static void print_cause(const struct diff_process *process, const struct finding
         break;
     }
     putchar('\n');
+    const char *hedge =
+        finding->certain || finding->detail == DETAIL_UNINITIALIZED ? NULL : hedge_of(finding);
+    if (hedge)
+        printf("  This is not certain: %s.\n", hedge);
 }
 
 /* Without values, the buffers that lie where the write sets differ. */
@@ -187,6 +261,10 @@ static void print_memory(struct diff_process *process, const struct finding *fin
                 continue;
             fputs("  ", stdout);
             op_print_buffer(buffer);
+            if (buffer->source > TYPE_DECLARED) {
+                fputs(", ", stdout);
+                op_print_type(buffer);
+            }
             printf(": %s written%s\n", text_size(span_size(written)).text,
                    span_is_empty(finding->changed[!side]) ? side ? " in B only" : " in A only"
                                                           : "");
@@ -242,6 +320,6 @@ void finding_print(struct diff_process *process, const struct finding *finding, 
     if (window.first < window.last && op_is_work(finding->ops[finding_side(finding)]))
         printf("  The writer is one of %s.\n", window_title(window).text);
     if (finding->unknown_bytes)
-        printf("  Its parameters also differ in %s of what looks like padding.\n",
+        printf("  Its parameters also differ in %s, which may be padding or may matter.\n",
                text_counted(finding->unknown_bytes, "byte", "bytes").text);
 }

@@ -1,3 +1,4 @@
+#include "analysis/diff/advice.h"
 #include "cli/common/op.h"
 #include "cli/common/report.h"
 
@@ -37,7 +38,9 @@ static void put_values(json_t *object, const struct stored_comparison *values)
 static json_t *parameter_json(const struct finding *finding)
 {
     const struct parameter_difference *parameter = &finding->parameter;
-    enum code_scalar scalar = finding->detail == DETAIL_SCALAR ? parameter->scalar : CODE_U64;
+    enum code_scalar scalar = finding->detail == DETAIL_SCALAR || finding->detail == DETAIL_SEED
+                                  ? parameter->scalar
+                                  : CODE_U64;
     json_t *object = json_object();
     json_put(object, "argument", json_integer(parameter->argument));
     json_put_text(object, "name", parameter->name);
@@ -57,6 +60,13 @@ static json_t *finding_json(struct diff_process *process, const struct finding *
     json_put(object, "certain", json_boolean(finding->certain));
     json_put(object, "overlapped", json_boolean(finding->overlapped));
     json_put(object, "after_gap", json_boolean(finding->after_gap));
+    json_put(object, "reaches_host", json_boolean(finding->reaches_host));
+    json_put_text(object, "advice", diff_advice(process, finding) ?: "");
+    if (finding->with) {
+        json_t *with = op_json_identity(&process->views[finding->with_side], finding->with);
+        json_put(with, "run", json_string(sides[finding->with_side]));
+        json_put(object, "with", with);
+    }
     process_put_json(object, &process->views[side]);
     if (finding->ops[0] && finding->ops[1])
         json_put(object, "in_b", op_json_identity(&process->views[1], finding->ops[1]));
@@ -125,9 +135,14 @@ static json_t *process_json(struct diff_process *process)
     json_t *object = json_pack("{ss}", "verdict", diff_verdict_name(process->verdict));
     process_put_json(object, &process->views[process->views[0].reader ? 0 : 1]);
     json_put_text(object, "reason", process->reason);
+    json_t *origins = json_array();
+    array_each (origin, &process->origins)
+        json_array_append_new(origins, finding_json(process, *origin));
     if (process->first)
-        json_put(object, process->verdict == DIFF_DIFFERENT ? "first" : "suspect",
-                 finding_json(process, process->first));
+        json_put(object, "first", json_incref(json_array_get(origins, 0)));
+    json_put(object, "origins", origins);
+    if (process->more_origins)
+        json_put(object, "more_origins", json_true());
     if (process->suspect)
         json_put(object, "suspect", finding_json(process, process->suspect));
     json_put(object, "launches",
@@ -148,6 +163,10 @@ json_t *report_diff_json(struct diff_result *result)
     json_put(object, "extras", extras_json(process));
     json_put(object, "growth", growth_json(process));
     json_put(object, "serialized", json_boolean(diff_is_serialized(process)));
+    if (result->within_windows)
+        json_put(object, "within_windows", json_true());
+    if (process->ignored)
+        json_put(object, "ignored", json_true());
     if (result->tolerance.given)
         json_put(object, "tolerance",
                  json_pack("{sfsf}", "rtol", result->tolerance.relative, "atol",

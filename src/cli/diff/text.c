@@ -1,3 +1,4 @@
+#include "analysis/diff/advice.h"
 #include "cli/common/op.h"
 #include "cli/common/report.h"
 #include "cli/common/terminal.h"
@@ -5,6 +6,7 @@
 
 enum {
     MAX_SHOWN_EXTRAS = 5,
+    MAX_SHOWN_ORIGINS = 8,
     MAX_SHOWN_POINTS = 12,
     MAX_SHOWN_PROCESSES = 16,
 };
@@ -33,7 +35,84 @@ static void print_same(const struct diff_result *result)
         printf(", of which %s by rounding", text_counted(tolerated, "differs", "differ").text);
     if (result->process_count > 1)
         printf(" in %zu processes", result->process_count);
-    putchar('\n');
+    puts(result->within_windows ? ", within the recorded windows" : "");
+    if (result->decisive->ignored)
+        puts("Kernels that --ignore names do differ, but nothing was computed from that.");
+    for (int side = 0; side < 2; side++)
+        if (tape_run(result->tapes[side])->exit_status)
+            printf("The program of %c ended with status %d.\n", side ? 'B' : 'A',
+                   tape_run(result->tapes[side])->exit_status);
+}
+
+static void print_whereabouts(struct diff_process *process, const struct finding *finding)
+{
+    int side = finding_side(finding);
+    const struct tape_op *op = finding->ops[side];
+    const struct tape_context *context = tape_context(process->views[side].reader, op->context);
+    if (op->step || (context && (context->phase || *context->module))) {
+        op_print_whereabouts(&process->views[side], op);
+        putchar(' ');
+    }
+}
+
+static void print_heading(struct diff_result *result, const struct finding *finding)
+{
+    struct diff_process *process = result->decisive;
+    if (result->verdict == DIFF_INCONCLUSIVE) {
+        terminal_printf(STYLE_UNSURE, "Inconclusive");
+        fputs(": ", stdout);
+        text_print_safe(stdout, process->reason);
+        fputs(finding ? "\nFirst mismatch " : "\nNo difference in ", stdout);
+    } else {
+        terminal_printf(STYLE_BAD, "First difference");
+        putchar(' ');
+    }
+    if (finding) {
+        print_whereabouts(process, finding);
+        fputs("at ", stdout);
+        finding_print_place(process, finding);
+        fputs(", after ", stdout);
+    }
+    print_launches(process->equal_launches, finding ? "equal " : "observed ");
+    if (result->process_count > 1) {
+        fputs(", in ", stdout);
+        process_print(view_of(process));
+    }
+    puts(finding ? "\n" : "");
+}
+
+static void print_finding(struct diff_result *result, const char *heading,
+                          const struct finding *finding)
+{
+    printf("\n%s ", heading);
+    print_whereabouts(result->decisive, finding);
+    fputs("at ", stdout);
+    finding_print_place(result->decisive, finding);
+    puts("\n");
+    finding_print(result->decisive, finding, result->tolerance.given);
+}
+
+static void print_origins(struct diff_process *process)
+{
+    if (process->origins.count < 2)
+        return;
+    printf("\n%s%s that no earlier one explains:\n", process->more_origins ? "The first " : "",
+           text_counted(process->origins.count, "difference", "differences").text);
+    for (size_t i = 0; i < MIN(process->origins.count, MAX_SHOWN_ORIGINS); i++) {
+        const struct finding *origin = process->origins.items[i];
+        int side = finding_side(origin);
+        fputs("  ", stdout);
+        finding_print_place(process, origin);
+        if (origin->ops[side]->type == TAPE_OP_LAUNCH) {
+            fputs(", ", stdout);
+            terminal_print_name(view_kernel_name(&process->views[side], origin->ops[side]));
+        }
+        printf(": %s%s%s\n", diff_cause_name(finding_cause(origin)),
+               origin->certain ? "" : ", not certain",
+               origin->reaches_host ? ", reaches the host" : "");
+    }
+    if (process->origins.count > MAX_SHOWN_ORIGINS)
+        puts("  ... --json lists them all");
 }
 
 static void print_verdict(struct diff_result *result)
@@ -43,33 +122,19 @@ static void print_verdict(struct diff_result *result)
         print_same(result);
         return;
     }
-    if (result->verdict == DIFF_INCONCLUSIVE) {
-        terminal_printf(STYLE_UNSURE, "Inconclusive");
-        fputs(": ", stdout);
-        text_print_safe(stdout, process->reason);
-        fputs(process->first ? "\nFirst mismatch at " : "\nNo difference in ", stdout);
-    } else {
-        terminal_printf(STYLE_BAD, "First difference");
-        fputs(" at ", stdout);
-    }
-    if (process->first) {
-        finding_print_place(process, process->first);
-        fputs(", after ", stdout);
-    }
-    print_launches(process->equal_launches, process->first ? "equal " : "observed ");
-    if (result->process_count > 1) {
-        fputs(", in ", stdout);
-        process_print(view_of(process));
-    }
-    puts(process->first ? "\n" : "");
-    if (process->first)
-        finding_print(process, process->first, result->tolerance.given);
-    if (process->suspect) {
-        fputs("\nA mismatch that may have come first is at ", stdout);
-        finding_print_place(process, process->suspect);
-        puts("\n");
-        finding_print(process, process->suspect, result->tolerance.given);
-    }
+    const struct finding *first = process->first ?: process->suspect;
+    const struct finding *felt = diff_first_to_reach_host(process);
+    print_heading(result, first);
+    if (first)
+        finding_print(process, first, result->tolerance.given);
+    if (felt)
+        puts(felt == first ? "  The difference reaches the host."
+                           : "  It does not reach the host.");
+    if (felt && felt != first)
+        print_finding(result, "The first difference that reaches the host is", felt);
+    if (process->first && process->suspect)
+        print_finding(result, "A mismatch that may have come first is", process->suspect);
+    print_origins(process);
 }
 
 static void print_extras(struct diff_process *process, int side)
@@ -145,11 +210,21 @@ static void suggest_for_finding(struct diff_process *process, const struct findi
     struct op_title launches = window_flag(finding->windows[side]);
     bool has_values = stored_first_beyond(&finding->values);
     bool by_kernel = finding->detail == DETAIL_RESULT || finding->detail == DETAIL_CODE;
-    if (finding->overlapped)
+    const char *advice = diff_advice(process, finding);
+    if (advice)
+        printf("To avoid it:  %s\n", advice);
+    if (finding->detail == DETAIL_RACE && finding->with->type == TAPE_OP_HOST_WRITE)
+        puts("To avoid it:  wait for the copy before the host changes its source");
+    else if (finding->detail == DETAIL_RACE && finding->certain)
+        terminal_suggest("To see the operations around it", "show", path, process_flag(view).text,
+                         NULL);
+    else if (finding->detail == DETAIL_UNINITIALIZED)
+        terminal_suggest_run("To tell, record both runs with one fill, as in", command, "record",
+                             "--fill", "0", NULL);
+    else if (finding->overlapped)
         terminal_suggest_run("For the exact launch, record both runs with", command, "record",
                              "--serialize", NULL);
-    else if (!finding->certain && finding->windows[side].first &&
-             process->verdict == DIFF_DIFFERENT)
+    else if (finding->doubts & DOUBTS_OF_READING && finding->windows[side].first)
         terminal_suggest_run("For the exact launch, record both runs with", command, "record",
                              "--sweep-launches", launches.text, NULL);
     else if (op->type == TAPE_OP_LAUNCH && by_kernel && has_values &&
@@ -182,11 +257,14 @@ static void suggest_next(struct diff_result *result)
     if (process->remedy == REMEDY_FILL) {
         terminal_suggest_run("To decide, record both runs with", command, "record", "--fill", "0",
                              NULL);
-    } else if (process->remedy == REMEDY_VALUES) {
+    } else if (process->remedy == REMEDY_VALUES || process->remedy == REMEDY_BOUNDS) {
         terminal_suggest_run("To compare values, record both runs with", command, "record",
                              "--level", "full", NULL);
+        if (process->remedy == REMEDY_BOUNDS)
+            puts("Or make each buffer an allocation of its own. For JAX, record both runs with "
+                 "XLA_PYTHON_CLIENT_ALLOCATOR=platform.");
     } else if (result->verdict == DIFF_DIFFERENT) {
-        suggest_for_finding(process, process->first);
+        suggest_for_finding(process, diff_first_to_reach_host(process) ?: process->first);
     } else if (unobserved && unobserved->level == TAPE_LEVEL_CALLS) {
         terminal_suggest_run("To compare, record it again",
                              tape_run(result->tapes[process->unobserved_side])->command, "record",

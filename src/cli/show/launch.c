@@ -76,8 +76,11 @@ static void print_writer(struct launch_history *history, const struct last_write
     if (!writer->op)
         return;
     fputs("        ", stdout);
-    if (writer->op->type == TAPE_OP_ALLOC) {
-        puts("not written since it was allocated");
+    if (writer->op->type == TAPE_OP_ALLOC || writer->fresh) {
+        bool given = !writer->fresh && history->view.process->fill != TAPE_NO_FILL &&
+                     !tape_allocation(history->view.reader, writer->op->allocation)->filled;
+        puts(given ? "as the program gave it when it was allocated"
+                   : "not written since it was allocated");
         return;
     }
     printf("last written by %s: ", op_title(writer->op).text);
@@ -271,7 +274,7 @@ static bool append_buffer_json(struct launch_history *history, const struct op_b
     json_put(object, "size", json_count(span_size(buffer->extent)));
     json_put(object, "written", json_boolean(buffer->written));
     const struct last_writer *writer = &history->writers[buffer - history->buffers.list.items];
-    if (writer->op) {
+    if (writer->op && !writer->fresh) {
         json_t *last = op_json_identity(&history->view, writer->op);
         json_put(last, "overlapped", json_boolean(writer->overlapped));
         json_put(object, "last_writer", last);

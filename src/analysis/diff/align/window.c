@@ -1,4 +1,4 @@
-#include "analysis/diff/window.h"
+#include "analysis/diff/align/window.h"
 
 #include <stdlib.h>
 
@@ -19,7 +19,7 @@ void entry_list_remove(struct entry_list *list, struct entry *entry)
 void entry_free(struct entry *entry)
 {
     if (entry)
-        free(entry->op);
+        flow_step_free(entry->step);
     free(entry);
 }
 
@@ -35,7 +35,7 @@ struct lane *window_lane(struct window *window, uint64_t key)
             return NULL;
         }
         lane->key = key;
-        lane->profile = window->census ? census_lane(window->census, window->side, key) : NULL;
+        lane->profile = window->survey ? survey_lane(window->survey, window->side, key) : NULL;
     }
     return window->latest_lane = lane;
 }
@@ -54,17 +54,19 @@ static void adopt_host_writes(struct window *window, struct entry *entry)
     entry->host_writes = adopted.first;
 }
 
-static bool add(struct window *window, const struct tape_op *op)
+static bool add(struct window *window, const struct flow_step *step)
 {
-    enum lane_grain grain = window->census ? window->census->grain : LANE_OF_THREAD;
+    const struct tape_op *op = step->op;
+    enum lane_grain grain = window->survey ? window->survey->grain : LANE_OF_THREAD;
     struct entry *entry = malloc(sizeof *entry);
     if (entry)
-        *entry = (struct entry){.op = tape_op_copy(op)};
-    if (!entry || !entry->op ||
+        *entry = (struct entry){.step = flow_step_copy(step)};
+    if (!entry || !entry->step ||
         (op_is_work(op) && !(entry->lane = window_lane(window, lane_key(op, grain))))) {
         entry_free(entry);
         return false;
     }
+    entry->op = entry->step->op;
     window->operations++;
     if (op->type == TAPE_OP_LAUNCH)
         window->launches = MAX(window->launches, op->launch.number);
@@ -88,12 +90,12 @@ static bool add(struct window *window, const struct tape_op *op)
 bool window_fill(struct window *window, size_t count, struct error *error)
 {
     while (window->work_count < count && !window->ended) {
-        const struct tape_op *op;
-        enum read_status status = tape_next_op(window->keys.view->reader, &op, error);
+        const struct flow_step *step;
+        enum read_status status = flow_next(window->flow, &step, error);
         window->ended = status != READ_ITEM;
         if (status == READ_FAILED)
             return false;
-        if (status == READ_ITEM && op->type != TAPE_OP_FREE && !add(window, op))
+        if (status == READ_ITEM && step->op->type != TAPE_OP_FREE && !add(window, step))
             return error_no_memory(error);
     }
     return true;
@@ -135,5 +137,6 @@ void window_free(struct window *window)
     for (struct map_entry *entry = NULL; (entry = map_next(&window->lanes, entry));)
         free(entry->pointer);
     map_free(&window->lanes);
+    flow_close(window->flow);
     key_maker_free(&window->keys);
 }

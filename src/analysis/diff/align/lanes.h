@@ -1,7 +1,7 @@
 /* A lane is work that keeps its order from run to run. Its ids do not, so its work names it. */
 #pragma once
 
-#include "analysis/diff/keys.h"
+#include "analysis/diff/align/keys.h"
 #include "base/array.h"
 
 enum lane_grain {

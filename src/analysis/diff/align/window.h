@@ -1,7 +1,8 @@
 /* The operations of one run that have been read and not yet aligned. */
 #pragma once
 
-#include "analysis/diff/census.h"
+#include "analysis/diff/align/survey.h"
+#include "flow/flow.h"
 
 struct lane;
 
@@ -12,7 +13,8 @@ enum fate {
 };
 
 struct entry {
-    struct tape_op *op;
+    struct flow_step *step;
+    const struct tape_op *op;      /* the step's */
     struct entry *next, *previous; /* in the order of issue */
     /* The rest is for launches, copies and sets. */
     struct entry *next_in_lane;
@@ -30,7 +32,7 @@ struct lane {
     uint64_t key;
     struct entry *first, *last;
     uint64_t read, held;                /* operations so far, and those still here */
-    const struct lane_profile *profile; /* null without a census */
+    const struct lane_profile *profile; /* null without a survey */
     struct lane *partner;
     struct lane *borrowed; /* the other lane in which its latest match was found */
 };
@@ -42,8 +44,9 @@ static inline uint64_t lane_unread(const struct lane *lane)
 
 struct window {
     struct key_maker keys;
-    const struct census *census; /* may be null */
+    const struct survey *survey; /* may be null */
     int side;
+    struct flow *flow;
     struct entry_list work, notes, host_writes; /* notes: all the other operations */
     size_t work_count;
     struct map lanes;

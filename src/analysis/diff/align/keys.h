@@ -4,10 +4,11 @@
 #include "analysis/view.h"
 
 struct op_keys {
-    uint64_t name; /* the kernel, or the kind of copy or set */
-    uint64_t call; /* that, its shape or extent, the known scalars, and the offsets of pointers */
+    uint64_t name;                    /* the kernel, or the kind of copy or set */
+    uint64_t call;                    /* that, its shape or extent, and the known scalars */
     uint64_t effect, portable_effect; /* how it changed memory; 0 if it did not */
     uint64_t outcome;                 /* what it left there */
+    uint64_t place; /* its pointers' offsets, which decide between ones that are otherwise alike */
 };
 
 enum likeness {
@@ -36,6 +37,7 @@ enum {
     WORTH_OF_NAME = 4,
     WORTH_OF_CALL = 16,
     WORTH_OF_EFFECT = 23,
+    WORTH_OF_PLACE = 2,
 };
 
 /* How strongly two operations suggest that they belong together. Many leave nothing changed. */
@@ -43,11 +45,15 @@ static inline uint32_t keys_worth(const struct op_keys *a, const struct op_keys 
 {
     static const uint32_t worths[] = {0, WORTH_OF_NAME, WORTH_OF_CALL, WORTH_OF_EFFECT};
     enum likeness likeness = keys_likeness(a, b);
-    return likeness == ALIKE_IN_EFFECT && !a->effect ? WORTH_OF_CALL + 2 : worths[likeness];
+    if (likeness == ALIKE_IN_EFFECT && a->effect)
+        return WORTH_OF_EFFECT;
+    return (likeness == ALIKE_IN_EFFECT ? WORTH_OF_CALL + 2 : worths[likeness]) +
+           WORTH_OF_PLACE * (likeness && a->place == b->place);
 }
 
 struct key_maker {
     struct view *view;
+    bool by_value; /* both tapes have values, so where a bounded buffer lies does not count */
     bool across_runtimes; /* kernels then go by bare names, as each spells types its own way */
     struct map names;
 };

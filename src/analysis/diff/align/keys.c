@@ -1,4 +1,4 @@
-#include "analysis/diff/keys.h"
+#include "analysis/diff/align/keys.h"
 
 uint64_t shape_threads(const struct tape_shape *shape, int axis)
 {
@@ -62,8 +62,9 @@ static void key_launch(struct key_maker *maker, const struct tape_op *op, struct
                              launch->parameters);
     for (uint32_t i = 0; i < launch->pointer_count; i++)
         if (launch->pointers[i].flags & TAPE_POINTER_ARGUMENT &&
+            !(maker->by_value && launch->pointers[i].flags & TAPE_POINTER_BOUNDED) &&
             !view_is_host_memory(maker->view, launch->pointers[i].allocation))
-            keys->call = map_mix(keys->call, launch->pointers[i].offset);
+            keys->place = map_mix(keys->place, launch->pointers[i].offset);
 }
 
 static uint64_t mix_extent(uint64_t key, struct tape_extent extent)
@@ -71,29 +72,59 @@ static uint64_t mix_extent(uint64_t key, struct tape_extent extent)
     return map_mix(key, extent.width * extent.height * extent.depth);
 }
 
+static bool has_changed(const struct tape_op *op, const struct tape_value *value)
+{
+    for (uint32_t i = 0; i < op->scan_count; i++)
+        if (op->scans[i].allocation == value->allocation &&
+            span_overlaps(op->scans[i].changed,
+                          (struct span){value->offset, value->offset + value->size}))
+            return true;
+    return false;
+}
+
+/* What it made, wherever that lies: its fresh buffers, or failing those, the ones that changed. */
+static uint64_t key_values(const struct tape_op *op)
+{
+    uint64_t fresh = 0, changed = 0;
+    for (uint32_t i = 0; i < op->value_count; i++) {
+        const struct tape_value *value = &op->values[i];
+        if (value->flags & TAPE_VALUE_FRESH)
+            fresh += value->portable;
+        else if (!fresh && !(value->flags & TAPE_VALUE_NEIGHBOUR) &&
+                 (op->type != TAPE_OP_LAUNCH || has_changed(op, value)))
+            changed += value->portable;
+    }
+    return fresh ?: changed;
+}
+
 struct op_keys keys_of(struct key_maker *maker, const struct tape_op *op)
 {
     struct op_keys keys = {0};
+    uint64_t values = maker->by_value ? key_values(op) : 0;
+    bool on_device = true;
     if (op->type == TAPE_OP_LAUNCH) {
         key_launch(maker, op, &keys);
     } else if (op->type == TAPE_OP_SET) {
         keys.name = map_mix(op->type, 0);
-        keys.call = map_mix(mix_extent(keys.name, op->set.extent), op->set.to.offset);
+        keys.call = mix_extent(keys.name, op->set.extent);
+        keys.place = map_mix(0, op->set.to.offset);
     } else {
-        bool to_device = view_is_device_place(maker->view, &op->copy.to);
         bool from_device = view_is_device_place(maker->view, &op->copy.from);
-        keys.name = map_mix(op->type, 1 + to_device + 2 * from_device);
+        on_device = view_is_device_place(maker->view, &op->copy.to);
+        keys.name = map_mix(op->type, 1 + on_device + 2 * from_device);
         keys.call = mix_extent(keys.name, op->copy.extent);
-        keys.call = map_mix(map_mix(keys.call, to_device ? op->copy.to.offset : 0),
-                            from_device ? op->copy.from.offset : 0);
-        if (!to_device)
-            return keys;
+        const struct tape_place *place = on_device ? &op->copy.to : &op->copy.from;
+        keys.place = map_mix(map_mix(0, on_device ? 0 : place->allocation), place->offset);
     }
-    for (uint32_t i = 0; i < op->scan_count; i++) {
+    for (uint32_t i = 0; on_device && i < op->scan_count; i++) {
         keys.effect += op->scans[i].delta;
         keys.portable_effect += op->scans[i].portable_delta;
         keys.outcome += op->scans[i].portable_after;
     }
+    if (values)
+        keys = (struct op_keys){
+            keys.name, keys.call, keys.effect ?: values, values, keys.outcome ?: values,
+            keys.place};
     return keys;
 }
 

@@ -1,11 +1,11 @@
 /* Where two lanes stop agreeing: which of their next operations pair, and which are extra. */
 #pragma once
 
-#include "analysis/diff/window.h"
+#include "analysis/diff/align/window.h"
 
 struct matcher {
     struct window *windows; /* of both runs */
-    struct census *census;
+    struct survey *survey;
     bool diverged;  /* different results are expected, and no reason to look further */
     uint64_t spent; /* comparisons; wide searches stop when these outrun the operations read */
 };

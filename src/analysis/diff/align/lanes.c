@@ -1,4 +1,4 @@
-#include "analysis/diff/lanes.h"
+#include "analysis/diff/align/lanes.h"
 
 enum {
     MAX_RIVALS = 64, /* unpaired lanes that one lane is compared with */

@@ -1,10 +1,9 @@
-#include "analysis/diff/align.h"
+#include "analysis/diff/align/align.h"
 
-#include "analysis/diff/matching.h"
+#include "analysis/diff/align/matching.h"
 
 enum {
     NEARBY = 64, /* entries among which another lane's match is looked for */
-    MAX_PASSED = 4096,
 };
 
 struct ready {
@@ -14,7 +13,7 @@ struct ready {
 
 struct aligner {
     struct window windows[2];
-    struct census *census; /* null in a quick one */
+    struct survey *survey; /* null in a quick one */
     struct matcher matcher;
     ARRAY(struct ready) ready;
     size_t handed_out;
@@ -41,24 +40,30 @@ static bool read_runtime(const struct view *view, char runtime[32], struct error
     return status != READ_FAILED;
 }
 
-struct aligner *aligner_open(struct view views[2], bool quick, struct error *error)
+struct aligner *aligner_open(struct view views[2], bool by_value, bool quick, struct error *error)
 {
     char runtimes[2][32];
     if (!read_runtime(&views[0], runtimes[0], error) ||
         !read_runtime(&views[1], runtimes[1], error))
         return NULL;
     bool across = strcmp(runtimes[0], runtimes[1]) != 0;
-    struct key_maker makers[2] = {{&views[0], .across_runtimes = across},
-                                  {&views[1], .across_runtimes = across}};
+    struct key_maker makers[2] = {{&views[0], by_value, .across_runtimes = across},
+                                  {&views[1], by_value, .across_runtimes = across}};
     struct aligner *aligner = calloc(1, sizeof *aligner);
     if (!(aligner || error_no_memory(error)) ||
-        (!quick && !(aligner->census = census_take(makers, error)))) {
+        (!quick && !(aligner->survey = survey_take(makers, error)))) {
         free(aligner);
         return NULL;
     }
     for (int side = 0; side < 2; side++)
-        aligner->windows[side] = (struct window){makers[side], aligner->census, .side = side};
-    aligner->matcher = (struct matcher){aligner->windows, .census = aligner->census};
+        aligner->windows[side] =
+            (struct window){makers[side], aligner->survey, .side = side,
+                            .flow = flow_open(views[side].reader, views[side].process, by_value)};
+    aligner->matcher = (struct matcher){aligner->windows, .survey = aligner->survey};
+    if (!(aligner->windows[0].flow && aligner->windows[1].flow) && !error_no_memory(error)) {
+        aligner_close(aligner);
+        return NULL;
+    }
     return aligner;
 }
 
@@ -79,7 +84,7 @@ void aligner_close(struct aligner *aligner)
     array_free(&aligner->ready);
     window_free(&aligner->windows[0]);
     window_free(&aligner->windows[1]);
-    census_free(aligner->census);
+    survey_free(aligner->survey);
     map_free(&aligner->lane_openers);
     free(aligner);
 }
@@ -144,8 +149,8 @@ static bool hand_out(struct aligner *aligner, struct entry *a, struct entry *b, 
         if (!ready.entries[side])
             continue;
         window_take(&aligner->windows[side], ready.entries[side]);
-        if (aligner->census)
-            census_count(aligner->census, side, ready.entries[side]->keys.name, -1);
+        if (aligner->survey)
+            survey_count(aligner->survey, side, ready.entries[side]->keys.name, -1);
     }
     if (b)
         aligner->latest_paired = MAX(aligner->latest_paired, b->op->id);
@@ -186,7 +191,7 @@ static bool step_quickly(struct aligner *aligner, struct entry *a, struct entry 
     return aligner->gave_up || hand_out(aligner, a, b, error);
 }
 
-/* Finds the partner that the census gave it, and reads on to that lane's next operation. */
+/* Finds the partner that the survey gave it, and reads on to that lane's next operation. */
 static bool meet_partner(struct aligner *aligner, struct lane *lane, struct error *error)
 {
     struct window *other = &aligner->windows[1];
@@ -208,7 +213,7 @@ static bool is_open_match(const struct entry *a, const struct entry *b, enum lik
 static struct entry *match_in_other_lane(const struct aligner *aligner, const struct entry *a)
 {
     struct entry *entry = aligner->windows[1].work.first;
-    bool telling = !aligner->census->regular && (a->keys.effect || !a->lane->partner);
+    bool telling = !aligner->survey->regular && (a->keys.effect || !a->lane->partner);
     for (int seen = 0; telling && entry && seen < NEARBY; entry = entry->next, seen++)
         if (entry == entry->lane->first && is_open_match(a, entry, ALIKE_IN_EFFECT))
             return entry;
@@ -221,11 +226,11 @@ static bool is_orphan(const struct aligner *aligner, const struct entry *b)
 {
     const struct lane *lane = b->lane;
     return b->fate == FATE_OPEN && lane->profile &&
-           census_has_surplus(aligner->census, 1, b->keys.name) &&
+           survey_has_surplus(aligner->survey, 1, b->keys.name) &&
            (!lane->profile->partner || (lane->partner && has_ended(lane->partner)));
 }
 
-static bool step_with_census(struct aligner *aligner, struct entry *a, struct entry *b,
+static bool step_with_survey(struct aligner *aligner, struct entry *a, struct entry *b,
                              struct error *error)
 {
     if (b && (!a || b->fate == FATE_EXTRA || (!is_in_step(aligner) && is_orphan(aligner, b))))
@@ -239,7 +244,9 @@ static bool step_with_census(struct aligner *aligner, struct entry *a, struct en
     if (b && b->fate == FATE_EXTRA)
         return hand_out(aligner, NULL, b, error);
     enum likeness enough = aligner->matcher.diverged ? ALIKE_IN_CALL : ALIKE_IN_EFFECT;
-    if (a->fate == FATE_PAIRED || is_open_match(a, b, enough)) {
+    if (a->fate == FATE_PAIRED || (is_open_match(a, b, enough) &&
+                                   (a->keys.place == b->keys.place ||
+                                    (a->keys.effect && is_open_match(a, b, ALIKE_IN_EFFECT))))) {
         lane->borrowed = NULL;
         return hand_out(aligner, a, b, error);
     }
@@ -263,7 +270,7 @@ enum read_status aligner_next(struct aligner *aligner, struct aligned *aligned, 
             return READ_FAILED;
         struct entry *a = aligner->windows[0].work.first, *b = aligner->windows[1].work.first;
         if (!(!a && !b          ? hand_out_rest(aligner, error)
-              : aligner->census ? step_with_census(aligner, a, b, error)
+              : aligner->survey ? step_with_survey(aligner, a, b, error)
                                 : step_quickly(aligner, a, b, error)))
             return READ_FAILED;
         if (aligner->gave_up || (!a && !b && !aligner->ready.count))
@@ -273,8 +280,12 @@ enum read_status aligner_next(struct aligner *aligner, struct aligned *aligned, 
     *aligned = (struct aligned){.substituted = ready->substituted,
                                 .past_partner = ready->past_partner,
                                 .in_step = ready->in_step};
-    for (int side = 0; side < 2; side++)
-        aligned->ops[side] = ready->entries[side] ? ready->entries[side]->op : NULL;
+    for (int side = 0; side < 2; side++) {
+        if (ready->entries[side]) {
+            aligned->steps[side] = ready->entries[side]->step;
+            aligned->keys[side] = ready->entries[side]->keys;
+        }
+    }
     return READ_ITEM;
 }
 
@@ -291,19 +302,6 @@ bool aligner_spans_runtimes(const struct aligner *aligner)
 void aligner_note_divergence(struct aligner *aligner)
 {
     aligner->matcher.diverged = true;
-}
-
-bool aligner_passed_writer(const struct aligner *aligner, uint64_t op, uint32_t allocation,
-                           struct span span)
-{
-    const struct entry *entry = aligner->windows[1].work.first;
-    for (int seen = 0; entry && entry->op->id < op && seen < MAX_PASSED;
-         entry = entry->next, seen++)
-        for (uint32_t i = 0; i < entry->op->scan_count; i++)
-            if (entry->op->scans[i].allocation == allocation &&
-                span_overlaps(entry->op->scans[i].changed, span))
-                return true;
-    return false;
 }
 
 uint64_t aligner_operations(const struct aligner *aligner, int side)

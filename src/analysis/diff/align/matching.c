@@ -1,4 +1,4 @@
-#include "analysis/diff/matching.h"
+#include "analysis/diff/align/matching.h"
 
 enum {
     NARROWEST = 64, /* operations of each lane that are aligned at once */
@@ -8,9 +8,11 @@ enum {
     FREE_COMPARISONS = 1 << 26,
     COMPARISONS_PER_OPERATION = 128,
     WORTH_OF_SUBSTITUTION = 1,
+    ENOUGH_ANCHORS = 4,
+    LITTLE_IN_COMMON = 16, /* fewer than one operation in this many */
 };
 
-struct candidate {
+struct item {
     struct op_keys keys;
     bool replaceable; /* a launch of a kernel that the other run has fewer of */
     struct entry *entry;
@@ -18,7 +20,7 @@ struct candidate {
 
 /* The next operations of one lane. */
 struct stretch {
-    ARRAY(struct candidate) list;
+    ARRAY(struct item) list;
     uint64_t left; /* in the whole run, these included */
 };
 
@@ -30,6 +32,8 @@ struct match {
 struct path {
     ARRAY(struct match) matches;
     size_t alike[ALIKE_IN_EFFECT + 1]; /* matches with at least this likeness */
+    size_t anchors;                    /* matches that changed memory, and changed it alike */
+    size_t first_unlike;               /* the first match that is alike in name at most */
 };
 
 enum move {
@@ -48,8 +52,8 @@ static bool read_stretch(struct matcher *matcher, int side, const struct lane *l
     stretch->left = lane->held + lane_unread(lane);
     for (struct entry *entry = lane->first; entry && length--; entry = entry->next_in_lane) {
         bool replaceable = entry->op->type == TAPE_OP_LAUNCH &&
-                           census_has_surplus(matcher->census, side, entry->keys.name);
-        if (!array_push(&stretch->list, (struct candidate){entry->keys, replaceable, entry}))
+                           survey_has_surplus(matcher->survey, side, entry->keys.name);
+        if (!array_push(&stretch->list, (struct item){entry->keys, replaceable, entry}))
             return error_no_memory(error);
     }
     return true;
@@ -60,10 +64,10 @@ static void choose_moves(const struct stretch stretches[2], uint32_t *row, uint8
 {
     size_t columns = stretches[1].list.count;
     for (size_t i = stretches[0].list.count; i-- > 0;) {
-        const struct candidate *a = &stretches[0].list.items[i];
+        const struct item *a = &stretches[0].list.items[i];
         uint32_t diagonal = 0;
         for (size_t j = columns; j-- > 0;) {
-            const struct candidate *b = &stretches[1].list.items[j];
+            const struct item *b = &stretches[1].list.items[j];
             uint32_t worth = keys_worth(&a->keys, &b->keys)
                                  ?: WORTH_OF_SUBSTITUTION * (a->replaceable && b->replaceable);
             uint32_t paired = diagonal + worth, skipped = MAX(row[j], row[j + 1]);
@@ -84,7 +88,8 @@ static bool find_path(const struct stretch stretches[2], struct path *path)
     bool ok = row && moves;
     if (ok)
         choose_moves(stretches, row, moves);
-    *path = (struct path){{path->matches.items, 0, path->matches.capacity}, {0}};
+    *path =
+        (struct path){{path->matches.items, 0, path->matches.capacity}, .first_unlike = SIZE_MAX};
     for (size_t i = 0, j = 0; ok && i < rows && j < columns;) {
         enum move move = moves[i * columns + j];
         if (move == MOVE_PAIR) {
@@ -92,6 +97,9 @@ static bool find_path(const struct stretch stretches[2], struct path *path)
                 keys_likeness(&stretches[0].list.items[i].keys, &stretches[1].list.items[j].keys);
             for (enum likeness each = 0; each <= likeness; each++)
                 path->alike[each]++;
+            path->anchors += likeness == ALIKE_IN_EFFECT && stretches[0].list.items[i].keys.effect;
+            if (likeness < ALIKE_IN_CALL)
+                path->first_unlike = MIN(path->first_unlike, path->matches.count);
             ok = array_push(&path->matches, (struct match){{i, j}});
         }
         i += move != MOVE_PAST_B;
@@ -114,8 +122,10 @@ static bool is_convincing(const struct matcher *matcher, const struct path *path
 {
     if (matcher->diverged)
         return mostly(path, stretches, ALIKE_IN_NAME);
-    return mostly(path, stretches, ALIKE_IN_EFFECT) &&
-           path->alike[ALIKE_IN_CALL] == path->matches.count;
+    /* One lane may have an extra or several for each pair, so that most of it matches nothing. */
+    if (path->anchors >= ENOUGH_ANCHORS && path->first_unlike >= path->alike[ALIKE_IN_CALL])
+        return true;
+    return mostly(path, stretches, ALIKE_IN_EFFECT) && path->first_unlike == SIZE_MAX;
 }
 
 static bool is_whole(const struct stretch *stretch)
@@ -156,7 +166,9 @@ static void decide(const struct path *path, const struct stretch stretches[2])
     /* With little in common, the lane that has far more left is in the middle of its extras. */
     int longer = stretches[1].left > stretches[0].left;
     size_t half = settled_length(&stretches[longer]);
-    if (!mostly(path, stretches, ALIKE_IN_CALL) && !is_whole(&stretches[longer]) &&
+    size_t shorter = MIN(stretches[0].list.count, stretches[1].list.count);
+    if (path->anchors < ENOUGH_ANCHORS &&
+        LITTLE_IN_COMMON * path->alike[ALIKE_IN_CALL] <= shorter && !is_whole(&stretches[longer]) &&
         stretches[longer].left - stretches[!longer].left >= half &&
         !(stretches[0].list.items->replaceable && stretches[1].list.items->replaceable))
         mark_extra(&stretches[longer], half);

@@ -1,39 +1,39 @@
-#include "analysis/diff/census.h"
+#include "analysis/diff/align/survey.h"
 
 /* How many more times A than B has one operation right after another in a lane. */
 struct successions {
-    int32_t of_calls[CENSUS_COUNTERS], of_effects[CENSUS_COUNTERS];
+    int32_t of_calls[SURVEY_COUNTERS], of_effects[SURVEY_COUNTERS];
 };
 
-static bool count_op(struct census *census, int side, const struct tape_op *op, struct op_keys keys,
+static bool count_op(struct survey *survey, int side, const struct tape_op *op, struct op_keys keys,
                      struct successions *by_grain)
 {
-    census_count(census, side, keys.name, 1);
+    survey_count(survey, side, keys.name, 1);
     for (enum lane_grain grain = 0; grain < LANE_GRAINS; grain++) {
         struct lane_profile *lane =
-            lane_table_add(&census->lanes[grain][side], lane_key(op, grain));
-        if (!lane || !lane_table_follow_memory(&census->lanes[grain][side], lane, op))
+            lane_table_add(&survey->lanes[grain][side], lane_key(op, grain));
+        if (!lane || !lane_table_follow_memory(&survey->lanes[grain][side], lane, op))
             return false;
         uint64_t calls = map_mix(map_mix(lane->latest.call, 0), keys.call);
         uint64_t effects =
             map_mix(map_mix(calls, lane->latest.portable_effect), keys.portable_effect);
-        by_grain[grain].of_calls[(calls >> 32) % CENSUS_COUNTERS] += side ? -1 : 1;
-        by_grain[grain].of_effects[(effects >> 32) % CENSUS_COUNTERS] += side ? -1 : 1;
+        by_grain[grain].of_calls[(calls >> 32) % SURVEY_COUNTERS] += side ? -1 : 1;
+        by_grain[grain].of_effects[(effects >> 32) % SURVEY_COUNTERS] += side ? -1 : 1;
         lane_profile_add(lane, keys);
     }
     return true;
 }
 
-static bool count_side(struct census *census, int side, const struct key_maker *model,
+static bool count_side(struct survey *survey, int side, const struct key_maker *model,
                        struct successions *by_grain, struct error *error)
 {
     struct view view;
-    struct key_maker maker = {.view = &view, .across_runtimes = model->across_runtimes};
+    struct key_maker maker = {&view, model->by_value, .across_runtimes = model->across_runtimes};
     enum read_status status =
         view_open(&view, model->view->tape, model->view->index, error) ? READ_ITEM : READ_FAILED;
     const struct tape_op *op;
     while (status == READ_ITEM && (status = tape_next_op(view.reader, &op, error)) == READ_ITEM)
-        if (op_is_work(op) && !count_op(census, side, op, keys_of(&maker, op), by_grain) &&
+        if (op_is_work(op) && !count_op(survey, side, op, keys_of(&maker, op), by_grain) &&
             !error_no_memory(error))
             status = READ_FAILED;
     key_maker_free(&maker);
@@ -44,7 +44,7 @@ static bool count_side(struct census *census, int side, const struct key_maker *
 static uint64_t disagreement(const int32_t *counters)
 {
     uint64_t sum = 0;
-    for (size_t i = 0; i < CENSUS_COUNTERS; i++)
+    for (size_t i = 0; i < SURVEY_COUNTERS; i++)
         sum += (uint64_t)abs(counters[i]);
     return sum;
 }
@@ -63,32 +63,32 @@ static enum lane_grain choose_grain(const struct successions *by_grain)
     return of_streams < of_threads ? LANE_OF_STREAM : LANE_OF_THREAD;
 }
 
-struct census *census_take(const struct key_maker makers[2], struct error *error)
+struct survey *survey_take(const struct key_maker makers[2], struct error *error)
 {
-    struct census *census = calloc(1, sizeof *census);
+    struct survey *survey = calloc(1, sizeof *survey);
     struct successions *by_grain = calloc(LANE_GRAINS, sizeof *by_grain);
-    bool ok = ((census && by_grain) || error_no_memory(error)) &&
-              count_side(census, 0, &makers[0], by_grain, error) &&
-              count_side(census, 1, &makers[1], by_grain, error);
+    bool ok = ((survey && by_grain) || error_no_memory(error)) &&
+              count_side(survey, 0, &makers[0], by_grain, error) &&
+              count_side(survey, 1, &makers[1], by_grain, error);
     if (ok) {
-        census->grain = choose_grain(by_grain);
-        ok = lane_tables_pair(census->lanes[census->grain]) || error_no_memory(error);
-        census->regular = true;
+        survey->grain = choose_grain(by_grain);
+        ok = lane_tables_pair(survey->lanes[survey->grain]) || error_no_memory(error);
+        survey->regular = true;
         for (int side = 0; side < 2; side++)
-            array_each (lane, &census->lanes[census->grain][side].list)
-                census->regular &= lane_is_regular(lane);
+            array_each (lane, &survey->lanes[survey->grain][side].list)
+                survey->regular &= lane_is_regular(lane);
     }
     free(by_grain);
     if (ok)
-        return census;
-    census_free(census);
+        return survey;
+    survey_free(survey);
     return NULL;
 }
 
-void census_free(struct census *census)
+void survey_free(struct survey *survey)
 {
-    for (enum lane_grain grain = 0; census && grain < LANE_GRAINS; grain++)
+    for (enum lane_grain grain = 0; survey && grain < LANE_GRAINS; grain++)
         for (int side = 0; side < 2; side++)
-            lane_table_free(&census->lanes[grain][side]);
-    free(census);
+            lane_table_free(&survey->lanes[grain][side]);
+    free(survey);
 }

@@ -1,0 +1,175 @@
+/* Operations with no counterpart: one run's extra work, and the recorders' own reads. */
+#include "analysis/diff/candidates.h"
+#include "analysis/diff/trace.h"
+
+static struct place_change change_of(const struct differ *differ, int side,
+                                     const struct tape_op *op, const struct tape_scan *scan)
+{
+    struct digests delta = {scan->delta, scan->portable_delta};
+    struct place_change change = {.offsets = scan->changed,
+                                  .imbalance =
+                                      side ? digests_less((struct digests){0}, delta) : delta,
+                                  .by_work = op_is_work(op)};
+    change.allocations[side] = scan->allocation;
+    change.allocations[!side] = marks_holding(&differ->marks, side, scan->allocation)->partner;
+    return change;
+}
+
+static void locate(struct candidate *candidate, int side, const struct place_change *change)
+{
+    struct finding *finding = candidate->finding;
+    if (finding->allocations[side] && !span_is_empty(finding->changed[side]))
+        return;
+    memcpy(finding->allocations, change->allocations, sizeof change->allocations);
+    finding->changed[side] = change->offsets;
+}
+
+static bool lies_in_extra_work(const struct differ *differ, int side, struct area area)
+{
+    struct area_entries found = area_map_find(&differ->marks.maps[side], area);
+    return found.count && ((struct mark *)found.items[0].item)->lineage.doubts & DOUBT_EXTRA;
+}
+
+static bool mark_extra(struct differ *differ, int side, const struct flow_step *step,
+                       struct candidate *candidate, struct lineage *lineage, bool is_last)
+{
+    unsigned doubts = lineage->doubts, final = doubts == DOUBT_EXTRA && is_last ? DOUBT_FINAL : 0;
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < step->access_count; i++) {
+        const struct access *access = &step->accesses[i];
+        marks_holding(&differ->marks, side, access->allocation)->pooled |= access->bounded;
+        if (!access->bounded || !(access->writes || access->fresh))
+            continue;
+        marks_holding(&differ->marks, side, access->allocation)->rearranged = true;
+        struct area areas[2] = {0};
+        uint32_t allocations[2] = {0};
+        areas[side] = access->area;
+        allocations[side] = access->allocation;
+        if (!access->measured && !access->fresh)
+            areas[side].span = access->changed;
+        bool is_own = access->fresh || lies_in_extra_work(differ, side, access->area);
+        lineage->doubts = doubts | (is_own ? 0 : final);
+        ok = marks_put(&differ->marks, areas, allocations, lineage);
+    }
+    for (uint32_t i = 0; ok && i < step->change_count; i++) {
+        struct place_change change = change_of(differ, side, step->op, step->changes[i].scan);
+        locate(candidate, side, &change);
+        lineage->doubts =
+            doubts |
+            (change.allocations[!side] &&
+                     !marks_holding(&differ->marks, side, change.allocations[side])->subdivided
+                 ? final
+                 : 0);
+        ok = step->changes[i].in_buffers || marks_change(&differ->marks, &change, lineage);
+    }
+    lineage->doubts = doubts;
+    marks_apply(&differ->marks, side, step->op);
+    for (uint32_t i = 0; ok && i < step->change_count; i++)
+        ok = marks_settle(&differ->marks, side, step->changes[i].scan->allocation, false);
+    return ok;
+}
+
+bool trace_extra(struct differ *differ, int side, const struct flow_step *step, bool is_last)
+{
+    const struct tape_op *ops[2] = {0};
+    ops[side] = step->op;
+    /* The other run may have done the same unseen. */
+    bool in_gap = differ->course.has_gap[!side];
+    struct lineage lineage = {.doubts = in_gap ? DOUBT_GAP : DOUBT_EXTRA,
+                              .since = differ->course.launches[0] + side};
+    struct candidate *candidate =
+        candidate_create(differ, DETAIL_EXTRA_OPERATION, ops, lineage.doubts);
+    bool ok = candidate && (!candidate->ignored || candidate_confirm(differ, candidate));
+    if (ok && !in_gap)
+        lineage_add(&lineage, candidate, true);
+
+    candidates_note_rivals(differ, side, step, NULL);
+    ok = ok && mark_extra(differ, side, step, candidate, &lineage, is_last);
+    lineage_free(&lineage);
+    candidate_release(candidate);
+    return ok || error_no_memory(differ->error);
+}
+
+static unsigned doubt_of_note(const struct differ *differ, int side, const struct tape_op *op,
+                              const struct tape_scan *scan)
+{
+    if (op->type == TAPE_OP_HOST_WRITE ||
+        view_is_host_memory(&differ->process->views[side], scan->allocation))
+        return DOUBT_HOST;
+    return op->sweep.reason == TAPE_SWEEP_RESUME   ? DOUBT_GAP
+           : op->sweep.reason == TAPE_SWEEP_SETTLE ? DOUBT_STRAY | DOUBT_OVERLAPPED
+                                                   : DOUBT_STRAY;
+}
+
+static bool mark_found(struct differ *differ, int side, const struct tape_op *op,
+                       const struct tape_scan *scan)
+{
+    struct place_change change = change_of(differ, side, op, scan);
+    struct lineage lineage = {.doubts = doubt_of_note(differ, side, op, scan)};
+    const struct tape_op *ops[2] = {0};
+    ops[side] = op;
+    struct candidate *candidate = NULL;
+    if (lineage.doubts != DOUBT_GAP) {
+        candidate = candidate_create(
+            differ, lineage.doubts == DOUBT_HOST ? DETAIL_HOST_BYTES : DETAIL_UNEXPLAINED_WRITE,
+            ops, lineage.doubts);
+        if (!candidate)
+            return false;
+        locate(candidate, side, &change);
+        lineage_add(&lineage, candidate, true);
+    }
+    if (candidate && lineage.doubts & DOUBT_STRAY) {
+        candidates_note_stray(differ, side, candidate, scan);
+        /* Once the runs differ, a write that was missed may have been computed from that. */
+        array_each (confirmed, &differ->blame.confirmed)
+            if (!(*confirmed)->assumed && !(*confirmed)->ignored)
+                lineage_add(&lineage, *confirmed, false);
+    }
+    bool ok = marks_change(&differ->marks, &change, &lineage);
+    lineage_free(&lineage);
+    candidate_release(candidate);
+    return ok;
+}
+
+bool trace_note(struct differ *differ, int side, const struct flow_step *step)
+{
+    bool ok = true, is_birth = step->op->type == TAPE_OP_ALLOC;
+    marks_apply(&differ->marks, side, step->op);
+    for (uint32_t i = 0; ok && !is_birth && i < step->change_count; i++)
+        ok = mark_found(differ, side, step->op, step->changes[i].scan);
+    for (uint32_t i = 0; ok && !is_birth && i < step->change_count; i++)
+        ok = marks_settle(&differ->marks, side, step->changes[i].scan->allocation, true);
+    return ok || error_no_memory(differ->error);
+}
+
+static bool awaits_reading(const struct differ *differ, const struct mark *mark)
+{
+    return mark->lineage.doubts & DOUBTS_OF_READING &&
+           !(mark->lineage.doubts & ~(DOUBTS_OF_READING | DOUBT_MIXED)) &&
+           !span_is_empty(mark->offsets) && mark->allocations[0] && mark->allocations[1] &&
+           !lineage_differs(&mark->lineage) &&
+           !marks_are_rearranged(&differ->marks, mark->allocations);
+}
+
+bool trace_reads(struct differ *differ, int side, const struct tape_op *op)
+{
+    uint64_t now = differ->course.step + 1;
+    for (uint32_t i = 0; i < op->scan_count; i++) {
+        const struct tape_scan *scan = &op->scans[i];
+        struct area_entries found = area_map_find(
+            &differ->marks.maps[side],
+            area_in(marks_allocation(&differ->marks, side, scan->allocation), scan->read));
+        array_each (entry, &found) {
+            struct mark *mark = entry->item;
+            if (!awaits_reading(differ, mark) ||
+                !op_has_read(op, scan->allocation, mark->offsets, true))
+                continue;
+            mark->first_read[side] = mark->first_read[side] ?: now;
+            mark->last_read[side] = now;
+            if (mark->first_read[!side] && mark->first_read[side] <= mark->last_read[!side] &&
+                !candidates_confirm_suspects(differ, &mark->lineage))
+                return error_no_memory(differ->error);
+        }
+    }
+    return true;
+}

@@ -1,0 +1,1 @@
+kerntape_layer(flow kerntape_tape)

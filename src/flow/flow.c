@@ -1,0 +1,263 @@
+#include "flow/flow.h"
+
+#include "flow/accesses.h"
+#include "flow/order.h"
+#include "flow/unread.h"
+#include "flow/versions.h"
+
+struct flow {
+    struct tape_reader *reader;
+    const struct tape_process *process;
+    bool by_value;
+    uint64_t launch; /* the latest */
+    struct area_map versions;
+    struct unread unread;
+    struct order order;
+
+    struct flow_step step; /* its writes enter `versions` when the next is asked for */
+    struct access_lists lists;
+    struct rivals rivals;
+};
+
+struct flow *flow_open(struct tape_reader *reader, const struct tape_process *process,
+                       bool by_value)
+{
+    struct flow *flow = malloc(sizeof *flow);
+    if (flow) {
+        *flow = (struct flow){reader, process,
+                              .by_value = by_value && process->flags & TAPE_HAS_VALUES};
+        versions_init(&flow->versions);
+    }
+    return flow;
+}
+
+void flow_close(struct flow *flow)
+{
+    if (!flow)
+        return;
+    area_map_free(&flow->versions);
+    unread_free(&flow->unread);
+    order_free(&flow->order);
+    array_free(&flow->lists.accesses);
+    array_free(&flow->lists.changes);
+    array_free(&flow->rivals.list);
+    free(flow);
+}
+
+/* Changed chunks tell that a buffer may have been written, and its digest whether it was. */
+static void compare_with_past(const struct flow *flow, struct access *access)
+{
+    if (!access->tight)
+        return;
+    const struct version *past = versions_latest(&flow->versions, access->area);
+    if (past && !access->fresh && access->role != ACCESS_DESTINATION)
+        access->unread_since = past->skipped_since;
+    if (!access->bounded && !access->measured)
+        return;
+    access->before = versions_contents(&flow->versions, access->area);
+    if (!access->measured || !access->before.exact || access->role == ACCESS_DESTINATION)
+        return;
+    bool differs = access->before.digests.plain != access->after.plain;
+    /* Another operation's scan has had the change already, so it may be that one's. */
+    if (differs && !access->writes && !access->shared && past)
+        access->unread_since = past->read_launch + 1;
+    access->writes = differs && access->role != ACCESS_SOURCE;
+}
+
+static void drop_untouched_neighbours(struct access_lists *lists)
+{
+    for (size_t i = lists->accesses.count; i-- > 0;) {
+        const struct access *access = &lists->accesses.items[i];
+        if (access->role == ACCESS_NEIGHBOUR &&
+            !(access->writes && access->before.exact && !access->shared && !access->unread_since))
+            array_remove(&lists->accesses, i);
+    }
+}
+
+static bool describe(struct flow *flow, const struct tape_op *op)
+{
+    struct access_lists *lists = &flow->lists;
+    if (op->type == TAPE_OP_LAUNCH)
+        flow->launch = MAX(flow->launch, op->launch.number);
+    if (!accesses_list(flow->reader, op, flow->by_value, lists))
+        return false;
+    array_each (access, &lists->accesses)
+        compare_with_past(flow, access);
+    drop_untouched_neighbours(lists);
+    array_each (change, &lists->changes)
+        change->unread_since =
+            unread_since(&flow->unread, change->scan->allocation, change->scan->changed);
+    flow->step = (struct flow_step){op, lists->accesses.items, lists->changes.items,
+                                    .access_count = (uint32_t)lists->accesses.count,
+                                    .change_count = (uint32_t)lists->changes.count};
+    flow->rivals.list.count = 0;
+    if (flow->process->flags & TAPE_HAS_ORDER &&
+        !order_note_step(&flow->order, &flow->step, &flow->rivals))
+        return false;
+    flow->step.rivals = flow->rivals.list.items;
+    flow->step.rival_count = (uint32_t)flow->rivals.list.count;
+    return true;
+}
+
+static struct version version_by(const struct flow *flow, bool overlapped)
+{
+    const struct tape_op *op = flow->step.op;
+    return (struct version){.writer = {op->id, op->stream, op->type},
+                            .overlapped = overlapped,
+                            .read_launch = flow->launch};
+}
+
+/* Bytes that are known only by their chunks, which tell them from others in that very place. */
+static struct contents contents_by_place(const struct tape_scan *scan)
+{
+    return (struct contents){
+        {map_mix(scan->after, scan->delta), map_mix(scan->portable_after, scan->portable_delta)},
+        false};
+}
+
+static bool commit_change(struct flow *flow, const struct change *change)
+{
+    const struct tape_scan *scan = change->scan;
+    struct area changed = area_in(tape_allocation(flow->reader, scan->allocation), scan->changed);
+    struct version version = version_by(flow, scan->flags & TAPE_SCAN_SHARED);
+    version.contents = contents_by_place(scan);
+    /* Buffers share chunks: where bounds are known, the neighbours are not the ones written. */
+    bool has_bounds = false;
+    array_each (access, &flow->lists.accesses) {
+        if (!access->tight || access->role == ACCESS_SOURCE ||
+            !area_overlaps(access->area, changed))
+            continue;
+        has_bounds = true;
+        struct area part = {changed.region, span_intersect(access->area.span, changed.span)};
+        if (!access->measured && !versions_add(&flow->versions, part, version))
+            return false;
+    }
+    return has_bounds || versions_add(&flow->versions, changed, version);
+}
+
+static bool is_read_whole(const struct flow *flow, const struct access *access)
+{
+    uint64_t size = tape_allocation(flow->reader, access->allocation)->size;
+    uint64_t before = MIN(access->start - access->area.span.begin, access->offset);
+    uint64_t after = MIN(access->area.span.end - access->start, size - access->offset);
+    return access->measured ||
+           op_has_read(flow->step.op, access->allocation,
+                       (struct span){access->offset - before, access->offset + after}, false);
+}
+
+static bool commit_access(struct flow *flow, const struct access *access)
+{
+    bool by_launch = flow->step.op->type == TAPE_OP_LAUNCH;
+    if (!access->tight)
+        return !by_launch || is_read_whole(flow, access) ||
+               unread_note_skip(&flow->unread, access->allocation, flow->launch);
+    struct version *past = versions_latest(&flow->versions, access->area);
+    struct version version = version_by(flow, access->shared && !access->measured);
+    bool is_writer = access->writes || access->fresh;
+    if (access->measured && access->role != ACCESS_SOURCE) {
+        if (!is_writer && past) {
+            version.writer = past->writer;
+            version.overlapped = past->overlapped;
+        }
+        version.contents = (struct contents){access->after, true};
+        return versions_add(&flow->versions, access->area, version);
+    }
+    /* A copy or set is the writer even if it wrote what was there already. */
+    if (access->role == ACCESS_DESTINATION && (!past || past->writer.op != version.writer.op)) {
+        version.contents = versions_contents(&flow->versions, access->area);
+        version.contents.exact = false;
+        return versions_add(&flow->versions, access->area, version);
+    }
+    if (past && by_launch && !past->uniform)
+        past->skipped_since = is_read_whole(flow, access) ? 0 : past->skipped_since ?: flow->launch;
+    return true;
+}
+
+static bool commit_life(struct flow *flow, const struct tape_op *op)
+{
+    const struct tape_allocation *allocation = tape_allocation(flow->reader, op->allocation);
+    struct area area = area_of_allocation(allocation);
+    if (op->type == TAPE_OP_FREE) {
+        order_forget(&flow->order, area.region);
+        struct tape_scan all = {.allocation = allocation->id, .read = {0, allocation->size}};
+        return unread_note_scan(&flow->unread, &all, allocation->size, flow->launch) &&
+               area_map_clear(&flow->versions, area);
+    }
+    struct version version = version_by(flow, false);
+    version.uniform = allocation->filled;
+    uint64_t fill = (uint64_t)flow->process->fill;
+    if (allocation->filled)
+        version.contents.digests = (struct digests){fill, fill};
+    else if (op->scan_count)
+        version.contents = contents_by_place(op->scans);
+    return versions_add(&flow->versions, area, version);
+}
+
+static bool commit(struct flow *flow)
+{
+    const struct tape_op *op = flow->step.op;
+    if (op->type == TAPE_OP_ALLOC || op->type == TAPE_OP_FREE)
+        return commit_life(flow, op);
+    bool ok = true;
+    array_each (change, &flow->lists.changes)
+        ok = ok && commit_change(flow, change);
+    array_each (access, &flow->lists.accesses)
+        ok = ok && commit_access(flow, access);
+    for (uint32_t i = 0; ok && i < op->scan_count; i++)
+        ok = unread_note_scan(&flow->unread, &op->scans[i],
+                              tape_allocation(flow->reader, op->scans[i].allocation)->size,
+                              flow->launch);
+    return ok;
+}
+
+enum read_status flow_next(struct flow *flow, const struct flow_step **step, struct error *error)
+{
+    bool ok = !flow->step.op || commit(flow);
+    flow->step.op = NULL;
+    for (struct tape_event event; ok;) {
+        enum read_status status = tape_next(flow->reader, &event, error);
+        if (status != READ_ITEM)
+            return status;
+        if (event.type == TAPE_EVENT_ORDER)
+            ok = order_note_wait(&flow->order, event.order);
+        if (event.type == TAPE_EVENT_OP && (ok = describe(flow, event.op))) {
+            *step = &flow->step;
+            return READ_ITEM;
+        }
+    }
+    error_no_memory(error);
+    return READ_FAILED;
+}
+
+struct flow_writer flow_last_writer(const struct flow *flow, struct area area)
+{
+    const struct version *latest = versions_latest(&flow->versions, area);
+    return latest ? (struct flow_writer){latest->writer, latest->overlapped}
+                  : (struct flow_writer){0};
+}
+
+bool flow_each_writer(const struct flow *flow, struct area area, flow_writer_visitor *visit,
+                      void *context)
+{
+    struct area_entries found = area_map_find(&flow->versions, area);
+    array_each (entry, &found) {
+        const struct version *version = entry->item;
+        if (!visit((struct flow_writer){version->writer, version->overlapped}, context))
+            return false;
+    }
+    return true;
+}
+
+struct area flow_own_area(const struct flow_step *step, const struct access *access)
+{
+    struct area own = access->area;
+    if (access->tight)
+        return own;
+    own.span.begin = access->start;
+    for (uint32_t i = 0; i < step->access_count; i++) {
+        const struct access *other = &step->accesses[i];
+        if (other->area.region == own.region && other->start > access->start)
+            own.span.end = MIN(own.span.end, other->start);
+    }
+    return own;
+}

@@ -1,0 +1,144 @@
+#include "flow/order.h"
+
+#define HOST 0
+
+enum {
+    MAX_USES = 32, /* in a region, beyond which a stream's oldest ones merge */
+    MAX_RIVALS = 16,
+};
+
+static uint64_t key_of(uint32_t waiting, uint32_t awaited)
+{
+    return (uint64_t)waiting << 32 | awaited;
+}
+
+bool order_note_wait(struct order *order, const struct tape_order *wait)
+{
+    for (uint32_t i = 0; i < wait->precedent_count; i++) {
+        uint64_t key = key_of(wait->stream, wait->precedents[i].stream);
+        if (wait->precedents[i].op > map_get(&order->awaited, key) &&
+            !map_put(&order->awaited, key, wait->precedents[i].op))
+            return false;
+    }
+    return true;
+}
+
+bool order_precedes(const struct order *order, struct stamp earlier, uint32_t stream)
+{
+    return earlier.stream == stream ||
+           earlier.op <= map_get(&order->awaited, key_of(HOST, earlier.stream)) ||
+           earlier.op <= map_get(&order->awaited, key_of(stream, earlier.stream));
+}
+
+static bool add_rival(struct rivals *rivals, struct rival added)
+{
+    array_each (rival, &rivals->list) {
+        if (rival->stamp.op == added.stamp.op) {
+            rival->writes |= added.writes;
+            rival->is_written |= added.is_written;
+            rival->aimed |= added.aimed;
+            return true;
+        }
+    }
+    return rivals->list.count == MAX_RIVALS || array_push(&rivals->list, added);
+}
+
+static bool is_aimed_at(const struct use *use, struct span written)
+{
+    return use->tight || (written.begin <= use->start && use->start < written.end);
+}
+
+static bool find_rivals(const struct order *order, struct use_list *list, const struct use *own,
+                        struct rivals *rivals)
+{
+    for (size_t i = list->uses.count; i-- > 0;) {
+        const struct use *use = &list->uses.items[i];
+        if (use->stamp.stream == own->stamp.stream || !(use->writes || own->writes) ||
+            !span_overlaps(use->span, own->span) ||
+            order_precedes(order, use->stamp, own->stamp.stream))
+            continue;
+        bool aimed = use->writes ? is_aimed_at(own, use->span) : is_aimed_at(use, own->span);
+        if (!add_rival(rivals,
+                       (struct rival){use->stamp, use->writes, own->writes, aimed && !use->merged}))
+            return false;
+    }
+    return true;
+}
+
+static void make_room(const struct order *order, struct use_list *list)
+{
+    struct use *uses = list->uses.items;
+    size_t kept = 0;
+    array_each (use, &list->uses)
+        if (!order_precedes(order, use->stamp, HOST))
+            uses[kept++] = *use;
+    list->uses.count = kept;
+    for (size_t old = 0; list->uses.count >= MAX_USES / 2 && old < list->uses.count;) {
+        size_t next = old + 1;
+        while (next < list->uses.count && (uses[next].stamp.stream != uses[old].stamp.stream ||
+                                           uses[next].writes != uses[old].writes))
+            next++;
+        if (next == list->uses.count) {
+            old++;
+            continue;
+        }
+        uses[next].span = span_hull(uses[next].span, uses[old].span);
+        uses[next].merged = true;
+        array_remove(&list->uses, old);
+    }
+}
+
+static bool remember(const struct order *order, struct use_list *list, struct use added)
+{
+    for (size_t i = list->uses.count; i-- > 0;) {
+        struct use *use = &list->uses.items[i];
+        if (use->span.begin == added.span.begin && use->span.end == added.span.end &&
+            use->stamp.stream == added.stamp.stream && use->writes == added.writes) {
+            array_remove(&list->uses, i);
+            break;
+        }
+    }
+    if (list->uses.count && list->uses.count % MAX_USES == 0)
+        make_room(order, list);
+    return array_push(&list->uses, added);
+}
+
+static bool note_use(struct order *order, uint32_t region, struct use use, struct rivals *rivals)
+{
+    while (order->regions.count <= region)
+        if (!array_push(&order->regions, (struct use_list){0}))
+            return false;
+    struct use_list *list = &order->regions.items[region];
+    return find_rivals(order, list, &use, rivals) && remember(order, list, use);
+}
+
+bool order_note_step(struct order *order, const struct flow_step *step, struct rivals *rivals)
+{
+    struct stamp stamp = {step->op->id, step->op->stream, step->op->type};
+    for (uint32_t i = 0; i < step->access_count; i++) {
+        const struct access *access = &step->accesses[i];
+        struct use use = {stamp, access->area.span, access->start, .tight = access->tight};
+        if (!(access->writes && access->tight) &&
+            !note_use(order, access->area.region, use, rivals))
+            return false;
+        use.writes = true;
+        use.span = access->tight ? use.span : access->changed;
+        if (access->writes && !note_use(order, access->area.region, use, rivals))
+            return false;
+    }
+    return true;
+}
+
+void order_forget(struct order *order, uint32_t region)
+{
+    if (region && region < order->regions.count)
+        array_free(&order->regions.items[region].uses);
+}
+
+void order_free(struct order *order)
+{
+    array_each (list, &order->regions)
+        array_free(&list->uses);
+    array_free(&order->regions);
+    map_free(&order->awaited);
+}
