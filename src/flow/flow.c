@@ -17,6 +17,7 @@ struct flow {
     struct flow_step step; /* its writes enter `versions` when the next is asked for */
     struct access_lists lists;
     struct rivals rivals;
+    struct flow_releases releases;
 };
 
 struct flow *flow_open(struct tape_reader *reader, const struct tape_process *process,
@@ -41,6 +42,7 @@ void flow_close(struct flow *flow)
     array_free(&flow->lists.accesses);
     array_free(&flow->lists.changes);
     array_free(&flow->rivals.list);
+    array_free(&flow->releases.areas);
     free(flow);
 }
 
@@ -210,16 +212,26 @@ static bool commit(struct flow *flow)
     return ok;
 }
 
+static bool note_release(struct flow *flow, const struct tape_release *release)
+{
+    struct span offsets = {release->offset, release->offset + release->size};
+    return array_push(&flow->releases.areas,
+                      area_in(tape_allocation(flow->reader, release->allocation), offsets));
+}
+
 enum read_status flow_next(struct flow *flow, const struct flow_step **step, struct error *error)
 {
     bool ok = !flow->step.op || commit(flow);
     flow->step.op = NULL;
+    flow->releases.areas.count = 0;
     for (struct tape_event event; ok;) {
         enum read_status status = tape_next(flow->reader, &event, error);
         if (status != READ_ITEM)
             return status;
         if (event.type == TAPE_EVENT_ORDER)
             ok = order_note_wait(&flow->order, event.order);
+        if (event.type == TAPE_EVENT_RELEASE)
+            ok = note_release(flow, event.release);
         if (event.type == TAPE_EVENT_OP && (ok = describe(flow, event.op))) {
             *step = &flow->step;
             return READ_ITEM;
@@ -227,6 +239,11 @@ enum read_status flow_next(struct flow *flow, const struct flow_step **step, str
     }
     error_no_memory(error);
     return READ_FAILED;
+}
+
+const struct flow_releases *flow_releases(const struct flow *flow)
+{
+    return &flow->releases;
 }
 
 struct flow_writer flow_last_writer(const struct flow *flow, struct area area)

@@ -18,6 +18,13 @@ void flow_close(struct flow *flow);
 /* The next operation. The step lasts until the next call. */
 enum read_status flow_next(struct flow *flow, const struct flow_step **step, struct error *error);
 
+struct flow_releases {
+    ARRAY(struct area) areas;
+};
+
+/* The buffers that a framework took back just before the latest step, or before the tape's end. */
+const struct flow_releases *flow_releases(const struct flow *flow);
+
 struct flow_writer {
     struct stamp stamp; /* an ALLOC if the bytes are as they began */
     bool overlapped;    /* an unordered operation may have been the writer instead */
