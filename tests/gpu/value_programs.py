@@ -7,8 +7,6 @@ import os
 import sys
 import time
 
-import numpy
-
 STEPS = 6
 PLANTED_STEP = 3
 LAYERS = 4
@@ -17,6 +15,7 @@ WORDS = sys.argv[2:]
 
 
 def batch(seed, *shape):
+    import numpy
     return numpy.random.default_rng(seed).standard_normal(shape, dtype=numpy.float32)
 
 
