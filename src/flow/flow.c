@@ -124,17 +124,23 @@ static bool commit_change(struct flow *flow, const struct change *change)
     struct version version = version_by(flow, scan->flags & TAPE_SCAN_SHARED);
     version.contents = contents_by_place(scan);
     /* Buffers share chunks: where bounds are known, the neighbours are not the ones written. */
-    bool has_bounds = false;
+    struct span own = {0};
     array_each (access, &flow->lists.accesses) {
         if (!access->tight || access->role == ACCESS_SOURCE ||
             !area_overlaps(access->area, changed))
             continue;
-        has_bounds = true;
         struct area part = {changed.region, span_intersect(access->area.span, changed.span)};
+        own = span_hull(own, part.span);
         if (!access->measured && !versions_add(&flow->versions, part, version))
             return false;
     }
-    return has_bounds || versions_add(&flow->versions, changed, version);
+    if (span_is_empty(own))
+        return versions_add(&flow->versions, changed, version);
+    uint64_t first = changed.span.begin;
+    struct span below = {first, first + round_down(own.begin - first, DIGEST_CHUNK_SIZE)};
+    struct span above = {first + round_up(own.end - first, DIGEST_CHUNK_SIZE), changed.span.end};
+    return versions_add(&flow->versions, (struct area){changed.region, below}, version) &&
+           versions_add(&flow->versions, (struct area){changed.region, above}, version);
 }
 
 static bool is_read_whole(const struct flow *flow, const struct access *access)

@@ -8,7 +8,7 @@ enum framework {
 
 enum condition {
     ALWAYS,
-    IF_CERTAIN,
+    IF_INPUTS_EQUAL,
     IF_RIVAL_IS_FRESH, /* the other operation was given a block that the allocator had taken back */
     IF_TUNED,          /* a run has launches that the other lacks */
 };
@@ -24,8 +24,8 @@ static const struct {
     {DETAIL_SEED, ANY_FRAMEWORK, ALWAYS, "give the generator a fixed seed"},
     {DETAIL_HOST_BYTES, PYTORCH, ALWAYS,
      "if these are random numbers, seed torch, numpy and random before they are drawn"},
-    {DETAIL_RESULT, PYTORCH, IF_CERTAIN, "torch.use_deterministic_algorithms(True)"},
-    {DETAIL_RESULT, JAX, IF_CERTAIN, "XLA_FLAGS=--xla_gpu_deterministic_ops=true"},
+    {DETAIL_RESULT, PYTORCH, IF_INPUTS_EQUAL, "torch.use_deterministic_algorithms(True)"},
+    {DETAIL_RESULT, JAX, IF_INPUTS_EQUAL, "XLA_FLAGS=--xla_gpu_deterministic_ops=true"},
     {DETAIL_RACE, PYTORCH, IF_RIVAL_IS_FRESH,
      "tensor.record_stream(stream), so that its block is not handed out while in use"},
     {DETAIL_RACE, PYTORCH, ALWAYS, "stream.wait_stream(other), before the later operation"},
@@ -57,7 +57,8 @@ static bool holds(enum condition condition, const struct diff_process *process,
     for (uint32_t i = 0; rival && i < rival->value_count; i++)
         fresh |= rival->values[i].flags & TAPE_VALUE_FRESH &&
                  rival->id > finding->ops[finding->with_side]->id;
-    return condition == ALWAYS || (condition == IF_CERTAIN && finding->certain) ||
+    return condition == ALWAYS ||
+           (condition == IF_INPUTS_EQUAL && !finding->doubts && !finding->overlapped) ||
            (condition == IF_RIVAL_IS_FRESH && fresh) ||
            (condition == IF_TUNED &&
             (process->extras[0].launches > 1 || process->extras[1].launches > 1));

@@ -180,8 +180,8 @@ static void clear(struct labels *labels)
 {
     lineage_free(&labels->inputs);
     labels->shrugged_off = (struct origin_set){0};
-    labels->outputs.count = labels->read.count = labels->balanced.count = labels->unmeasured.count =
-        0;
+    labels->pairs.count = labels->outputs.count = labels->read.count = labels->balanced.count =
+        labels->unmeasured.count = 0;
     labels->misdirection.found = labels->delivers_mismatch = labels->delivers_unseen = false;
 }
 
@@ -205,36 +205,83 @@ static void label_delivery(const struct step_pair *pair, struct labels *labels)
     labels->delivers_unseen = !equal && !labels->delivers_mismatch;
 }
 
-bool label_pair(struct differ *differ, const struct step_pair *pair, struct labels *labels)
+static bool hold_the_same(const struct access *a, const struct access *b)
 {
-    clear(labels);
+    return a && b && a->measured && b->measured && digests_agree(a->after, b->after);
+}
+
+/*
+ * A struct's padding may hold stale copies of its real pointers, at other places in each run. A
+ * buffer that is equal by way of one pointer is not compared again by way of such a copy.
+ */
+static void drop_stale_copies(const struct labels *labels, const struct access *accesses[2])
+{
+    const struct access *known = accesses[0] ?: accesses[1];
+    if (known->role != ACCESS_MEMBER || hold_the_same(accesses[0], accesses[1]))
+        return;
+    array_each (other, &labels->pairs)
+        for (int side = 0; hold_the_same(other->sides[0], other->sides[1]) && side < 2; side++)
+            if (accesses[side] && area_equals(accesses[side]->area, other->sides[side]->area))
+                accesses[side] = NULL;
+}
+
+static bool pair_accesses(const struct differ *differ, const struct step_pair *pair,
+                          struct labels *labels)
+{
     const struct flow_step *a = pair->steps[0], *b = pair->steps[1];
-    bool few[64] = {0},
-         *taken = b->access_count <= COUNT_OF(few) ? few : calloc(b->access_count, 1);
-    bool ok = taken;
-    for (uint32_t i = 0, hint = 0; ok && i < a->access_count; i++) {
+    if (!array_reserve(&labels->pairs, a->access_count + b->access_count) ||
+        !array_reserve(&labels->taken, b->access_count))
+        return false;
+    bool *taken = memset(labels->taken.items, false, b->access_count);
+    for (uint32_t i = 0, hint = 0; i < a->access_count; i++) {
         uint32_t other = counterpart(differ, pair, i, hint);
         bool found = other < b->access_count && !taken[other];
         if (found) {
             taken[other] = true;
             hint = other + 1;
         }
-        ok = label_accesses(
-            differ, pair, labels,
-            (const struct access *[]){&a->accesses[i], found ? &b->accesses[other] : NULL});
+        labels->pairs.items[labels->pairs.count++] =
+            (struct access_pair){{&a->accesses[i], found ? &b->accesses[other] : NULL}};
     }
-    for (uint32_t i = 0; ok && i < b->access_count; i++)
-        ok = taken[i] ||
-             label_accesses(differ, pair, labels, (const struct access *[]){NULL, &b->accesses[i]});
-    if (taken != few)
-        free(taken);
+    for (uint32_t i = 0; i < b->access_count; i++)
+        if (!taken[i])
+            labels->pairs.items[labels->pairs.count++] =
+                (struct access_pair){{NULL, &b->accesses[i]}};
+    return true;
+}
+
+/* Where both recorders know a table and it lists other numbers of buffers, it may differ. */
+static void note_uneven_table(const struct step_pair *pair, struct labels *labels,
+                              const struct access *const accesses[2])
+{
+    const struct flow_step *b = pair->steps[1];
+    if (!accesses[1] && accesses[0]->role == ACCESS_INDIRECT && !labels->misdirection.found &&
+        count_in_slot(b, accesses[0], b->access_count))
+        labels->misdirection = (struct misdirection){true, false, DETAIL_OTHER_BUFFER,
+                                                     .position = accesses[0]->position};
+}
+
+bool label_pair(struct differ *differ, const struct step_pair *pair, struct labels *labels)
+{
+    clear(labels);
+    if (!pair_accesses(differ, pair, labels))
+        return false;
+    array_each (listed, &labels->pairs) {
+        const struct access *accesses[2] = {listed->sides[0], listed->sides[1]};
+        note_uneven_table(pair, labels, accesses);
+        drop_stale_copies(labels, accesses);
+        if ((accesses[0] || accesses[1]) && !label_accesses(differ, pair, labels, accesses))
+            return false;
+    }
     label_delivery(pair, labels);
-    return ok && label_changes(differ, pair, labels);
+    return label_changes(differ, pair, labels);
 }
 
 void labels_free(struct labels *labels)
 {
     lineage_free(&labels->inputs);
+    array_free(&labels->pairs);
+    array_free(&labels->taken);
     array_free(&labels->outputs);
     array_free(&labels->read);
     array_free(&labels->balanced);

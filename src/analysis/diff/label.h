@@ -25,8 +25,15 @@ struct output {
     struct place_change place; /* its allocations are set in any case */
 };
 
+/* One of the two may be null. */
+struct access_pair {
+    const struct access *sides[2];
+};
+
 /* Zero is empty. */
 struct labels {
+    ARRAY(struct access_pair) pairs;
+    ARRAY(bool) taken; /* which of B's accesses have a counterpart */
     struct lineage inputs;
     struct origin_set shrugged_off; /* origins that this very call has read before, to no effect */
     ARRAY(struct output) outputs;

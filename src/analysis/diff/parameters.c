@@ -54,17 +54,33 @@ static uint64_t attributes_key(const struct tape_launch *launch)
     uint64_t key = 0;
     for (uint32_t i = 0; i < launch->attribute_count; i++) {
         const struct tape_attribute *attribute = &launch->attributes[i];
-        /* A graph's node lists the attributes that are left at zero, which a plain launch omits. */
-        if (attribute->scope == TAPE_ATTRIBUTE_OF_LAUNCH &&
-            (attribute->value[0] || attribute->value[1]))
+
+        if (attribute->scope == TAPE_ATTRIBUTE_OF_LAUNCH)
             key += map_mix(map_mix(map_mix(attribute->id, 0), attribute->value[0]),
                            word_looks_like_address(attribute->value[1]) ? 0 : attribute->value[1]);
     }
     return key;
 }
 
+static bool have_unequal_attribute(const struct tape_launch *a, const struct tape_launch *b)
+{
+    for (uint32_t i = 0; i < a->attribute_count; i++)
+        for (uint32_t n = 0; n < b->attribute_count; n++)
+            if (a->attributes[i].scope == TAPE_ATTRIBUTE_OF_LAUNCH &&
+                b->attributes[n].scope == TAPE_ATTRIBUTE_OF_LAUNCH &&
+                a->attributes[i].id == b->attributes[n].id &&
+                a->attributes[i].value[0] != b->attributes[n].value[0])
+                return true;
+    return false;
+}
+
 bool launches_differ_in_attributes(const struct op_pair *pair)
 {
+    /* Format 1 keeps the defaults that a graph's nodes report and a plain launch leaves out. */
+    for (int side = 0; side < 2; side++)
+        if (!(pair->views[side]->process->flags & TAPE_HAS_VALUES) &&
+            (pair->ops[side]->graph || pair->views[!side]->process->flags & TAPE_HAS_VALUES))
+            return have_unequal_attribute(&pair->ops[0]->launch, &pair->ops[1]->launch);
     return attributes_key(&pair->ops[0]->launch) != attributes_key(&pair->ops[1]->launch);
 }
 

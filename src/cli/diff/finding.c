@@ -138,8 +138,7 @@ static const char *hedge_of(const struct finding *finding)
         if (finding->doubts & hedges[i].doubts)
             return hedges[i].text;
     return finding->overlapped ? "an operation that nothing orders with it writes within its reach"
-           : finding->unknown_bytes
-               ? "its parameters differ too, in bytes that are not proven padding"
+
            : finding->after_host && finding_cause(finding) != CAUSE_RESULT
                ? "the host had got a difference by then, and may have computed this from it"
            : finding->ops[finding_side(finding)]->type == TAPE_OP_COPY &&
@@ -155,6 +154,9 @@ static const char *describe_result(const struct diff_process *process,
         return "The write sets differ.";
     if (finding->overlapped)
         return "Memory differs after operations that overlapped.";
+    if (!finding->certain && !finding->doubts && finding->unknown_bytes)
+        return "Same code and buffers, different result: most likely the kernel is not "
+               "deterministic.";
     if (!finding->certain)
         return finding->ops[0]->type == TAPE_OP_LAUNCH ? "Same code, different result."
                                                        : "It delivers other bytes.";
@@ -233,6 +235,10 @@ static void print_cause(struct diff_process *process, const struct finding *find
         finding->certain || finding->detail == DETAIL_UNINITIALIZED ? NULL : hedge_of(finding);
     if (hedge)
         printf("  This is not certain: %s.\n", hedge);
+    if (finding->unknown_bytes && !finding->certain && finding->detail == DETAIL_RESULT)
+        printf("  Its parameters also differ in %s, which look like padding but are not proven to "
+               "be.\n",
+               text_counted(finding->unknown_bytes, "byte", "bytes").text);
 }
 
 /* Without values, the buffers that lie where the write sets differ. */
@@ -251,14 +257,19 @@ static void print_memory(struct diff_process *process, const struct finding *fin
     struct view *view = &process->views[side];
     struct span changed = view_addresses(view, finding->allocations[side], finding->changed[side]);
     struct op_buffers buffers = {0};
-    if (finding->ops[side]->type == TAPE_OP_LAUNCH &&
+    if (op_is_work(finding->ops[side]) &&
         op_buffers_find(view, finding->ops[side], NULL, &buffers, NULL)) {
         int shown = 0;
         array_each (buffer, &buffers.list) {
             struct span written =
                 op_changed_span(view, finding->ops[side], span_intersect(buffer->share, changed));
-            if (span_is_empty(written) || shown++ >= MAX_SHOWN_BUFFERS)
+            if (span_is_empty(written) ||
+                (buffer->argument == NO_ARGUMENT && !buffer->tensor &&
+                 finding->ops[side]->type != TAPE_OP_LAUNCH) ||
+                shown++ >= MAX_SHOWN_BUFFERS)
                 continue;
+            if (shown == 1)
+                op_buffer_find_name(view, finding->ops[side], buffer);
             fputs("  ", stdout);
             op_print_buffer(buffer);
             if (buffer->source > TYPE_DECLARED) {
@@ -319,7 +330,4 @@ void finding_print(struct diff_process *process, const struct finding *finding, 
     struct launch_window window = finding->windows[0];
     if (window.first < window.last && op_is_work(finding->ops[finding_side(finding)]))
         printf("  The writer is one of %s.\n", window_title(window).text);
-    if (finding->unknown_bytes)
-        printf("  Its parameters also differ in %s, which may be padding or may matter.\n",
-               text_counted(finding->unknown_bytes, "byte", "bytes").text);
 }

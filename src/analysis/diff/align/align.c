@@ -124,7 +124,7 @@ static bool has_ended(const struct lane *lane)
     return !lane->first && !lane_unread(lane);
 }
 
-/* Each entry is the first of its lane, or null. */
+/* One of the entries may be null. */
 static bool hand_out(struct aligner *aligner, struct entry *a, struct entry *b, struct error *error)
 {
     struct ready ready = {{a, b}, .substituted = a && b && a->keys.name != b->keys.name};
@@ -168,6 +168,45 @@ static bool hand_out_rest(struct aligner *aligner, struct error *error)
     return true;
 }
 
+static bool touches(const struct entry *entry, const struct entry *copy)
+{
+    for (uint32_t i = 0; i < entry->step->access_count; i++)
+        for (uint32_t n = 0; n < copy->step->access_count; n++)
+            if (copy->step->accesses[n].measured &&
+                area_overlaps(entry->step->accesses[i].area, copy->step->accesses[n].area))
+                return true;
+    return false;
+}
+
+/* A later copy with the bytes of `wanted`, that comes before anything depends on `first`. */
+static struct entry *find_overtaken(const struct entry *first, const struct entry *wanted)
+{
+    struct entry *entry = first->next;
+    for (int seen = 0; entry && seen < NEARBY && !touches(entry, first);
+         entry = entry->next, seen++)
+        if (entry->keys.call == wanted->keys.call &&
+            entry->keys.portable_effect == wanted->keys.portable_effect &&
+            entry->fate == first->fate && (entry->fate == FATE_OPEN || entry->lane == first->lane))
+            return entry;
+    return NULL;
+}
+
+/* A pool of threads issues independent copies in any order, so those pair by their bytes. */
+static bool hand_out_pair(struct aligner *aligner, struct entry *a, struct entry *b,
+                          struct error *error)
+{
+    if (a->op->type == TAPE_OP_COPY && a->op->value_count && b->op->value_count &&
+        a->keys.name == b->keys.name && a->keys.portable_effect != b->keys.portable_effect &&
+        aligner->windows[0].keys.by_value) {
+        for (int side = 0; side < 2; side++)
+            if (!window_fill(&aligner->windows[side], NEARBY, error))
+                return false;
+        struct entry *in_b = find_overtaken(b, a), *in_a = in_b ? NULL : find_overtaken(a, b);
+        return hand_out(aligner, in_a ?: a, in_b ?: b, error);
+    }
+    return hand_out(aligner, a, b, error);
+}
+
 static void make_partners(struct lane *a, struct lane *b)
 {
     a->partner = b;
@@ -188,7 +227,7 @@ static bool step_quickly(struct aligner *aligner, struct entry *a, struct entry 
                                  : ALIKE_IN_NOTHING;
     aligner->has_unlike_pair |= likeness != ALIKE_IN_EFFECT;
     aligner->gave_up = !likeness || (aligner->has_twins && aligner->has_unlike_pair);
-    return aligner->gave_up || hand_out(aligner, a, b, error);
+    return aligner->gave_up || hand_out_pair(aligner, a, b, error);
 }
 
 /* Finds the partner that the survey gave it, and reads on to that lane's next operation. */
@@ -248,17 +287,18 @@ static bool step_with_survey(struct aligner *aligner, struct entry *a, struct en
                                    (a->keys.place == b->keys.place ||
                                     (a->keys.effect && is_open_match(a, b, ALIKE_IN_EFFECT))))) {
         lane->borrowed = NULL;
-        return hand_out(aligner, a, b, error);
+        return hand_out_pair(aligner, a, b, error);
     }
     if (!window_fill(&aligner->windows[1], NEARBY, error))
         return false;
     struct entry *elsewhere = match_in_other_lane(aligner, a);
     if (!elsewhere && lane_is_regular(lane->profile) && is_open_match(a, b, ALIKE_IN_NAME))
-        return hand_out(aligner, a, b, error);
+        return hand_out_pair(aligner, a, b, error);
     if (!elsewhere && b)
         return matcher_plan(&aligner->matcher, (struct lane *[]){lane, lane->partner}, error);
     lane->borrowed = elsewhere ? elsewhere->lane : NULL;
-    return hand_out(aligner, a, elsewhere, error);
+    return elsewhere ? hand_out_pair(aligner, a, elsewhere, error)
+                     : hand_out(aligner, a, NULL, error);
 }
 
 enum read_status aligner_next(struct aligner *aligner, struct aligned *aligned, struct error *error)

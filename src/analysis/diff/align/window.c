@@ -115,9 +115,12 @@ void window_take(struct window *window, struct entry *entry)
     entry_list_remove(&window->work, entry);
     window->work_count--;
     entry->lane->held--;
-    entry->lane->first = entry->next_in_lane;
+    struct entry *previous = NULL;
+    for (struct entry *other = entry->lane->first; other != entry; other = other->next_in_lane)
+        previous = other;
+    *(previous ? &previous->next_in_lane : &entry->lane->first) = entry->next_in_lane;
     if (!entry->next_in_lane)
-        entry->lane->last = NULL;
+        entry->lane->last = previous;
 }
 
 static void free_entries(struct entry *entry)

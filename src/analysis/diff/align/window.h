@@ -63,7 +63,7 @@ bool window_fill_lane(struct window *window, const struct lane *lane, size_t cou
                       struct error *error);
 /* Creates it if need be. Null when memory runs out. */
 struct lane *window_lane(struct window *window, uint64_t key);
-/* Takes out the first entry of a lane. */
+/* Takes it out of the window and its lane. */
 void window_take(struct window *window, struct entry *entry);
 void window_free(struct window *window);
 
