@@ -13,6 +13,7 @@ enum {
     KERNELS = 150,
     ALLOCATIONS = 300,
     STEP_LAUNCHES = 1200,
+    TENSORS = 4, /* in an allocation */
     SWEEP_LAUNCHES = 3000,
     MAX_POINTERS = 5,
     MAX_WORDS = 80,
@@ -25,11 +26,13 @@ enum {
 struct issued {
     struct tape_op op;
     struct tape_scan scans[ALLOCATIONS];
+    struct tape_value values[MAX_POINTERS];
 };
 
 static struct tape_writer *writer;
 static struct issued in_flight[IN_FLIGHT];
 static uint64_t seed, operations;
+static uint64_t digests[ALLOCATIONS + 1][TENSORS]; /* of what each tensor holds */
 
 static uint64_t address_of(uint32_t allocation)
 {
@@ -59,7 +62,8 @@ static struct issued *issue(enum tape_op_type type, bool backward)
                                 .device = 1,
                                 .stream = 1,
                                 .status = TAPE_STATUS_OBSERVED,
-                                .scans = next->scans};
+                                .scans = next->scans,
+                                .values = next->values};
     return next;
 }
 
@@ -115,13 +119,18 @@ static void launch(uint64_t number, bool wrong)
     struct tape_pointer pointers[MAX_POINTERS];
     for (uint32_t i = 0; i < count; i++) {
         uint32_t allocation = 1 + (uint32_t)(((choice >> 8) + 37 * (uint64_t)i) % ALLOCATIONS);
-        uint64_t offset = map_mix(choice, i) % 4 * TENSOR_SIZE;
+        uint64_t offset = map_mix(choice, i) % TENSORS * TENSOR_SIZE;
         pointers[i] = (struct tape_pointer){8 + 8 * i, TAPE_POINTER_BOUNDED, allocation, offset,
                                             .after = TENSOR_SIZE};
         words[1 + i] = address_of(allocation) + offset;
         uint64_t delta = map_mix(map_mix(number, i), wrong ? seed : 0);
+        bool written = i <= (choice >> 32) % 3;
         add_scan(issued, allocation, (struct span){offset, offset + TENSOR_SIZE},
-                 i <= (choice >> 32) % 3 ? delta : 0);
+                 written ? delta : 0);
+        uint64_t *digest = &digests[allocation][offset / TENSOR_SIZE];
+        *digest = written ? delta : *digest;
+        issued->values[issued->op.value_count++] = (struct tape_value){
+            allocation, TAPE_VALUE_IN_BUFFER, offset, TENSOR_SIZE, *digest, .portable = *digest};
     }
     for (uint32_t i = 1 + count; i < words_of(kernel); i++)
         words[i] = i % 8 ? 768 * (uint64_t)i : 0x7ffc00000000 + (map_mix(seed, number + i) >> 36);
@@ -155,8 +164,11 @@ int main(int argc, char **argv)
     uint64_t first_wrong = argc > 4 ? strtoull(argv[4], NULL, 10) : UINT64_MAX;
     seed = strtoull(argv[3], NULL, 10);
     struct error error;
-    struct tape_process process = {
-        .command = "python train.py", .pid = 1, .rank = TAPE_NO_RANK, .level = TAPE_LEVEL_DIGEST};
+    struct tape_process process = {.command = "python train.py",
+                                   .pid = 1,
+                                   .rank = TAPE_NO_RANK,
+                                   .level = TAPE_LEVEL_DIGEST,
+                                   .flags = TAPE_HAS_VALUES | TAPE_HAS_ORDER};
     writer = tape_writer_create(argv[1], &process, 0, &error);
     if (!writer) {
         fprintf(stderr, "%s\n", error.message);

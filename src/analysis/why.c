@@ -23,11 +23,11 @@ static bool find_positions(struct why *why, const char *argument, struct span *p
                            struct error *error)
 {
     const struct code_signature *signature = view_signature(&why->view, why->op);
-    uint64_t index = signature->argument_count;
-    for (uint32_t i = 0; !text_parse_count(argument, &index, NULL) && i < signature->argument_count;
-         i++)
-        if (*argument && strcmp(signature->arguments[i].name, argument) == 0)
-            index = i;
+    uint64_t index;
+    if (!text_parse_count(argument, &index, NULL))
+        for (index = 0; index < signature->argument_count; index++)
+            if (*argument && strcmp(signature->arguments[index].name, argument) == 0)
+                break;
     if (index >= signature->argument_count)
         return error_set(
             error, "--argument: launch %s has no argument '%s': it has %u, counted from 0",

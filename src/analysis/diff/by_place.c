@@ -201,11 +201,14 @@ static void doubt_reading(const struct differ *differ, const struct step_pair *p
         output_note_unread(differ, output, cluster->unread_since[0], cluster->unread_since[1]);
     for (int side = 0; side < 2; side++) {
         const struct flow_step *step = pair->steps[side];
+        const struct tape_allocation *other = marks_allocation(&differ->marks, !side, ids[!side]);
+        struct span there = {0, other ? other->size : UINT64_MAX};
         for (uint32_t i = 0; i < step->change_count; i++) {
             const struct tape_scan *scan = step->changes[i].scan;
             if (scan->allocation == ids[side] &&
                 span_overlaps(scan->changed, cluster->changed[side]) &&
-                !op_has_read(pair->ops.ops[!side], ids[!side], scan->changed, false))
+                !op_has_read(pair->ops.ops[!side], ids[!side], span_intersect(scan->changed, there),
+                             false))
                 output->doubts |= DOUBT_UNREAD;
         }
     }

@@ -79,5 +79,7 @@ bool cause_find(const struct differ *differ, struct candidate *candidate)
         blame_pointer(candidate, &pair);
     else if (candidate->inputs.doubts & DOUBT_UNSET && !(candidate->doubts & DOUBT_LEFTOVERS))
         finding->detail = DETAIL_UNINITIALIZED;
+    else if (candidate->follows_table)
+        candidate->inputs.doubts |= DOUBT_TABLE;
     return false;
 }

@@ -19,6 +19,7 @@ enum doubt {
     DOUBT_GAP = 1 << 14,          /* something was not observed */
     DOUBT_TOLERATED = 1 << 15,    /* its values are within the tolerance */
     DOUBT_NO_VALUES = 1 << 16,    /* there is a tolerance, and no values to apply it to */
+    DOUBT_TABLE = 1 << 17, /* stored addresses compare only by the sizes of their allocations */
 };
 
 enum {

@@ -78,9 +78,11 @@ static void read_mark(const struct differ *differ, const struct step_pair *pair,
 {
     const struct mark *mark = entry->item;
     const struct lineage *lineage = &mark->lineage;
-    bool shrugged_off = lineage->doubts & DOUBT_LEFTOVERS && !lineage_differs(lineage)
-                            ? mark->harmless_to && pair->ops.ops[0]->type == TAPE_OP_LAUNCH
-                            : mark->harmless_to & pair->call_bit;
+    /* Leftovers that one kernel did not mind are most likely no part of the value. */
+    uint64_t calls = lineage->doubts & DOUBT_LEFTOVERS && !lineage_differs(lineage)
+                         ? UINT64_MAX
+                         : pair->call_bit;
+    bool shrugged_off = pair->ops.ops[0]->type == TAPE_OP_LAUNCH && mark->harmless_to & calls;
     if (shrugged_off)
         origin_set_join(&labels->shrugged_off, &lineage->origins);
     if (shrugged_off || (!lineage_differs(lineage) && !is_meant(differ, side, accesses, entry)))

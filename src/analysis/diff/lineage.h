@@ -47,7 +47,7 @@ struct candidate {
     bool followed;         /* a known difference was computed from it */
     bool assumed;          /* a copy to the host with no digest: it differs if its source does */
     bool beside_others;    /* it reached the host only along with what is known to differ */
-    bool ignored, after_host;
+    bool ignored, after_host, follows_table;
     struct misdirection misdirection;
     struct rival rival; /* in run `rival_side` */
     int rival_side;

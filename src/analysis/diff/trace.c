@@ -133,6 +133,8 @@ static struct candidate *name_candidate(struct differ *differ, const struct step
         }
         candidates_note_rivals(differ, side, pair->steps[side], candidate);
     }
+    for (uint32_t i = 0; i < pair->steps[0]->access_count; i++)
+        candidate->follows_table |= pair->steps[0]->accesses[i].role == ACCESS_INDIRECT;
     candidate->misdirection = labels->misdirection;
     lineage_add_doubts(&candidate->inputs, labels->inputs.doubts, labels->inputs.since);
     lineage_add_doubts(&candidate->inputs, reading->since ? DOUBT_UNREAD : 0, reading->since);

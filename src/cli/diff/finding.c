@@ -127,6 +127,8 @@ static const struct {
     {DOUBT_OVERLAPPED, "operations overlapped, and any of them may have written it"},
     {DOUBT_UNREAD | DOUBT_STRAY,
      "the recorders had not read all of it, so this is the likeliest writer"},
+    {DOUBT_TABLE,
+     "it follows addresses in memory, which may lead to other buffers of the same size"},
     {DOUBT_EXTRA, "only one run had written some of what it can reach"},
     {DOUBT_HOST, "memory that the host can write differs too"},
     {DOUBTS_OF_STALE_BYTES | DOUBT_MIXED, "its buffers also hold older bytes that differ"},
