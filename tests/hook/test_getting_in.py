@@ -121,8 +121,11 @@ class Manners(TestCase):
         listing = self.execute("nm", "-D", "--defined-only", harness.LIBRARY).stdout
         rows = "".join(path.read_text() for path in (harness.SOURCE / "src/hook").rglob("*.api"))
         hooks = re.findall(r"^(?:function|passive|silent|per-thread|alias) (\w+)", rows, re.M)
+        exported = {line.split()[-1] for line in listing.splitlines()}
+        # PyTorch's makers of new tensors have no row in a table.
+        makers = set(re.findall(r"_ZN2at6detail\d+empty_(?:strided_)?generic\w+", listing))
         self.assertEqual(
-            {line.split()[-1] for line in listing.splitlines()} ^ set(hooks),
+            (exported - makers) ^ set(hooks),
             {"dlopen", "dlsym", "dlvsym", "_exit", "_Exit", "quick_exit", "execl", "execle",
              "execlp", "execv", "execve", "execvp", "execvpe", "fexecve",
              "InitializeInjectionNvtx2"})
