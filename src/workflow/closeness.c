@@ -74,7 +74,8 @@ static bool store_suspects(struct closeness *closeness, const struct sighting *s
 
 static bool take_way_out(struct closeness *closeness, const struct sighting *sighting)
 {
-    bool lacks_bounds = sighting->kind == SIGHTED_DIFFERENCE && !sighting->certain;
+    bool lacks_bounds = sighting->remedy == REMEDY_BOUNDS ||
+                        (sighting->kind == SIGHTED_DIFFERENCE && !sighting->certain);
     if (lacks_bounds && sighting->runs_xla && turn_on(&closeness->own_allocations))
         return true;
     if (sighting->remedy == REMEDY_FILL)
@@ -111,7 +112,7 @@ static bool read_more(struct closeness *closeness, const struct sighting *sighti
  */
 static bool tries_values_first(const struct sighting *sighting)
 {
-    return sighting->kind != SIGHTED_FAULT &&
+    return sighting->kind != SIGHTED_FAULT && !sighting->with &&
            (sighting->overlapped || !is_short(sighting->windows[0]) ||
             !is_short(sighting->windows[1]));
 }
@@ -119,7 +120,7 @@ static bool tries_values_first(const struct sighting *sighting)
 bool closeness_increase(struct closeness *closeness, const struct sighting *sighting)
 {
     bool stores_more = store_suspects(closeness, sighting);
-    if (sighting->certain || sighting->with)
+    if (sighting->certain)
         return stores_more;
     bool widened = take_way_out(closeness, sighting) ||
                    (sighting->kind && !(stores_more && tries_values_first(sighting)) &&

@@ -106,7 +106,7 @@ static void set_best(struct hunter *hunter, struct sighting *next)
     set_latest(hunter, next);
     release(hunt->sighting);
     hunt->sighting = next;
-    hunt->ending = next->kind && !next->certain && !next->with ? HUNT_UNCERTAIN : HUNT_SETTLED;
+    hunt->ending = next->kind && !next->certain ? HUNT_UNCERTAIN : HUNT_SETTLED;
     hunter->widenings_of_best = hunter->closeness.widenings;
     buffer_clear(&hunt->ways_out);
     if (!hunter->options->diff.tolerance.given)
@@ -115,7 +115,7 @@ static void set_best(struct hunter *hunter, struct sighting *next)
 
 static int rank_of(const struct sighting *sighting)
 {
-    int certainty = sighting->with ? 4 : sighting->certain ? 3 : sighting->is_proven ? 2 : 1;
+    int certainty = sighting->certain ? 4 : sighting->with ? 3 : sighting->is_proven ? 2 : 1;
     return sighting->kind == SIGHTED_FAULT ? 4 + certainty : sighting->kind ? certainty : 0;
 }
 
@@ -157,7 +157,7 @@ static bool close_in(struct hunter *hunter, struct error *error)
             hunter->options->sighted(seen);
         /* A race is known from the order of operations, so one more run is only for the stacks. */
         struct run run;
-        if (seen->with)
+        if (seen->with && seen->certain)
             return record(hunter, program_of(hunter, seen->side), &run, error);
         if (!search_closer(hunter, &before, has_way_out, &goes_on, error))
             return false;

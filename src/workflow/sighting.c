@@ -119,7 +119,8 @@ bool sighting_of_difference(struct sighting *sighting, const char *a, const char
     struct diff_process *process = sighting->diff.decisive;
     if (!process)
         return true;
-    const struct finding *finding = process->first;
+    const struct finding *finding =
+ diff_first_to_reach_host(process) ?: process->first ?: process->suspect;
     sighting->remedy = process->remedy;
     sighting->runs_xla = runs_xla(&process->views[0]);
     /* Recording more exactly can judge any mismatch but one that follows a gap. */
@@ -133,9 +134,11 @@ bool sighting_of_difference(struct sighting *sighting, const char *a, const char
         sighting->views[side] = &process->views[side];
         sighting->windows[side] = finding->windows[side];
     }
-    sighting->side = finding->ops[1] ? 1 : 0;
+    bool is_race = finding->detail == DETAIL_RACE && finding->ops[finding->with_side];
+    sighting->with = is_race ? finding->with : NULL;
+    sighting->side = is_race ? finding->with_side : finding->ops[1] != NULL;
     sighting->certain = finding->certain && sighting->is_proven;
-    sighting->overlapped = finding->overlapped;
+    sighting->overlapped = finding->overlapped || is_race;
     return true;
 }
 

@@ -44,6 +44,13 @@ bool sighting_of_difference(struct sighting *sighting, const char *a, const char
                             const struct diff_options *options, struct error *error);
 void sighting_free(struct sighting *sighting);
 
+/* False for a difference that is followed because an earlier one does not reach the host. */
+static inline bool sighting_is_first(const struct sighting *sighting)
+{
+    const struct finding *first = sighting->finding ? sighting->diff.decisive->first : NULL;
+    return !first || first == sighting->finding;
+}
+
 /* The suspect's launch number, or 0 if it is no launch. */
 static inline uint64_t sighting_launch(const struct sighting *sighting, int side)
 {

@@ -72,3 +72,85 @@ SCENARIO(staging)
     if (fault)
         CHECK(clEnqueueUnmapMemObject(queue, pinned, host, NO_EVENTS));
 }
+
+/* The host changes its array under a queued upload, which is safe only if that blocks. */
+SCENARIO(reused_source)
+{
+    cl_kernel busy = kernel_of("kernel void busy(global uint *x)"
+                               "{ for (int i = 0; i < 100000000; i++) *x = *x * *x + i; }",
+                               "busy");
+    cl_mem in = ramp_buffer(0), out = ramp_buffer(0);
+    int *host = ramp();
+    SET(busy, 0, ramp_buffer(0));
+    launch(queue, busy, 1, NULL, NULL);
+    CHECK(clEnqueueWriteBuffer(queue, in, !fault, 0, BYTES, host, NO_EVENTS));
+    host[3] = -1;
+    blend(queue, in, out, NULL, NULL);
+    print_buffer(out);
+}
+
+/* Nothing orders an upload on one queue with its reader on another. The fault makes it late. */
+SCENARIO(two_queues)
+{
+    static const int zeros[COUNT];
+    cl_command_queue other = MAKE(clCreateCommandQueue, context, devices[0], 0);
+    cl_mem in = ramp_buffer(0), out = ramp_buffer(0);
+    cl_event delay = MAKE(clCreateUserEvent, context);
+    blend(queue, in, out, NULL, NULL);
+    CHECK(clFinish(queue));
+    CHECK(clEnqueueWriteBuffer(other, in, CL_FALSE, 0, BYTES, zeros, 1, &delay, NULL));
+    if (!fault) {
+        CHECK(clSetUserEventStatus(delay, CL_COMPLETE));
+        usleep(300000);
+    }
+    blend(queue, in, out, NULL, NULL);
+    if (fault) {
+        usleep(300000);
+        CHECK(clSetUserEventStatus(delay, CL_COMPLETE));
+    }
+    CHECK(clFinish(other));
+    print_buffer(out);
+}
+
+/* The fault changes bytes that nothing reads, and then a launch that matters. */
+SCENARIO(harmless_first)
+{
+    cl_mem unread = ramp_buffer(0), x = ramp_buffer(0);
+    add(queue, unread, fault, NULL, NULL);
+    add(queue, x, 1, NULL, NULL);
+    add(queue, x, 1 + fault, NULL, NULL);
+    print_buffer(x);
+}
+
+/*
+ * Buffers in a pool whose bounds nothing tells, placed as the fault says. With a `number` it passes
+ * for a JAX program, by its kernel's name and by heeding XLA's choice of allocator.
+ */
+SCENARIO(pool)
+{
+    cl_kernel kernel =
+        kernel_of("#define STEP(name) kernel void name(global int *to, global int *from)"
+                  "{ size_t i = get_global_id(0); to[i] = from[i] * 3 + i; }\n"
+                  "STEP(loop_add_fusion) STEP(advance)",
+                  number ? "loop_add_fusion" : "advance");
+    bool pooled = !number || !getenv("XLA_PYTHON_CLIENT_ALLOCATOR");
+    int *pool = clSVMAlloc(context, CL_MEM_READ_WRITE, 8 * BYTES, 0), *buffers[4];
+    for (int i = 0; i < 4; i++)
+        buffers[i] = pooled ? pool + (fault ? 7 - i : i) * COUNT - 64 * fault
+                            : clSVMAlloc(context, CL_MEM_READ_WRITE, BYTES, 0);
+    CHECK(clEnqueueSVMMemcpy(queue, CL_TRUE, buffers[0], ramp(), BYTES, NO_EVENTS));
+    for (int i = 1; i < 6; i++) {
+        CHECK(clSetKernelArgSVMPointer(kernel, 0, buffers[i % 4]));
+        CHECK(clSetKernelArgSVMPointer(kernel, 1, buffers[(i - 1) % 4]));
+        launch(queue, kernel, COUNT, NULL, NULL);
+    }
+}
+
+/* Half of a new buffer is written, and none of the rest is read. */
+SCENARIO(half_written)
+{
+    cl_kernel kernel =
+        kernel_of("kernel void one(global int *x) { x[get_global_id(0)] = 1; }", "one");
+    SET(kernel, 0, MAKE(clCreateBuffer, context, 0, BYTES, NULL));
+    launch(queue, kernel, COUNT / 2, NULL, NULL);
+}

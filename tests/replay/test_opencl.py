@@ -52,6 +52,11 @@ class ReplayTest(Helpers, harness.TestCase):
                             flags=["--level", "replay", "--only-launches", "1"])
         self.assertIn("gap", self.replay(tape, status=3)["reason"])
 
+    def test_a_suggested_command_keeps_the_window_and_cannot_be_misread(self):
+        tape = self.tape_of("disturb", flags=["--level", "replay", "--only-launches", "1,500"])
+        self.assertIn("record --launch 1 '--only-launches=1, 500' -- ",
+                      self.kerntape("replay", tape, status=1).stdout)
+
     def test_each_process_replays(self):
         tape = self.record("sh", "-c", f"{SUBJECT} advance; {SUBJECT} advance disturb",
                            flags=["--level", "full"]).tape
@@ -152,6 +157,7 @@ class HuntTest(Helpers, harness.TestCase):
                            ":::", SUBJECT, "upload=2", "advance")
         self.assert_holds(report, type="copy", reproducer=None)
         self.assert_holds(report["diff"]["first"], cause="input", element=0)
+        self.assertIn("gpu_upload (", report["stack"])
 
     def test_fault_that_moves(self):
         early, late = "disturb advance advance", "advance advance disturb"

@@ -143,6 +143,11 @@ class AtRecordedAddresses(Helpers):
         report = self.hunt("--", self.subject, "tally=-500")
         self.assert_holds(report, found="difference", launch=500, kernel="tally", certain=True)
 
+    def test_hunt_follows_a_reader_back_to_a_stray_write(self):
+        report = self.hunt("--", self.subject, "advance", "spill", "advance")
+        self.assert_holds(report, launch=2, kernel="tally", certain=True, moved_from=None)
+        self.assertLessEqual(report["runs"], 6)
+
     def test_kernels_inside_a_graph_replay(self):
         tape = self.tape_of("advance", "graph=1", "advance", "advance=3", "graph=0", "advance")
         self.assert_holds(self.replay(tape), verdict="same", equal_launches=4)

@@ -8,6 +8,7 @@
 #include "base/numbers.h"
 #include "base/ranges.h"
 #include "base/text.h"
+#include "tape/reader.h"
 
 enum {
     SHORT_NAME = 72, /* longer names lose template arguments, innermost first */
@@ -186,13 +187,25 @@ static void append_word(const char *word, const char *flag, struct buffer *line)
     buffer_free(&spelled);
 }
 
-static void suggest(const char *purpose, const char *command, va_list words)
+static void append_window(const char *window, struct buffer *line)
+{
+    for (const char *next = window; *next; next += *next == '\n') {
+        char *option = strndup(next, strcspn(next, "\n"));
+        if (option)
+            append_word(option, option, line);
+        free(option);
+        next += strcspn(next, "\n");
+    }
+}
+
+static void suggest(const char *purpose, const char *window, const char *command, va_list words)
 {
     struct buffer line = {0};
     buffer_printf(&line, "kerntape");
     for (const char *word, *before = ""; (word = va_arg(words, const char *)); before = word)
         if (*word)
             append_word(word, before, &line);
+    append_window(window, &line);
     if (command) {
         buffer_printf(&line, " -- ");
         text_append_safe(&line, bytes_of_text(*command ? command : "PROGRAM"), false);
@@ -207,7 +220,16 @@ void terminal_suggest(const char *purpose, ...)
 {
     va_list words;
     va_start(words, purpose);
-    suggest(purpose, NULL, words);
+    suggest(purpose, "", NULL, words);
+    va_end(words);
+}
+
+void terminal_suggest_rerun(const char *purpose, const struct tape *tape, ...)
+{
+    va_list words;
+    va_start(words, tape);
+    suggest(purpose, tape_process_count(tape) ? tape_process(tape, 0)->window : "",
+            tape_run(tape)->command ?: "", words);
     va_end(words);
 }
 
@@ -215,6 +237,6 @@ void terminal_suggest_run(const char *purpose, const char *command, ...)
 {
     va_list words;
     va_start(words, command);
-    suggest(purpose, command ?: "", words);
+    suggest(purpose, "", command ?: "", words);
     va_end(words);
 }

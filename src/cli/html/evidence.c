@@ -36,6 +36,12 @@ static json_t *growth_json(const struct diff_process *process, struct html_names
     return points;
 }
 
+/* The one that the report's first line names. */
+static const struct finding *shown_finding(const struct diff_process *process)
+{
+    return process->first ?: process->suspect;
+}
+
 static bool put_comparison(json_t *data, struct diff_result *result, size_t index,
                            struct html_timeline *timeline, struct error *error)
 {
@@ -50,12 +56,13 @@ static bool put_comparison(json_t *data, struct diff_result *result, size_t inde
     if (!process)
         return true;
     json_put(data, "growth", growth_json(process, &timeline->names));
-    if (!process->first)
+    const struct finding *shown = shown_finding(process);
+    if (!shown)
         return true;
     json_put(data, "sources",
-             json_pack("[oo]", html_source(&process->views[0], process->first->ops[0]),
-                       html_source(&process->views[1], process->first->ops[1])));
-    return html_map_differences(json_object_get(data, "buffers"), process, result->tolerance,
+             json_pack("[oo]", html_source(&process->views[0], shown->ops[0]),
+                       html_source(&process->views[1], shown->ops[1])));
+    return html_map_differences(json_object_get(data, "buffers"), process, shown, result->tolerance,
                                 error);
 }
 
@@ -68,13 +75,15 @@ static bool put_two_runs(json_t *data, const struct html_subject *subject,
                          struct html_timeline *timeline, struct error *error)
 {
     const struct diff_result *known = subject->diff;
-    const struct finding *first = known->decisive ? known->decisive->first : NULL;
+    const struct finding *first = known->decisive ? shown_finding(known->decisive) : NULL;
     timeline->process = known->decisive ? (size_t)(known->decisive - known->processes) : 0;
     if (first)
         html_timeline_mark(timeline, finding_side(first), first->ops[finding_side(first)],
                            first->step);
     struct diff_options options = {.tolerance = known->tolerance,
                                    .types = subject->types,
+                                   .ignore = known->ignore,
+                                   .within_windows = known->within_windows,
                                    .visit = html_timeline_add,
                                    .progress = show_progress,
                                    .context = timeline};

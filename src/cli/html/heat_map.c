@@ -110,13 +110,13 @@ static bool map_finish(struct heat_map *map, bool walked, json_t *maps)
     return walked;
 }
 
-bool html_map_differences(json_t *maps, struct diff_process *process, struct tolerance tolerance,
-                          struct error *error)
+bool html_map_differences(json_t *maps, struct diff_process *process, const struct finding *finding,
+                          struct tolerance tolerance, struct error *error)
 {
-    struct op_pair pair = diff_pair(process, process->first);
+    struct op_pair pair = diff_pair(process, finding);
     /* Buffers that are beyond the tolerance come before those that only differ. */
     for (int beyond = true; beyond >= 0; beyond--) {
-        array_each (buffer, &process->first->values.list) {
+        array_each (buffer, &finding->values.list) {
             if (!buffer->differences.differing || (buffer->differences.beyond != 0) != beyond ||
                 json_array_size(maps) == MAX_MAPS)
                 continue;

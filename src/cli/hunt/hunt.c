@@ -1,5 +1,6 @@
 #include "capture/options.h"
 #include "cli/common/terminal.h"
+#include "cli/diff/options.h"
 #include "cli/html/page.h"
 #include "cli/hunt/report.h"
 #include "cli/replay/report.h"
@@ -24,8 +25,8 @@ static bool is_window(const struct capture_option *option)
 
 __attribute__((constructor)) static void list_passed_options(void)
 {
-    static const char *const others[] = {"exact",    "serialize", "fill",
-                                         "max-size", "patience",  "no-context"};
+    static const char *const others[] = {"exact",    "serialize",  "fill",      "max-size",
+                                         "patience", "no-context", "step-range"};
     struct command_option *next = passed_options;
     for (const struct capture_option *option = capture_option_table; option->flag; option++) {
         bool is_passed = is_window(option);
@@ -45,6 +46,15 @@ static bool pass_options(const struct arguments *arguments, struct buffer *passe
             run_options_add(passed, option->name, option->value_name ? value : NULL);
     }
     return !passed->failed || error_no_memory(error);
+}
+
+static bool has_window(const struct arguments *arguments)
+{
+    for (const struct capture_option *option = capture_option_table; option->flag; option++)
+        if (is_window(option) &&
+            (arguments_get(arguments, option->flag) || getenv(option->variable)))
+            return true;
+    return false;
 }
 
 static void show_progress(const struct run *run, unsigned seconds)
@@ -80,12 +90,13 @@ static bool read_options(const struct arguments *arguments, struct hunt_options 
     options->nan = arguments_get(arguments, "nan");
     uint64_t runs = two_programs ? 1 : HUNT_DEFAULT_RUNS;
     if (!count_from_arguments(arguments, "runs", HUNT_MAX_RUNS, &runs, error) ||
-        !tolerance_from_arguments(arguments, &options->diff.tolerance, error) ||
+        !diff_options_from_arguments(arguments, &options->diff, error) ||
         !reading_from_arguments(arguments, types, error))
         return false;
     options->runs = runs;
-    if (options->nan && (two_programs || options->diff.tolerance.given))
-        return error_set(error, "--nan takes one program, and no tolerance");
+    options->diff.within_windows |= has_window(arguments);
+    if (options->nan && (two_programs || options->diff.tolerance.given || options->diff.ignore))
+        return error_set(error, "--nan takes one program, no tolerance and no --ignore");
     return runs > 1 || options->nan || two_programs ||
            error_set(error, "--runs must be at least 2, to have runs to compare");
 }
@@ -143,6 +154,7 @@ static int run(const struct arguments *arguments)
     int status = done ? (int)report_hunt_status(&hunt) : command_fail(&error);
     hunt_free(&hunt);
     buffer_free(&passed);
+    diff_options_free(&options.diff);
     type_overrides_free(&types);
     return status;
 }
@@ -157,7 +169,8 @@ COMMAND(hunt) = {
         "faults. Then records again with a snapshot of that launch, shows its values and the "
         "host's stack, and writes DIR/repro. The program's output goes to DIR/run-N.log.",
     .example = "kerntape hunt -- python train.py",
-    .options = {hunt_options, html_options, passed_options, tolerance_options, reading_options},
+    .options = {hunt_options, html_options, passed_options, diff_choice_options, tolerance_options,
+                reading_options},
     .min_words = 1,
     .runs_program = true,
     .run = run,

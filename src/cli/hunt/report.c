@@ -107,9 +107,9 @@ static void print_stacks(const struct hunt *hunt)
     for (size_t i = 0; i < COUNT_OF(ops) && ops[i]; i++) {
         char heading[96];
         if (ops[i]->type != TAPE_OP_LAUNCH)
-            snprintf(heading, sizeof heading, "The %s%s was issued from", i ? "other " : "",
-                     op_type_name(ops[i]->type));
-        else if (sighting->with)
+            snprintf(heading, sizeof heading, "The %s%s was issued from",
+                     i && ops[0]->type == ops[1]->type ? "other " : "", op_type_name(ops[i]->type));
+        else if (sighting->with || !sighting_is_first(sighting))
             snprintf(heading, sizeof heading, "Launch %" PRIu64 " was launched from",
                      ops[i]->launch.number);
         else

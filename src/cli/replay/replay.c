@@ -42,8 +42,8 @@ static void suggest(const struct tape *tape, const struct replay_options *option
         terminal_suggest("To see the values", "replay", tape_path(tape), "--launch", launch, chosen,
                          NULL);
     else
-        terminal_suggest_run("To run it alone, store it", tape_run(tape)->command, "record",
-                             "--launch", launch, NULL);
+        terminal_suggest_rerun("To run it alone, store it", tape, "record", "--launch", launch,
+                               NULL);
 }
 
 static int replay_process(const struct tape *tape, const struct replay_options *options,

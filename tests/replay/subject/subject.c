@@ -72,6 +72,19 @@ static void tally(double stray_launch)
     gpu_free(bystander);
 }
 
+/* One launch writes into a buffer that it has no pointer to, and the next reads that. */
+static void spill(double unused)
+{
+    (void)unused;
+    gpu_memory counts = gpu_allocate(TALLY_BYTES), bystander = gpu_allocate(TALLY_BYTES);
+    int start[] = {0, (int)(((long)bystander - (long)counts) / (long)sizeof(int)), 1};
+    float gain = 1;
+    gpu_upload(counts, 0, start, sizeof start);
+    LAUNCH("tally", 64, VALUE(counts));
+    LAUNCH("quotient", 64, VALUE(counts), VALUE(gain));
+    LAUNCH("advance", COUNT, VALUE(now), VALUE(bystander), VALUE(gain));
+}
+
 static void transfers(double unused)
 {
     (void)unused;
@@ -166,6 +179,7 @@ static const struct step {
     {"host", host_writes},    {"hidden", hidden_pointers},
     {"graph", graph},         {"overlap", overlap},
     {"compile", compile},     {"number", address_as_number},
+    {"spill", spill},
 };
 
 int main(int argc, char **argv)
