@@ -7,6 +7,7 @@ add_library(context_cublas SHARED device.c cublas.c)
 target_link_libraries(context_cublas PRIVATE ${CMAKE_DL_LIBS})
 target_link_options(context_cublas PRIVATE LINKER:-Bsymbolic)
 set_target_properties(context_cublas PROPERTIES OUTPUT_NAME cublas)
+add_library(context_roctx SHARED roctx.c)
 add_library(context_unknown_torch SHARED unknown_torch.c)
 
 find_program(KERNTAPE_NVCC nvcc PATHS /usr/local/cuda/bin)
@@ -19,4 +20,4 @@ if(KERNTAPE_NVTX_INCLUDE)
   target_link_libraries(context_annotated PRIVATE context_device ${CMAKE_DL_LIBS})
 endif()
 
-kerntape_tests()
+kerntape_tests(kerntape_analysis)

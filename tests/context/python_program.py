@@ -1,11 +1,11 @@
-"""Launches from plain Python, and through a library. Its arguments are libraries to load first."""
+"""Launches from plain Python, and through a library. Its argument is that library."""
 
 import ctypes
 import sys
 
 import device
 
-libraries = [ctypes.CDLL(path) for path in sys.argv[1:]]
+library = ctypes.CDLL(sys.argv[1])
 installed = {}
 exec(compile("def call(function, *words):\n    function(*words)\n",
              "/venv/lib/site-packages/package.py", "exec"), installed)
@@ -18,6 +18,8 @@ device.library.device_launch(*words)  # direct
 installed["call"](device.library.device_launch, *words)  # through a package
 for number in range(3):
     exec(compile("\n" * number + "device.library.device_launch(*words)", f"cell{number}", "exec"))
-for name in ["cublasSscal_v2", "cublasSaxpy_v2"] * 2 * hasattr(libraries[0], "cublasSscal_v2"):
-    getattr(libraries[0], name)()
+for name in ["cublasSscal_v2", "cublasSaxpy_v2"] * 2 * hasattr(library, "cublasSscal_v2"):
+    getattr(library, name)()
+if hasattr(library, "roctxMarkA"):
+    library.roctxMarkA(b"batch")
 device.library.device_launch(*words)

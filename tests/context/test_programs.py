@@ -13,8 +13,9 @@ SCRIPT = on_double.HERE / "python_program.py"
 
 
 class PythonTest(on_double.DoubleTest):
-    def run_script(self, library):
-        return self.record_faithfully(sys.executable, SCRIPT, on_double.BUILT / library).tape
+    def run_script(self, library, *flags):
+        return self.record_faithfully(sys.executable, SCRIPT, on_double.BUILT / library,
+                                      flags=flags).tape
 
     def test_the_line_is_the_innermost_outside_installed_packages(self):
         self.assertEqual(self.contexts(self.run_script("libcublas.so"), "file", "line")[:5],
@@ -26,6 +27,10 @@ class PythonTest(on_double.DoubleTest):
     def test_library_calls(self):
         self.assertEqual(self.contexts(self.run_script("libcublas.so"), "library_call")[4:],
                          [(None,), *[("cublasSscal_v2",), ("cublasSaxpy_v2",)] * 2, (None,)])
+
+    def test_a_roctx_mark_can_begin_a_step(self):
+        tape = self.run_script("libcontext_roctx.so", "--step-range", "batch")
+        self.assertEqual(self.contexts(tape, "step"), [(None,)] * 5 + [(1,)])
 
     def test_an_unknown_pytorch_gets_one_line(self):
         tape = self.run_script("libcontext_unknown_torch.so")
@@ -72,7 +77,8 @@ class StepsTest(on_double.DoubleTest):
                           for step in self.show(tape, "--steps")],
                          [(1, 2, 200, 1), (2, 202, 200, 1), (3, 402, 200, 1)])
         text = self.kerntape("show", tape).stdout
-        self.assertRegex(text, r"\n +before  1 .*\n +1  2-201 .*\n +2  202-401 .*\n +3  402-601 .*\n\n")
+        self.assertRegex(text, r"\n +before  1 .*"
+                               r"\n +1  2-201 .*\n +2  202-401 .*\n +3  402-601 .*\n\n")
         self.assertEqual(text, self.kerntape("show", tape, "--steps").stdout)
         self.assertEqual(self.kerntape("show", tape, "--all").stdout.count("  scale  "), 601)
         self.assertEqual(len(self.show(tape, type="launch")), 601)

@@ -74,7 +74,8 @@ class PyTorchTest(on_double.DoubleTest):
         self.assertEqual(self.tensors(tape, 2), [("f32", [2, 3, 4], [12, 4, 1], None),
                                                  ("f32", [2, 3, 4], [12, 4, 1], "doubler.weight")])
         self.assertEqual([tensor[1:3] for tensor in self.tensors(tape, 4)],
-                         [([2, 3, 4], [1, 2, 6]), ([1, 1, 2, 2, 3, 1, 2], [24, 24, 12, 6, 2, 2, 1])])
+                         [([2, 3, 4], [1, 2, 6]),
+                          ([1, 1, 2, 2, 3, 1, 2], [24, 24, 12, 6, 2, 2, 1])])
 
     def test_a_model_in_the_place_of_a_freed_one_has_its_own_names(self):
         tape = self.run_program("replaced")

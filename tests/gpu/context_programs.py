@@ -28,7 +28,8 @@ def lora(seeded=True):
     import workloads
     config = transformers.LlamaConfig(vocab_size=1000, hidden_size=256, intermediate_size=512,
                                       num_hidden_layers=2, num_attention_heads=4, use_cache=False)
-    model, tokens = transformers.LlamaForCausalLM(config).cuda(), torch.randint(1000, (2, 64)).cuda()
+    model = transformers.LlamaForCausalLM(config).cuda()
+    tokens = torch.randint(1000, (2, 64)).cuda()
     if not seeded:
         torch.default_generator.seed()
     model = peft.get_peft_model(model, peft.LoraConfig(target_modules=["q_proj", "v_proj"]))

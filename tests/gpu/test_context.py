@@ -75,18 +75,20 @@ class Context(harness.TestCase):
         found = [launch.get("context", {}).get("operator") for launch in launches
                  if launch.get("context", {}).get("step", 0) <= 2]
         wrong = Counter(pair for pair in zip(found, expected) if pair[0] != pair[1])
-        print(f"{len(found)} launches, {wrong.total()} with another operator: {wrong.most_common(5)}")
+        print(f"{len(found)} launches, {wrong.total()} named otherwise: {wrong.most_common(5)}")
         self.assertEqual(len(found), len(expected))
         self.assertLessEqual(wrong.total(), len(found) // 100)
 
     def check_tensors(self, run):
         operators = json.loads(run.stdout.splitlines()[-1])
-        bases = {op["allocation"]: int(op["address"], 16) for op in self.show(run.tape, type="alloc")}
+        bases = {op["allocation"]: int(op["address"], 16)
+                 for op in self.show(run.tape, type="alloc")}
         verdicts, wrong = Counter(), []
-        for launch in (launch for launch in run.launches if launch.get("range", " ")[0].isdigit()):
-            for shown in launch.get("tensors", []):
+        for launch in run.launches:
+            number = launch.get("range", "").partition(" ")[0]
+            for shown in launch.get("tensors", []) if number.isdigit() else []:
                 address = bases[shown["allocation"]] + shown["offset"]
-                listed = [rest for at, *rest in operators[int(launch["range"].split()[0])] if at == address]
+                listed = [rest for at, *rest in operators[int(number)] if at == address]
                 verdicts[judge(shown, listed)] += 1
                 if judge(shown, listed) == "wrong":
                     wrong.append((launch["context"]["operator"], shown, listed))

@@ -6,6 +6,7 @@
 #include "device/vendor/function.h"
 #include "hook/hook.h"
 
+API_FUNCTION(void, roctxMarkA, const char *message)
 API_FUNCTION(int, roctxRangePushA, const char *message)
 API_FUNCTION_VOID(int, roctxRangePop)
 API_FUNCTION(uint64_t, roctxRangeStartA, const char *message)
@@ -13,6 +14,14 @@ API_FUNCTION(void, roctxRangeStop, uint64_t id)
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct map ranges_by_id;
+
+/* A mark is a range with nothing in it. */
+HOOK_PROBE(roctxMarkA)
+{
+    hook_forward(call);
+    capture_range_push(args->message ?: "");
+    capture_range_pop();
+}
 
 HOOK_PROBE(roctxRangePushA)
 {

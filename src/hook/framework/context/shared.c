@@ -7,6 +7,7 @@
 #include "tape/writer.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static uint64_t forks;
 
 void context_lock(void)
 {
@@ -18,10 +19,21 @@ void context_unlock(void)
     pthread_mutex_unlock(&lock);
 }
 
+uint64_t context_forks(void)
+{
+    return forks;
+}
+
+static void begin_child(void)
+{
+    forks++;
+    context_unlock();
+}
+
 /* A data loader's workers are forked, and go on running operators. */
 __attribute__((constructor)) static void survive_forks(void)
 {
-    pthread_atfork(context_lock, context_unlock, context_unlock);
+    pthread_atfork(context_lock, context_unlock, begin_child);
 }
 
 const char *context_keep(struct bytes text)

@@ -9,6 +9,9 @@
 void context_lock(void);
 void context_unlock(void);
 
+/* It changes in a forked child, whose tape has other ids. */
+uint64_t context_forks(void);
+
 /* With the lock. A copy that is never freed, and the same for equal texts; "" without memory. */
 const char *context_keep(struct bytes text);
 

@@ -18,6 +18,7 @@ enum role {
     ROLE_ENGINE, /* the autograd engine, around a node and the sums of its gradients */
     ROLE_NODE,
     ROLE_RESIZE,
+    ROLE_VIEW, /* which launches nothing */
 };
 
 /* One at::RecordFunction that is running. */
@@ -26,6 +27,7 @@ struct scope {
     enum role role;
     struct python_place place;
     struct site site;
+    bool lacks_site; /* until it launches */
     bool is_backward;
     uint64_t engine_frame; /* in a backward pass, the Python frame that waits for it */
     int64_t sequence;
@@ -138,15 +140,19 @@ static struct python_origin find_origin(uint64_t frame, const struct scope *arou
 
 #define BEGINS(name, prefix) (strncmp(name, prefix, sizeof(prefix) - 1) == 0)
 
-static enum role role_of(const struct torch_event *event)
+static enum role role_of(const struct torch_event *event, size_t length)
 {
+#define NAMED(text) (length == sizeof(text) - 1 && memcmp(event->name, text, sizeof(text) - 1) == 0)
     if (event->scope == TORCH_SCOPE_BACKWARD)
         return ROLE_NODE;
-    if (event->name[0] == 'a' && event->name[1] == 'u')
-        return BEGINS(event->name, "autograd::engine::") ? ROLE_ENGINE : ROLE_OPERATOR;
-    if (strcmp(event->name, "aten::resize_") == 0 && event->input_count)
+    if (NAMED("aten::view") || NAMED("aten::detach") || NAMED("aten::as_strided") ||
+        NAMED("aten::t") || NAMED("aten::transpose"))
+        return ROLE_VIEW;
+    if (NAMED("aten::resize_") && event->input_count)
         return ROLE_RESIZE;
-    return ROLE_OPERATOR;
+    return event->name[0] && event->name[1] == 'u' && BEGINS(event->name, "autograd::engine::")
+               ? ROLE_ENGINE
+               : ROLE_OPERATOR;
 }
 
 static bool updates_by_hand(const struct torch_event *event, const struct python_origin *origin)
@@ -164,6 +170,7 @@ static void begin_backward(struct scope *scope, struct scope *parent,
 {
     steps_note_backward();
     scope->is_backward = true;
+    scope->lacks_site = false;
     scope->engine_frame = scope->place.frame;
     scope->site = scope->role == ROLE_NODE ? site_of_node(event) : (struct site){0};
     if (scope->role == ROLE_NODE && parent && parent->role == ROLE_ENGINE)
@@ -173,6 +180,10 @@ static void begin_backward(struct scope *scope, struct scope *parent,
 static void begin_from_python(const struct thread *thread, struct scope *scope,
                               const struct scope *parent, const struct torch_event *event)
 {
+    /* An optimizer runs hundreds of operators on the host for each one that launches. */
+    scope->lacks_site = thread->optimizer && event->sequence < 0 && !scope->is_backward;
+    if (scope->lacks_site)
+        return;
     struct python_origin origin = find_origin(scope->place.frame, parent, true);
     scope->site = origin.site;
     if (scope->is_backward || thread->optimizer)
@@ -198,14 +209,18 @@ static void on_start(const struct torch_record *record, const struct torch_event
             thread->optimizer = record;
         return;
     }
-    struct scope *parent = innermost(thread), *scope = &thread->scopes[thread->depth++];
     size_t length = strnlen(event->name, MAX_NAME - 1);
+    enum role role = role_of(event, length);
+    if (role == ROLE_VIEW && event->sequence < 0)
+        return;
+    struct scope *parent = innermost(thread), *scope = &thread->scopes[thread->depth++];
     memcpy(scope->name, event->name, length);
     scope->name[length] = '\0';
     scope->record = record;
-    scope->role = role_of(event);
+    scope->role = role;
     scope->place = python_here();
     scope->site = parent ? parent->site : (struct site){0};
+    scope->lacks_site = parent && parent->lacks_site;
     scope->is_backward = parent && parent->is_backward;
     scope->engine_frame = parent ? parent->engine_frame : 0;
     scope->sequence = event->sequence;
@@ -283,7 +298,7 @@ void torch_describe(struct python_place here, struct tape_context *context)
     const struct scope *scope = innermost(thread);
     bool is_by_operator = scope && python_same_place(scope->place, here);
     struct python_origin origin = {0};
-    if (is_by_operator)
+    if (is_by_operator && !scope->lacks_site)
         origin.site = scope->site;
     else if (here.frame)
         origin = find_origin(here.frame, scope, false);
@@ -311,7 +326,7 @@ uint32_t torch_tensor_at(uint64_t address)
     if (!thread)
         return 0;
     const struct scope *scope = innermost(thread);
-    return tensors_find_in_python(thread->launching_frame, address)
+    return tensors_find_in_python(&thread->tensors, thread->launching_frame, address)
                ?: tensors_find(&thread->tensors, scope ? scope->mark : (struct tensors_mark){0},
                                address);
 }

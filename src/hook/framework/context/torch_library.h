@@ -54,7 +54,6 @@ struct torch_tensor {
     uint64_t storage, element_count;
     const char *type;
     uint32_t rank;
-    uint32_t id; /* on the tape, once it is there */
     uint64_t shape[TORCH_MAX_RANK], strides[TORCH_MAX_RANK];
 };
 

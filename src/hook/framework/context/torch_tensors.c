@@ -91,16 +91,21 @@ static struct torch_tensor *find_input(struct tensors *tensors, uint64_t address
     return place ? search(inputs, place - 1, place, address) : NULL;
 }
 
-static uint32_t id_of(struct torch_tensor *tensor)
+static uint32_t id_of(struct tensors *tensors, const struct torch_tensor *tensor)
 {
-    if (tensor->id)
-        return tensor->id;
     context_lock();
     const char *name = torch_parameter_name(tensor);
     context_unlock();
-    tensor->id = capture_tensor(&(struct tape_tensor){0, tensor->type, name ?: "", tensor->shape,
-                                                      tensor->strides, tensor->rank});
-    return tensor->id;
+    uint64_t key = map_mix(map_mix(context_forks(), (uintptr_t)tensor->type), (uintptr_t)name);
+    for (uint32_t i = 0; i < tensor->rank; i++)
+        key = map_mix(map_mix(key, tensor->shape[i]), tensor->strides[i]);
+    __auto_type known = &tensors->ids[(key >> 32) % TENSORS_REMEMBERED];
+    if (known->key != key || !known->id) {
+        known->key = key;
+        known->id = capture_tensor(&(struct tape_tensor){0, tensor->type, name ?: "", tensor->shape,
+                                                         tensor->strides, tensor->rank});
+    }
+    return known->id;
 }
 
 uint32_t tensors_find(struct tensors *tensors, struct tensors_mark innermost, uint64_t address)
@@ -110,7 +115,7 @@ uint32_t tensors_find(struct tensors *tensors, struct tensors_mark innermost, ui
     struct torch_tensor *found = search(made, made_before, made->count, address);
     found = found ?: find_input(tensors, address);
     found = found ?: search(made, 0, made_before, address);
-    return found ? id_of(found) : 0;
+    return found ? id_of(tensors, found) : 0;
 }
 
 static bool is_at(uint64_t object, uint64_t address, struct torch_tensor *tensor)
@@ -118,7 +123,7 @@ static bool is_at(uint64_t object, uint64_t address, struct torch_tensor *tensor
     return torch_read_tensor(torch_tensor_of_object(object), tensor) && tensor->address == address;
 }
 
-uint32_t tensors_find_in_python(uint64_t frame, uint64_t address)
+uint32_t tensors_find_in_python(struct tensors *tensors, uint64_t frame, uint64_t address)
 {
     struct torch_tensor tensor;
     for (int depth = 0; frame && depth < MOST_FRAMES; depth++, frame = python_caller(frame)) {
@@ -128,9 +133,9 @@ uint32_t tensors_find_in_python(uint64_t frame, uint64_t address)
             const uint64_t *items = python_tuple_items(variable, &count);
             for (size_t j = 0; j < MIN(count, MOST_VARIABLES); j++)
                 if (is_at(items[j], address, &tensor))
-                    return id_of(&tensor);
+                    return id_of(tensors, &tensor);
             if (is_at(variable, address, &tensor))
-                return id_of(&tensor);
+                return id_of(tensors, &tensor);
         }
     }
     return 0;

@@ -9,11 +9,18 @@
 /* They are copies, since an operator's inputs can be read only as it starts. */
 typedef ARRAY(struct torch_tensor) tensor_list;
 
+#define TENSORS_REMEMBERED 2048
+
 struct tensors {
     tensor_list inputs; /* of the running operators, outermost first */
     tensor_list made;   /* by the native code that one Python instruction has called */
     struct python_place made_at;
     struct map places; /* in `inputs`, from 1, where there are too many to search */
+    /* Ids on the tape, by a hash of the description: a step has the tensors of the last one. */
+    struct {
+        uint64_t key;
+        uint32_t id;
+    } ids[TENSORS_REMEMBERED];
 };
 
 /* How long the lists were when an operator started. */
@@ -32,4 +39,4 @@ void tensors_free(struct tensors *tensors);
 /* Each gives the id on the tape of the tensor that begins at the address, or 0. */
 uint32_t tensors_find(struct tensors *tensors, struct tensors_mark innermost, uint64_t address);
 /* For a kernel that Python launches itself, as Triton's are: among its functions' variables. */
-uint32_t tensors_find_in_python(uint64_t frame, uint64_t address);
+uint32_t tensors_find_in_python(struct tensors *tensors, uint64_t frame, uint64_t address);
