@@ -31,6 +31,14 @@ static void enter(void)
         MUST(cuModuleLoad, &module, getenv("KERNELS_FATBIN"));
 }
 
+void *device_allocate(size_t size)
+{
+    CUdeviceptr address;
+    enter();
+    MUST(cuMemAlloc_v2, &address, size);
+    return (void *)address;
+}
+
 void device_share(void *address, size_t size)
 {
     enter();

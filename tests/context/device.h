@@ -5,6 +5,7 @@
 
 #define EXPORTED __attribute__((visibility("default")))
 
+EXPORTED void *device_allocate(size_t size);
 /* Lets kernels reach the program's own memory, and ends that. */
 EXPORTED void device_share(void *address, size_t size);
 EXPORTED void device_unshare(void *address);

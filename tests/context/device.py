@@ -5,10 +5,20 @@ import ctypes
 import os
 
 library = ctypes.CDLL(os.environ["DEVICE_LIBRARY"], ctypes.RTLD_GLOBAL)
+library.device_allocate.restype = ctypes.c_void_p
+allocated = set()
+
+
+def allocate(size):
+    """Only kernels and copies may touch it."""
+    address = library.device_allocate(ctypes.c_size_t(size))
+    allocated.add(address)
+    return (ctypes.c_char * size).from_address(address)
 
 
 @contextlib.contextmanager
 def shared(*tensors):
+    tensors = [tensor for tensor in tensors if tensor.data_ptr() not in allocated]
     for tensor in tensors:
         library.device_share(ctypes.c_void_p(tensor.data_ptr()), ctypes.c_size_t(tensor.nbytes))
     yield
@@ -38,6 +48,5 @@ def scale(to, source, factor):
 
 
 def copy(to, source):
-    with shared(to):
-        library.device_copy(ctypes.c_void_p(to.data_ptr()), ctypes.c_void_p(source.data_ptr()),
-                            ctypes.c_size_t(to.nbytes))
+    library.device_copy(ctypes.c_void_p(to.data_ptr()), ctypes.c_void_p(source.data_ptr()),
+                        ctypes.c_size_t(to.nbytes))

@@ -30,6 +30,7 @@ class DoubleTest(harness.TestCase):
                 for op in self.show(tape, type=type)]
 
     def tensors(self, tape, launch):
-        """The type, shape, strides and name of each buffer."""
+        """The type, shape, strides and name of each argument's buffer."""
         return [tuple(buffer.get(key) for key in ("element_type", "shape", "strides", "tensor"))
-                for buffer in self.show(tape, "--launch", launch)[0]["buffers"]]
+                for buffer in self.show(tape, "--launch", launch)[0]["buffers"]
+                if "argument" in buffer]

@@ -66,7 +66,7 @@ class PyTorchTest(on_double.DoubleTest):
                                       for part, comment in ((".up", "up"), ("", "down"))})
 
     def test_kernels_that_python_launches(self):
-        tape = self.run_program("direct")
+        tape = self.run_program("direct", "--level", "full")
         found = self.contexts(tape, "phase", "module", "operator")
         self.assertEqual(found[1:], [("forward", "doubler", "Doubling"),
                                      ("backward", "doubler", "DoublingBackward"), (None,) * 3])
@@ -76,6 +76,16 @@ class PyTorchTest(on_double.DoubleTest):
         self.assertEqual([tensor[1:3] for tensor in self.tensors(tape, 4)],
                          [([2, 3, 4], [1, 2, 6]),
                           ([1, 1, 2, 2, 3, 1, 2], [24, 24, 12, 6, 2, 2, 1])])
+
+        self.assertIn("[0, 1, 2]  0 -> 2\n", self.kerntape("show", tape, "--launch", 2).stdout)
+        planted = self.run_program("direct", "--level", "full", env={"PLANT": 5})
+        self.assertIn('"element":14,"index":[1,0,2]',
+                      self.kerntape("diff", tape, planted, "--json", status=1).stdout)
+
+    def test_a_weight_that_is_uploaded_before_its_model_runs_has_its_name(self):
+        tapes = [self.run_program("direct", env={"PLANT": value}) for value in (1, 5)]
+        self.assertIn("doubler.weight, in allocation",
+                      self.kerntape("diff", *tapes, status=1).stdout)
 
     def test_a_model_in_the_place_of_a_freed_one_has_its_own_names(self):
         tape = self.run_program("replaced")

@@ -1,5 +1,6 @@
 /* Indices in a tensor, and the types in the names of generated kernels. */
 #include "analysis/values/tensor.h"
+#include "code/pool.h"
 #include "code/reading/describer.h"
 #include "support/unit.h"
 
@@ -12,7 +13,7 @@ static void assert_index(const struct tape_tensor *tensor, int64_t element,
         assert_memory_equal(index, expected, tensor->rank * sizeof *index);
 }
 
-static void elements_are_found_by_strides(__attribute__((unused)) void **state)
+TEST(elements_are_found_by_strides)
 {
     struct tape_tensor transposed = {
         .shape = (uint64_t[]){2, 1, 3, 4}, .strides = (uint64_t[]){12, 12, 1, 3}, .rank = 4};
@@ -49,7 +50,7 @@ static void assert_types(const char *symbol, const uint32_t *sizes, uint32_t cou
     pool_free(&pool);
 }
 
-static void cupy_names_its_operands(__attribute__((unused)) void **state)
+TEST(cupy_names_its_operands)
 {
     const uint32_t sizes[] = {32, 16, 32, 24};
     assert_types("cupy_equal__complex128_complex_bool", sizes, 4, "0:f64x2 2:bool ");
@@ -57,7 +58,7 @@ static void cupy_names_its_operands(__attribute__((unused)) void **state)
     assert_types("cupy___", sizes, 3, "");
 }
 
-static void numba_names_its_arrays(__attribute__((unused)) void **state)
+TEST(numba_names_its_arrays)
 {
     const char *symbol = "_ZN8__main__6narrowB2v1B4cw51E5ArrayIfLi1E1C7mutable7alignedEx"
                          "5ArrayIdLi2E1C7mutable7alignedE";

@@ -100,17 +100,18 @@ def elsewhere():
 class Doubling(torch.autograd.Function):
     @staticmethod
     def forward(_, x):
-        return device.scale(torch.empty_like(x), x, 2)
+        return device.scale(torch.zeros_like(x), x, 2)
 
     @staticmethod
     def backward(_, gradient):
-        return device.scale(torch.empty_like(gradient), gradient, 2)
+        return device.scale(torch.zeros_like(gradient), gradient, 2)
 
 
 class Doubler(nn.Module):
     def __init__(self):
         super().__init__()
-        self.weight = nn.Parameter(torch.empty(2, 3, 4, dtype=torch.float32))
+        memory = torch.frombuffer(device.allocate(96), dtype=torch.float32)
+        self.weight = nn.Parameter(memory.view(2, 3, 4))
 
     def forward(self):
         return Doubling.apply(self.weight)  # doubling
@@ -120,12 +121,12 @@ def direct():
     model = nn.ModuleDict({"doubler": Doubler()})
     start = torch.ones(2, 3, 4, dtype=torch.float32)
     start[1, 0, 2] = float(os.environ.get("PLANT", 1))
-    device.copy(model["doubler"].weight, start)
 
     def run(model):
         result = model["doubler"]()
         result.backward(torch.ones_like(result))
 
+    device.copy(model["doubler"].weight, start)
     run(model)
     ones = torch.ones(4, 3, 2, dtype=torch.float32)
     device.scale(torch.zeros_like(ones).permute(2, 1, 0), ones.view(1, 1, 2, 2, 3, 1, 2), 3)
