@@ -6,7 +6,8 @@ import unittest
 from harness import SOURCE
 
 LAYERS = re.search(r"foreach\(layer ([^)]+)\)", (SOURCE / "CMakeLists.txt").read_text())[1].split()
-NEUTRAL_LAYERS = ["base", "tape", "capture", "analysis"]
+CAPTURE_PARTS = ["", "process", "memory", "plan", "flight", "store", "work", "graphs", "life"]
+NEUTRAL_LAYERS = ["base", "tape", "capture", "flow", "analysis"]
 VENDOR_WORDS = {"amd", "chipstar", "cl", "cu", "cubin", "cublas", "cuda", "cudnn", "cupti", "hip",
                 "hiprtc", "nvidia", "nvrtc", "nvtx", "opencl", "pocl", "ptx", "rocm", "roctx",
                 "vendor"}
@@ -42,6 +43,22 @@ class Layers(unittest.TestCase):
             for file, number, line in code_lines(layer)
             if (included := re.match(r'#\s*include "([^/"]+)/', line))
             and included[1] not in LAYERS[:height + 1]], [])
+
+    def test_a_part_of_capture_includes_only_itself_and_lower_ones(self):
+        def height(path):
+            return CAPTURE_PARTS.index(path.rpartition("/")[0])
+
+        folder = SOURCE / "src" / "capture"
+        self.assertEqual([
+            f"{file}:{number}: {line}" for file, number, line in code_lines("capture")
+            if (included := re.match(r'#include "capture/(.+)"', line))
+            and height(included[1]) > height(str(file.relative_to(folder)))], [])
+
+    def test_other_layers_include_no_part_of_capture(self):
+        self.assertEqual([
+            f"{file}:{number}: {line}" for layer in LAYERS if layer != "capture"
+            for file, number, line in code_lines(layer)
+            if re.match(r'#include "capture/.+/', line)], [])
 
     def test_the_core_names_no_vendor(self):
         self.assertEqual([

@@ -1,0 +1,143 @@
+#include "capture/plan/context.h"
+
+#include "capture/memory/memory.h"
+#include "capture/plan/parameters.h"
+
+static const struct capture_context_source *_Atomic source;
+
+/* Ids by a hash of the contents. */
+static struct {
+    struct map contexts, tensors;
+} known;
+FORGET_AT_FORK(known)
+
+void capture_set_context_source(const struct capture_context_source *given)
+{
+    source = given;
+}
+
+bool capture_wants_context(void)
+{
+    if (!recorder->writer) {
+        recorder_lock();
+        recorder_configure();
+        recorder_unlock();
+    }
+    return !recorder->stopped && !recorder->options.no_context;
+}
+
+static uint64_t mix_text(uint64_t key, const char *text)
+{
+    return map_mix(key, text && *text ? tape_blob_of(bytes_of_text(text)).key : 0);
+}
+
+/* The next id if the key is new, and 0 if there is no room for it. */
+static uint32_t intern(struct map *ids, uint64_t key, bool *added)
+{
+    uint32_t id = map_get(ids, key);
+    *added = !id && map_put(ids, key, ids->count + 1);
+    return *added ? ids->count : id;
+}
+
+uint32_t capture_context(const struct tape_context *context)
+{
+    const char *texts[] = {context->module,       context->operator_name,   context->outer_operator,
+                           context->library_call, context->library_details, context->file};
+    uint64_t key = map_mix(context->phase, context->line);
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        key = mix_text(key, texts[i]);
+    if (!recorder_enter())
+        return 0;
+    struct tape_context numbered = *context;
+    bool added;
+    numbered.id = intern(&known.contexts, key, &added);
+    if (added)
+        tape_write_context(recorder->writer, &numbered);
+    recorder_unlock();
+    return numbered.id;
+}
+
+uint32_t capture_tensor(const struct tape_tensor *tensor)
+{
+    uint64_t key = mix_text(mix_text(tensor->rank, tensor->type), tensor->name);
+    for (uint32_t i = 0; i < tensor->rank; i++)
+        key = map_mix(map_mix(key, tensor->shape[i]), tensor->strides[i]);
+    if (!recorder_enter())
+        return 0;
+    struct tape_tensor numbered = *tensor;
+    bool added;
+    numbered.id = intern(&known.tensors, key, &added);
+    if (added)
+        tape_write_tensor(recorder->writer, &numbered);
+    recorder_unlock();
+    return numbered.id;
+}
+
+struct question {
+    struct capture_context_source source;
+    struct span addresses;
+    struct context_tensor *tensors;
+    uint32_t count;
+};
+
+/* `arguments` is 0 unless the address is a whole argument. */
+static void ask_about(struct question *question, uint64_t address, uint32_t index,
+                      uint32_t arguments)
+{
+    if (address - question->addresses.begin >= span_size(question->addresses) ||
+        question->count == CONTEXT_MOST_TENSORS)
+        return;
+    uint32_t id = question->source.tensor_at ? question->source.tensor_at(address) : 0;
+    if (!id && arguments && question->source.tensor_of_argument)
+        id = question->source.tensor_of_argument(index, arguments);
+    if (id)
+        question->tensors[question->count++] = (struct context_tensor){address, id};
+}
+
+/* Pointers are aligned in the parameter block, where these bytes lie at `position`. */
+static void ask_about_words(struct question *question, struct bytes bytes, uint32_t position,
+                            uint32_t index, uint32_t arguments)
+{
+    uint64_t word;
+    for (size_t at = -position % sizeof word; at + sizeof word <= bytes.size; at += sizeof word) {
+        memcpy(&word, bytes.data + at, sizeof word);
+        ask_about(question, word, index, bytes.size == sizeof word ? arguments : 0);
+    }
+}
+
+static void ask_about_arguments(struct question *question, const struct capture_launch *launch)
+{
+    const struct tape_kernel *layout = &launch->kernel->layout;
+    if (!layout->layout_known && !launch->arguments)
+        ask_about_words(question, launch->packed, 0, 0, 0);
+    for (uint32_t i = 0; layout->layout_known && i < layout->parameter_count; i++)
+        ask_about_words(question, parameters_value(launch, i), layout->parameters[i].offset, i,
+                        layout->parameter_count);
+}
+
+struct work_context context_ask(const struct capture_work *work,
+                                struct context_tensor room[CONTEXT_MOST_TENSORS], bool is_node)
+{
+    const struct capture_context_source *asked = source;
+    if (!asked || recorder->options.no_context)
+        return (struct work_context){0};
+    uint32_t id = asked->context ? asked->context() : 0;
+    struct question question = {*asked, memory_bounds(), room, 0};
+    if (is_node)
+        question.source.tensor_of_argument = NULL;
+    if (work->type == TAPE_OP_LAUNCH) {
+        ask_about_arguments(&question, &work->launch);
+    } else if (work->type == TAPE_OP_COPY) {
+        ask_about(&question, work->copy.to.address, 0, 0);
+        ask_about(&question, work->copy.from.address, 0, 0);
+    }
+    return (struct work_context){id, question.count, room};
+}
+
+uint32_t context_tensor_at(const struct work_context *context, uint64_t address)
+{
+    for (uint32_t i = 0; i < context->tensor_count; i++)
+        if (context->tensors[i].address == address)
+            return context->tensors[i].id;
+    return 0;
+}

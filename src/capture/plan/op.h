@@ -1,0 +1,72 @@
+/* An operation, from its plan to its result. */
+#pragma once
+
+#include "capture/memory/memory.h"
+
+/* A bounded buffer as one operation has it. */
+struct op_buffer {
+    struct span addresses;
+    struct live_buffer *live; /* while it is planned; null if the framework has taken it back */
+    bool is_sub_buffer;
+    bool fresh;
+    bool is_output; /* no earlier launch has had it, so this one is expected to write it */
+    bool read_whole;
+};
+
+/* A span of addresses that an operation wants read, and what the result should teach. */
+struct claim {
+    struct span span;
+    uint64_t pointer;
+    struct lesson *lesson, *general_lesson;
+    bool bounded;
+    bool shortened;
+    uint64_t cut;                    /* where its own ranges begin */
+    uint64_t lowest;                 /* of all spans from this claim on */
+    uint32_t first_range, end_range; /* the ranges that tell of it */
+};
+
+struct range_note {
+    uint32_t flags;
+    uint64_t shared_with;
+};
+
+struct capture_op {
+    struct tape_op tape;
+    struct capture_stream *stream;
+    struct capture_op *next;
+    struct capture_kernel *kernel;
+
+    uint32_t scanned; /* how many of its ranges it reads */
+    bool incomplete;  /* there was no room for all of its plan */
+    bool holds_ranges;
+    struct scanner_job job;
+    bool has_job;
+    uint64_t learning_bytes;
+    uint64_t follows[2]; /* operations that must finish before it starts */
+    atomic_bool held;    /* its thread is still at work on it */
+    bool may_store_addresses;
+    bool written; /* its result is on the tape */
+
+    bool ends_with_wait; /* of the program's own */
+    bool blocking, reads_everything, stores_before, stores_after;
+    struct bytes upload; /* the host's bytes, to look for addresses in */
+    uint64_t destination;
+
+    /* From here on, memory is kept for the next operation. */
+    struct buffer parameters;
+    ARRAY(struct tape_pointer) pointers;
+    ARRAY(uint64_t) addresses; /* of the pointers */
+    ARRAY(struct claim) claims;
+    ARRAY(struct scanner_range) ranges; /* those on its own device first */
+    ARRAY(struct range_note) notes;
+    ARRAY(struct op_buffer) buffers;
+    ARRAY(struct tape_value) values;
+    ARRAY(struct span) value_addresses;
+    ARRAY(struct scanner_read) reads; /* the scanned ranges, then what only values need */
+    ARRAY(uint32_t) read_values;      /* the value that each adds to, if it has one */
+    ARRAY(struct allocation *) value_allocations; /* of the reads that only values need */
+    ARRAY(struct tape_snapshot) snapshots;
+    struct buffer stack;
+};
+
+#define OP_PUSH(op, array, ...) ((op)->incomplete |= !array_push(&(op)->array, __VA_ARGS__))
