@@ -98,6 +98,12 @@ int main(int argc, char **argv)
     for (size_t i = 0; i < PATTERN_SIZE; i++)
         pattern[i] = (uint8_t)(map_mix(i, 1) >> 40);
     compare_with_host(pattern);
+    /* With so few, a thread's first test for any special decides. */
+    static uint8_t sparse[PATTERN_SIZE];
+    const uint16_t specials[] = {0x7c00, 0xfc01, 0x7f80, 0xffff, 0x7bff};
+    for (size_t i = 0; i < 1000; i++)
+        memcpy(sparse + i * 16002, &specials[i % COUNT_OF(specials)], sizeof *specials);
+    compare_with_host(sparse);
     struct scanner_region region = allocate(size);
     upload(&region, pattern);
     for (int with_value = 0; with_value < 2; with_value++) {

@@ -10,6 +10,7 @@
  *   scan_load_pair(from, &a, &b)    two words, from an address aligned to 16
  *   scan_atomic_add64, scan_atomic_exchange64, scan_atomic_add32, scan_atomic_max32
  *   scan_shuffle(value, mask)       optional, with scan_any(predicate): within 32 threads
+ *   scan_mark_specials(marks, halves)  optional: sets some of SCAN_SPECIAL_MARKS for an f16 special
  *   scan_rejoin()                   optional: around a stretch that only some threads run
  *
  * An entry calls scan_begin, then scan_chunk for each chunk of a range
@@ -19,9 +20,14 @@
 #define KERNTAPE_SCAN_KERNEL_H
 
 #define SCAN_WORDS (DIGEST_CHUNK_WORDS / SCAN_THREADS)
+#define SCAN_TALLY_WORDS (SCAN_WORDS < 128 ? SCAN_WORDS : 128) /* a byte can count these */
 #define SCAN_SEARCH_WAYS 16
 #define SCAN_GROUPS ((SCAN_THREADS + 31) / 32)
 
+#ifndef scan_mark_specials
+#define SCAN_SPECIAL_MARKS 0x80008000
+#define scan_mark_specials(marks, halves) ((marks) | (((halves)&0x7c007c00) + 0x04000400))
+#endif
 #ifndef scan_rejoin
 #define scan_rejoin() (void)0
 #endif
@@ -135,44 +141,74 @@ DIGEST_FUNCTION void scan_load(digest_u64 *words, SCAN_GLOBAL const unsigned cha
     }
 }
 
-/* A 1 in each 16-bit half whose magnitude is `least` or more. */
-DIGEST_FUNCTION digest_u32 scan_halves_from(digest_u32 halves, digest_u32 least)
+/* Whether any 16 bits are special as an f16. Each other reading's specials are among those. */
+DIGEST_FUNCTION digest_u32 scan_may_hold_specials(const digest_u64 *words)
 {
-    return ((halves & 0x7fff7fff) + (0x8000 - least) * 0x10001) >> 15 & 0x10001;
+    digest_u32 low = 0, high = 0;
+    SCAN_EACH_WORD
+    for (digest_u32 i = 0; i < SCAN_WORDS; i++) {
+        low = scan_mark_specials(low, (digest_u32)words[i]);
+        high = scan_mark_specials(high, (digest_u32)(words[i] >> 32));
+    }
+    return (low | high) & SCAN_SPECIAL_MARKS;
 }
 
-/* Packs counts in the order of digest_special, from counts for each half of a 32-bit word. */
-DIGEST_FUNCTION digest_u64 scan_pack_counts(digest_u32 f16, digest_u32 bf16, digest_u32 f64)
+/* `tally` counts from bit 7 on, in a byte for each of a word's halves 0, 2, 1 and 3. */
+DIGEST_FUNCTION digest_u64 scan_count_even(digest_u64 tally)
 {
-    return (f16 & 0xffff) + (f16 >> 16) + ((digest_u64)bf16 << 16) + ((digest_u64)f64 << 48);
+    return (tally >> 7 & 0xff) + (tally >> 15 & 0xff);
 }
 
+/* Packs the first three counts in the order of digest_special. */
+DIGEST_FUNCTION digest_u64 scan_pack_counts(digest_u64 f16, digest_u64 bf16)
+{
+    return scan_count_even(f16) + scan_count_even(f16 >> 16) + (scan_count_even(bf16) << 16) +
+           (scan_count_even(bf16 >> 16) << 32);
+}
+
+/* A word's four halves are tested at once: their upper bytes side by side, and their lower. */
+DIGEST_FUNCTION void scan_count_halves(const digest_u64 *words, digest_u64 *nans,
+                                       digest_u64 *specials)
+{
+    digest_u64 f16 = 0, f16_nans = 0, bf16 = 0, bf16_nans = 0;
+    SCAN_EACH_WORD
+    for (digest_u32 i = 0; i < SCAN_TALLY_WORDS; i++) {
+        digest_u32 first = (digest_u32)words[i], second = (digest_u32)(words[i] >> 32);
+        digest_u32 upper = ((first >> 8 & 0x00ff00ff) | (second & 0xff00ff00)) & 0x7f7f7f7f;
+        digest_u32 lower = (first & 0x00ff00ff) | (second << 8 & 0xff00ff00);
+        /* Each byte's top bit holds the answer. */
+        digest_u32 has_low_bits = (lower & 0x7f7f7f7f) + 0x7f7f7f7f;
+        digest_u32 is_f16 = (upper + 0x04040404) & 0x80808080;
+        digest_u32 is_bf16 = (upper + 0x01010101) & lower & 0x80808080;
+        f16 += is_f16;
+        f16_nans += is_f16 & ((upper + 0x03030303) | lower | has_low_bits);
+        bf16 += is_bf16;
+        bf16_nans += is_bf16 & has_low_bits;
+    }
+    *nans += scan_pack_counts(f16_nans, bf16_nans);
+    *specials += scan_pack_counts(f16, bf16);
+}
+
+/* In 16 bits for each reading, in the order of digest_special. */
 DIGEST_FUNCTION void scan_count_specials(const digest_u64 *words, digest_u64 *nans,
                                          digest_u64 *infinities)
 {
-    digest_u32 f16 = 0, f16_nans = 0, bf16 = 0, bf16_nans = 0, f64 = 0, f64_nans = 0;
-    SCAN_EACH_WORD
-    for (digest_u32 i = 0; i < 2 * SCAN_WORDS; i++)
-        f16 += scan_halves_from((digest_u32)(words[i / 2] >> i % 2 * 32), 0x7c00);
-    /* Each reading's specials are among those of the one before. */
-    if (f16) {
-        SCAN_EACH_WORD
-        for (digest_u32 i = 0; i < 2 * SCAN_WORDS; i++) {
-            digest_u32 halves = (digest_u32)(words[i / 2] >> i % 2 * 32);
-            f16_nans += scan_halves_from(halves, 0x7c01);
-            bf16 += scan_halves_from(halves, 0x7f80);
-            bf16_nans += scan_halves_from(halves, 0x7f81);
-        }
-    }
-    if (bf16 >> 16) {
+    digest_u64 specials = 0;
+    *nans = 0;
+    if (scan_may_hold_specials(words))
+        for (digest_u32 i = 0; i < SCAN_WORDS; i += SCAN_TALLY_WORDS)
+            scan_count_halves(words + i, nans, &specials);
+    if (specials >> 32) {
+        digest_u32 f64 = 0, f64_nans = 0;
         SCAN_EACH_WORD
         for (digest_u32 i = 0; i < SCAN_WORDS; i++) {
             f64 += words[i] << 1 >= 0xffe0000000000000UL;
             f64_nans += words[i] << 1 > 0xffe0000000000000UL;
         }
+        specials += (digest_u64)f64 << 48;
+        *nans += (digest_u64)f64_nans << 48;
     }
-    *nans = scan_pack_counts(f16_nans, bf16_nans, f64_nans);
-    *infinities = scan_pack_counts(f16 - f16_nans, bf16 - bf16_nans, f64 - f64_nans);
+    *infinities = specials - *nans;
 }
 
 /* The only entry of the table that the word can point into. */
@@ -203,11 +239,15 @@ DIGEST_FUNCTION digest_u64 scan_portable_word(const struct scan_table *table, di
 DIGEST_FUNCTION digest_u32 scan_may_hold_addresses(const struct scan_table *table,
                                                    const digest_u64 *words)
 {
-    digest_u32 candidates = 0;
+    /* The upper halves alone tell most words from addresses. */
+    digest_u32 lowest = (digest_u32)(table->lowest_address >> 32), nearest = 0xffffffff;
     SCAN_EACH_WORD
-    for (digest_u32 i = 0; i < SCAN_WORDS; i++)
-        candidates |= words[i] - table->lowest_address < table->address_spread;
-    return candidates;
+    for (digest_u32 i = 0; i < SCAN_WORDS; i++) {
+        digest_u32 distance = (digest_u32)(words[i] >> 32) - lowest;
+        nearest = distance < nearest ? distance : nearest;
+    }
+    return table->address_count &&
+           nearest <= (digest_u32)((table->lowest_address + table->address_spread) >> 32) - lowest;
 }
 
 DIGEST_FUNCTION digest_u64 scan_correction(const struct scan_table *table,
@@ -335,8 +375,9 @@ DIGEST_FUNCTION digest_u64 scan_masked_value(digest_u64 *words, struct scan_part
     SCAN_EACH_WORD
     for (digest_u32 i = 0; i < SCAN_WORDS; i++) {
         digest_u32 inside = at + scan_word_step(i) * 8;
-        words[i] = inside >= size ? 0 : size - inside < 8 ? words[i] & last_mask : words[i];
-        sum += inside < size ? scan_value_word(words[i], first, i) : 0;
+        digest_u64 counted = -(digest_u64)(inside < size);
+        words[i] &= inside == size / 8 * 8 ? last_mask : counted;
+        sum += scan_value_word(words[i], first, i) & counted;
     }
     return sum;
 }

@@ -50,6 +50,15 @@ DIGEST_FUNCTION void scan_load_pair(const unsigned char *from, digest_u64 *a, di
     asm volatile("ld.global.cg.v2.u64 {%0, %1}, [%2];" : "=l"(*a), "=l"(*b) : "l"(from));
 }
 
+/* Zero times a number is zero, and times an infinity or a NaN it is a NaN. */
+#define SCAN_SPECIAL_MARKS 0x7fff7fff
+#define scan_mark_specials scan_add_times_zero
+DIGEST_FUNCTION digest_u32 scan_add_times_zero(digest_u32 marks, digest_u32 halves)
+{
+    asm("fma.rn.f16x2 %0, %1, %2, %0;" : "+r"(marks) : "r"(halves), "r"(0));
+    return marks;
+}
+
 /* Volatile, or every word's position would be worked out before the loop and spill the registers.
  */
 DIGEST_FUNCTION digest_u32 scan_thread(void)
