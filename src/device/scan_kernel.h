@@ -432,7 +432,13 @@ DIGEST_FUNCTION void scan_chunk(SCAN_LOCAL struct scan_block *block, const struc
     digest_u64 offset = (digest_u64)chunk * DIGEST_CHUNK_SIZE, left = view->size - offset;
     digest_u32 size = left < DIGEST_CHUNK_SIZE ? (digest_u32)left : DIGEST_CHUNK_SIZE;
     digest_u64 words[SCAN_WORDS];
-    digest_u64 known = view->has_states && scan_thread() == 0 ? view->states[chunk].digest : 0;
+    /* Loaded beside the words: later, the whole block would wait for them. */
+    digest_u64 known = 0, known_nans = 0, known_infinities = 0;
+    if (view->has_states && scan_thread() == 0) {
+        known = view->states[chunk].digest;
+        known_nans = view->states[chunk].specials[0];
+        known_infinities = view->states[chunk].specials[1];
+    }
     scan_load(words, view->data + offset, size);
 
     struct scan_part part = scan_find_part(view, offset, size);
@@ -445,6 +451,11 @@ DIGEST_FUNCTION void scan_chunk(SCAN_LOCAL struct scan_block *block, const struc
     scan_sum_groups(block, block->values[turn % 2], is_inside ? scan_whole_value(words, part) : 0);
     scan_barrier();
     digest_u64 difference = scan_total(block->digests[turn % 2]);
+
+    if (is_inside && !difference && scan_thread() == 0)
+        scan_note_value(&block->found, scan_total(block->values[turn % 2]), known_nans,
+                        known_infinities);
+    scan_rejoin();
 
     digest_u64 nans, infinities;
     digest_u32 candidates =
@@ -479,9 +490,9 @@ DIGEST_FUNCTION void scan_chunk(SCAN_LOCAL struct scan_block *block, const struc
     if (scan_thread() == 0) {
         if (difference)
             scan_note_change(block, view, chunk, known + difference);
-        if (is_inside)
+        if (is_inside && difference)
             scan_note_value(&block->found, scan_total(block->values[turn % 2]),
-                            view->states[chunk].specials[0], view->states[chunk].specials[1]);
+                            scan_total(block->details[0]), scan_total(block->details[1]));
         if (is_counted) {
             scan_note_value(&block->found, scan_total(block->values[turn % 2]),
                             scan_total(block->value_details[0]),

@@ -13,6 +13,7 @@
 #define MOST_NODES 8
 
 struct capture_device *rig_device;
+bool rig_is_stalled;
 
 static _Alignas(4096) uint8_t memory[RIG_MEMORY_SIZE];
 static struct capture_kernel *kernel;
@@ -120,10 +121,18 @@ static void run_entry(enum scan_entry entry, void *parameter)
 static bool scan(struct device *device, void *queue, const struct device_scan *job,
                  struct error *error)
 {
-    struct scan_launch launch;
-    scan_launch_prepare(&launch, device, job);
-    run_entry(launch.entry, &launch.parameter);
+    static struct scan_launch queued[MOST_NODES];
+    static size_t count;
+    scan_launch_prepare(&queued[count++], device, job);
+    for (size_t i = 0; !rig_is_stalled && i < count; i++)
+        run_entry(queued[i].entry, &queued[i].parameter);
+    count = rig_is_stalled ? count : 0;
     return true;
+}
+
+static enum device_queue_state poll_queue(struct device *device, void *queue, struct error *error)
+{
+    return rig_is_stalled ? DEVICE_QUEUE_BUSY : DEVICE_QUEUE_IDLE;
 }
 
 /* One is in use at a time. */
@@ -166,6 +175,7 @@ static void start_recording(void)
                                           .allocate_host = allocate_host,
                                           .create_queue = create_queue,
                                           .wait = wait_for,
+                                          .poll = poll_queue,
                                           .fill = set_bytes,
                                           .read = read_bytes,
                                           .write = write_bytes,

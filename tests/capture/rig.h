@@ -24,6 +24,9 @@ uint64_t rig_address(uint64_t offset);
 /* The rest is for the program. Its memory is all zeros, and none of it is allocated yet. */
 extern struct capture_device *rig_device;
 
+/* While this is set, scans stay queued. Those that were then run before the next. */
+extern bool rig_is_stalled;
+
 struct capture_stream *rig_stream(enum capture_stream_kind kind);
 void rig_allocate(uint64_t offset, uint64_t size);
 /* A launch with three pointers, of which some may be 0. It outlasts the next few. */

@@ -33,6 +33,11 @@ void pending_collect_all(void);
 /* All may wait, and are false if `limit` nanoseconds were not enough or the device failed. */
 bool pending_wait(struct capture_stream *stream, uint64_t op, uint64_t limit);
 bool pending_wait_for_device(struct capture_device *device, uint64_t limit);
+/*
+ * Streams may share a hardware queue, so the recorder's own can stand behind a kernel that waits
+ * for the host. Ask this, with that stream's lock, before queueing what has to be waited for.
+ */
+bool pending_own_stream_moves(struct capture_device *device);
 /* Keeps the host from queueing many whole reads of an arena that a first result would spare. */
 void pending_wait_for_lessons(struct capture_stream *stream);
 /* For the operations that reach the allocation, and that the stream `after` may overtake. */

@@ -60,6 +60,49 @@ bool pending_wait(struct capture_stream *stream, uint64_t op, uint64_t limit)
     return !device->unreadable && !device->gone;
 }
 
+static bool has_work_in_flight(const struct capture_device *device)
+{
+    pending_collect_all();
+    array_each (stream, &busy_streams)
+        if ((*stream)->device == device)
+            return true;
+    return false;
+}
+
+/* If the probe cannot be queued, neither can what follows it, and that will say why. */
+static bool queue_probe(struct capture_device *device)
+{
+    if (!scanner_reserve(device->scanner, &device->probe, 0, false))
+        return false;
+    struct error error;
+    recorder_unlock();
+    bool queued =
+        scanner_enqueue(device->scanner, device->own_stream->queue, &device->probe, NULL, &error);
+    recorder_lock();
+    if (!queued)
+        scanner_release(device->scanner, &device->probe);
+    return queued;
+}
+
+bool pending_own_stream_moves(struct capture_device *device)
+{
+    if (!device_is_read(device))
+        return true;
+    bool busy = has_work_in_flight(device);
+    /* A probe that has outlasted one wait gets no second while the cause may last. */
+    uint64_t limit = device->probing && busy ? 0 : MAX(recorder->options.patience, SECOND);
+    if (!device->probing && !(device->probing = busy && queue_probe(device)))
+        return true;
+    for (uint64_t start = clock_now(); !scanner_is_done(device->scanner, &device->probe);) {
+        if (!device_is_read(device) || clock_now() - start >= limit)
+            return !device_is_read(device);
+        pause_and_poll(device, clock_now() - start);
+    }
+    scanner_release(device->scanner, &device->probe);
+    device->probing = false;
+    return true;
+}
+
 void capture_before_wait(struct capture_stream *stream)
 {
     if (!stream || !recorder_enter())

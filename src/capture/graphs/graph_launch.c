@@ -52,6 +52,8 @@ static bool give_up_at(struct execution *execution, uint32_t node)
 static bool run_node_by_node(struct execution *execution, uint32_t first)
 {
     struct capture_graph *graph = execution->graph;
+    if (graph->ancestors)
+        recorder_note("a graph's parallel branches ran one after another");
     for (uint32_t i = first; i < graph->node_count; i++) {
         struct capture_op *op = NULL;
         if (graph_node_is_recorded(&graph->nodes[i]))

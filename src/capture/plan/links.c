@@ -71,7 +71,7 @@ void links_note_copy(uint64_t to, uint64_t from, uint64_t size)
     if (!source || !destination || !source->links.count)
         return;
     struct link link = {{to, to + size}, objects_last_op(), {0}};
-    links_visit(source, (struct span){from, from + size}, gather_target, &link);
+    links_visit(source, (struct span){from, from + size}, NULL, gather_target, &link);
     store_link(destination, &link);
 }
 
@@ -96,7 +96,7 @@ static void note_written(struct capture_op *op, struct allocation *allocation,
         array_each (address, &op->addresses)
             add_target(&link, *address);
         /* It wrote some of these chunks' bytes, which need not be those of an older table. */
-        links_visit(allocation, link.span, gather_target, &link);
+        links_visit(allocation, link.span, NULL, gather_target, &link);
         store_link(allocation, &link);
     }
 }
@@ -122,17 +122,18 @@ static bool points_into(const struct capture_op *op, struct span addresses)
     return false;
 }
 
-void links_visit(const struct allocation *allocation, struct span addresses, link_visitor *visit,
-                 void *context)
+void links_visit(const struct allocation *allocation, struct span addresses,
+                 struct capture_stream *stream, link_visitor *visit, void *context)
 {
     array_each (link, &allocation->links)
         if (span_overlaps(link->span, addresses))
             array_each (target, &link->targets)
                 visit(context, *target, true);
-    if (span_size(addresses) > LINKS_LARGEST_TABLE)
+    if (!stream || allocation->tape.by_handle || span_size(addresses) > LINKS_LARGEST_TABLE)
         return;
     array_each (writer, &address_writers)
-        if (points_into(*writer, addresses))
+        if (points_into(*writer, addresses) &&
+            order_follows(&stream->order, &(*writer)->stream->order, (*writer)->tape.id))
             array_each (target, &(*writer)->addresses)
                 visit(context, *target, false);
 }

@@ -16,5 +16,6 @@ void links_note_launch(struct capture_op *op);
 void links_note_result(struct capture_op *op, const struct tape_scan *scans);
 
 typedef void link_visitor(void *context, uint64_t target, bool certain);
-void links_visit(const struct allocation *allocation, struct span addresses, link_visitor *visit,
-                 void *context);
+/* With a `stream`, also what launches in flight before its next one may have stored there. */
+void links_visit(const struct allocation *allocation, struct span addresses,
+                 struct capture_stream *stream, link_visitor *visit, void *context);

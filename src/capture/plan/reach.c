@@ -227,7 +227,7 @@ static void follow_links(struct planner *planner)
             uint64_t address = op->addresses.items[i];
             planner->position = op->pointers.items[i].position;
             links_visit(memory_find_pointer(address), table_span(&op->pointers.items[i], address),
-                        add_target, planner);
+                        op->stream, add_target, planner);
         }
     }
 }
@@ -283,7 +283,7 @@ static void add_variables(struct planner *planner)
             continue;
         add_claim(op, variable, (struct claim){.span = allocation_addresses(variable)});
         if (variable->links.count || variable->holds)
-            links_visit(variable, allocation_addresses(variable), add_target, planner);
+            links_visit(variable, allocation_addresses(variable), op->stream, add_target, planner);
     }
 }
 

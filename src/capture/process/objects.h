@@ -47,6 +47,8 @@ struct capture_device {
     struct device *device;
     struct scanner *scanner; /* null where no memory is read */
     struct capture_stream *own_stream;
+    struct scanner_job probe; /* an empty scan that shows whether own_stream moves */
+    bool probing;
     atomic_bool gone;
     bool unreadable; /* it has faulted, or a scan could not be queued */
     bool paused;     /* it has seen the window close */

@@ -195,6 +195,18 @@ void order_note_unrecorded_work(struct order_stream *stream)
         follow_legacy_rules(stream);
 }
 
+bool order_follows(struct order_stream *stream, const struct order_stream *other, uint64_t op)
+{
+    /* A destroyed stream no longer has its id. */
+    if (stream == other || !other->id || is_finished((struct tape_precedent){other->id, op}))
+        return true;
+    order_note_unrecorded_work(stream);
+    array_each (precedent, &stream->after.precedents)
+        if (precedent->stream == other->id)
+            return op <= precedent->op;
+    return false;
+}
+
 static void merge(struct order_clock *clock, struct order_clock *other)
 {
     drop_finished(other);

@@ -40,6 +40,9 @@ void order_note_op(struct order_stream *stream, uint64_t op);
 /* Work that stays off the tape still orders a legacy stream with the blocking ones. */
 void order_note_unrecorded_work(struct order_stream *stream);
 
+/* Whether the next operation on `stream` comes after this one of `other`. */
+bool order_follows(struct order_stream *stream, const struct order_stream *other, uint64_t op);
+
 void order_event_record(const void *event, struct order_stream *stream);
 void order_event_wait(const void *event, struct order_stream *stream);
 void order_event_record_device(const void *event, struct order_device *device);

@@ -34,7 +34,8 @@ static bool queue_fill(const struct allocation *allocation, struct capture_strea
 }
 
 /* May wait. */
-static void record_allocation(struct allocation *allocation, struct capture_stream *stream)
+static void record_allocation(struct allocation *allocation, struct capture_stream *stream,
+                              bool can_wait)
 {
     struct capture_device *device = allocation->device;
     struct capture_op *op = pending_create(stream, TAPE_OP_ALLOC);
@@ -42,6 +43,15 @@ static void record_allocation(struct allocation *allocation, struct capture_stre
         return;
     op->tape.allocation = allocation->tape.id;
     struct error error;
+    if (!can_wait) {
+        gap_write(stream, TAPE_GAP_UNFOLLOWED,
+                  "an allocation is not followed, since the device stayed busy; see --patience");
+        allocation->arriving = false;
+        pending_issue(op, false);
+        pending_cancel(op, TAPE_STATUS_UNOBSERVED);
+        pending_let_go(op);
+        return;
+    }
     if (device_is_read(device)) {
         follow(allocation, stream);
         if (!queue_fill(allocation, stream, &error))
@@ -71,6 +81,7 @@ uint64_t capture_allocate(struct capture_device *device, const struct capture_al
         return memory->address;
     struct capture_stream *stream = memory->stream ?: device->own_stream;
     stream_enter(stream);
+    bool can_wait = memory->stream || pending_own_stream_moves(device);
     struct capture_module *module =
         memory->module && !memory->module->removed ? memory->module : NULL;
     bool is_variable = memory->kind == TAPE_MEMORY_VARIABLE || module;
@@ -81,8 +92,9 @@ uint64_t capture_allocate(struct capture_device *device, const struct capture_al
                  .address = memory->address,
                  .size = memory->size,
                  .by_handle = !memory->address,
-                 .filled = device_is_read(device) && recorder->options.fill != TAPE_NO_FILL &&
-                           !memory->has_contents && !is_variable,
+                 .filled = can_wait && device_is_read(device) &&
+                           recorder->options.fill != TAPE_NO_FILL && !memory->has_contents &&
+                           !is_variable,
                  .module = module ? module->id : 0,
                  .name = memory->name},
         .device = device,
@@ -94,7 +106,7 @@ uint64_t capture_allocate(struct capture_device *device, const struct capture_al
     if (memory_add(allocation)) {
         address = allocation->tape.address;
         allocation->tape.name = "";
-        record_allocation(allocation, stream);
+        record_allocation(allocation, stream, can_wait);
         memory_drop_hold(allocation);
     } else {
         free(allocation);
@@ -123,6 +135,7 @@ static void prepare_free(struct allocation *allocation, struct capture_stream *s
         limit = allocation->partly_read ? recorder->options.patience : 0;
     allocation->freeing = true;
     bool quiet = pending_wait_for_holders(allocation, stream, limit);
+    quiet = quiet && (in_order || pending_own_stream_moves(allocation->device));
     allocation->freeing = false;
     uint64_t sweep = quiet ? sweep_before_free(allocation, stream) : 0;
     allocation->freeing = true;

@@ -76,6 +76,9 @@ struct capture_op *operation_begin(struct capture_stream *stream, const struct c
     op->tape.graph = graph;
     op->tape.node = node;
     sweep_before_ops(&op, 1);
+    if (work->reads_host_later && op->stores_after && stream->oldest)
+        recorder_note(
+            "storing memory made the host wait for a queued upload, which can hide a race");
     pending_issue(op, false);
     if (details.selected || (!op->kernel && (op->stores_before || op->stores_after))) {
         recorder_unlock();
