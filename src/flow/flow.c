@@ -51,12 +51,14 @@ static void compare_with_past(const struct flow *flow, struct access *access)
 {
     if (!access->tight)
         return;
-    const struct version *past = versions_latest(&flow->versions, access->area);
+    access->version = versions_exactly(&flow->versions, access->area);
+    const struct version *past = access->version ?: versions_latest(&flow->versions, access->area);
     if (past && !access->fresh && access->role != ACCESS_DESTINATION)
         access->unread_since = past->skipped_since;
     if (!access->bounded && !access->measured)
         return;
-    access->before = versions_contents(&flow->versions, access->area);
+    access->before =
+        access->version ? past->contents : versions_contents(&flow->versions, access->area);
     if (!access->measured || !access->before.exact || access->role == ACCESS_DESTINATION)
         return;
     bool differs = access->before.digests.plain != access->after.plain;
@@ -153,6 +155,18 @@ static bool is_read_whole(const struct flow *flow, const struct access *access)
                        (struct span){access->offset - before, access->offset + after}, false);
 }
 
+/* `made` may be `past`, which may be null. */
+static void note_measured(const struct flow *flow, const struct access *access,
+                          const struct version *past, struct version *made)
+{
+    bool is_writer = access->writes || access->fresh || !past;
+    made->writer = is_writer ? version_by(flow, false).writer : past->writer;
+    made->overlapped = !is_writer && past->overlapped;
+    made->contents = (struct contents){access->after, true};
+    made->read_launch = flow->launch;
+    made->skipped_since = 0;
+}
+
 static bool commit_access(struct flow *flow, const struct access *access)
 {
     bool by_launch = flow->step.op->type == TAPE_OP_LAUNCH;
@@ -161,13 +175,8 @@ static bool commit_access(struct flow *flow, const struct access *access)
                unread_note_skip(&flow->unread, access->allocation, flow->launch);
     struct version *past = versions_latest(&flow->versions, access->area);
     struct version version = version_by(flow, access->shared && !access->measured);
-    bool is_writer = access->writes || access->fresh;
     if (access->measured && access->role != ACCESS_SOURCE) {
-        if (!is_writer && past) {
-            version.writer = past->writer;
-            version.overlapped = past->overlapped;
-        }
-        version.contents = (struct contents){access->after, true};
+        note_measured(flow, access, past, &version);
         return versions_add(&flow->versions, access->area, version);
     }
     /* A copy or set is the writer even if it wrote what was there already. */
@@ -201,17 +210,34 @@ static bool commit_life(struct flow *flow, const struct tape_op *op)
     return versions_add(&flow->versions, area, version);
 }
 
+/* Nearly every launch is given whole buffers, whose versions can then be replaced where they are.
+ */
+static bool commit_in_place(struct flow *flow)
+{
+    array_each (access, &flow->lists.accesses)
+        if (!access->version || !access->measured || access->role > ACCESS_INDIRECT)
+            return false;
+    array_each (change, &flow->lists.changes)
+        if (!change->in_buffers)
+            return false;
+    array_each (access, &flow->lists.accesses)
+        note_measured(flow, access, access->version, access->version);
+    return true;
+}
+
 static bool commit(struct flow *flow)
 {
     const struct tape_op *op = flow->step.op;
     if (op->type == TAPE_OP_ALLOC || op->type == TAPE_OP_FREE)
         return commit_life(flow, op);
     bool ok = true;
-    array_each (change, &flow->lists.changes)
-        ok = ok && commit_change(flow, change);
-    array_each (access, &flow->lists.accesses)
-        ok = ok && commit_access(flow, access);
-    for (uint32_t i = 0; ok && i < op->scan_count; i++)
+    if (!commit_in_place(flow)) {
+        array_each (change, &flow->lists.changes)
+            ok = ok && commit_change(flow, change);
+        array_each (access, &flow->lists.accesses)
+            ok = ok && commit_access(flow, access);
+    }
+    for (uint32_t i = 0; ok && flow->unread.allocations.count && i < op->scan_count; i++)
         ok = unread_note_scan(&flow->unread, &op->scans[i],
                               tape_allocation(flow->reader, op->scans[i].allocation)->size,
                               flow->launch);

@@ -5,6 +5,8 @@
 enum {
     MAX_USES = 32, /* in a region, beyond which a stream's oldest ones merge */
     MAX_RIVALS = 16,
+    MAX_QUEUED = 16384,
+    MAX_STREAMS = 64,
 };
 
 static uint64_t key_of(uint32_t waiting, uint32_t awaited)
@@ -54,10 +56,11 @@ static bool find_rivals(const struct order *order, struct use_list *list, const 
     for (size_t i = list->uses.count; i-- > 0;) {
         const struct use *use = &list->uses.items[i];
         if (use->stamp.stream == own->stamp.stream || !(use->writes || own->writes) ||
-            !span_overlaps(use->span, own->span) ||
+            !span_overlaps(use->area.span, own->area.span) ||
             order_precedes(order, use->stamp, own->stamp.stream))
             continue;
-        bool aimed = use->writes ? is_aimed_at(own, use->span) : is_aimed_at(use, own->span);
+        bool aimed =
+            use->writes ? is_aimed_at(own, use->area.span) : is_aimed_at(use, own->area.span);
         if (!add_rival(rivals,
                        (struct rival){use->stamp, use->writes, own->writes, aimed && !use->merged}))
             return false;
@@ -82,7 +85,7 @@ static void make_room(const struct order *order, struct use_list *list)
             old++;
             continue;
         }
-        uses[next].span = span_hull(uses[next].span, uses[old].span);
+        uses[next].area.span = span_hull(uses[next].area.span, uses[old].area.span);
         uses[next].merged = true;
         array_remove(&list->uses, old);
     }
@@ -92,8 +95,9 @@ static bool remember(const struct order *order, struct use_list *list, struct us
 {
     for (size_t i = list->uses.count; i-- > 0;) {
         struct use *use = &list->uses.items[i];
-        if (use->span.begin == added.span.begin && use->span.end == added.span.end &&
-            use->stamp.stream == added.stamp.stream && use->writes == added.writes) {
+        if (use->area.span.begin == added.area.span.begin &&
+            use->area.span.end == added.area.span.end && use->stamp.stream == added.stamp.stream &&
+            use->writes == added.writes) {
             array_remove(&list->uses, i);
             break;
         }
@@ -103,27 +107,82 @@ static bool remember(const struct order *order, struct use_list *list, struct us
     return array_push(&list->uses, added);
 }
 
-static bool note_use(struct order *order, uint32_t region, struct use use, struct rivals *rivals)
+/* Null when memory runs out. */
+static struct use_list *list_of(struct order *order, uint32_t region)
 {
     while (order->regions.count <= region)
         if (!array_push(&order->regions, (struct use_list){0}))
+            return NULL;
+    return &order->regions.items[region];
+}
+
+static bool file_queue(struct order *order)
+{
+    array_each (use, &order->queued.uses) {
+        struct use_list *list = list_of(order, use->area.region);
+        if (!list || (!order_precedes(order, use->stamp, HOST) && !remember(order, list, *use)))
             return false;
-    struct use_list *list = &order->regions.items[region];
-    return find_rivals(order, list, &use, rivals) && remember(order, list, use);
+    }
+    order->queued.uses.count = 0;
+    return true;
+}
+
+static bool queue_use(struct order *order, struct use use)
+{
+    struct use *uses = order->queued.uses.items;
+    if (order->queued.uses.count == MAX_QUEUED) {
+        order->forgotten = uses[MAX_QUEUED / 2 - 1].stamp;
+        order->queued.uses.count = MAX_QUEUED / 2;
+        memcpy(uses, uses + MAX_QUEUED / 2, MAX_QUEUED / 2 * sizeof *uses);
+    }
+    return array_push(&order->queued.uses, use);
+}
+
+/* `rivals` is null where there can be none. */
+static bool note_use(struct order *order, struct use use, struct rivals *rivals)
+{
+    if (!rivals)
+        return queue_use(order, use);
+    struct use_list *list = list_of(order, use.area.region);
+    return list && find_rivals(order, list, &use, rivals) && remember(order, list, use);
+}
+
+/* Whether it comes after all that other streams have issued. False too when memory runs out. */
+static bool runs_alone(struct order *order, struct stamp stamp)
+{
+    bool alone = true;
+    size_t kept = 0;
+    array_each (latest, &order->latest) {
+        alone &= order_precedes(order, *latest, stamp.stream);
+        if (latest->stream != stamp.stream && !order_precedes(order, *latest, HOST))
+            order->latest.items[kept++] = *latest;
+    }
+    order->latest.count = kept;
+    /* With this many streams at work, the search would cost more than it saves. */
+    order->is_crowded |= kept >= MAX_STREAMS || !array_push(&order->latest, stamp);
+    order->latest.count = order->is_crowded ? 0 : order->latest.count;
+    return alone && !order->is_crowded;
 }
 
 bool order_note_step(struct order *order, const struct flow_step *step, struct rivals *rivals)
 {
     struct stamp stamp = {step->op->id, step->op->stream, step->op->type};
+    if (!step->access_count)
+        return true;
+    if (runs_alone(order, stamp))
+        rivals = NULL;
+    else if (!file_queue(order) ||
+             (!order_precedes(order, order->forgotten, stamp.stream) &&
+              !add_rival(rivals, (struct rival){order->forgotten, .writes = true})))
+        return false;
     for (uint32_t i = 0; i < step->access_count; i++) {
         const struct access *access = &step->accesses[i];
-        struct use use = {stamp, access->area.span, access->start, .tight = access->tight};
-        if (!(access->writes && access->tight) &&
-            !note_use(order, access->area.region, use, rivals))
+        struct use use = {stamp, access->area, access->start, .tight = access->tight};
+        if (!(access->writes && access->tight) && !note_use(order, use, rivals))
             return false;
         use.writes = true;
-        use.span = access->tight ? use.span : access->changed;
-        if (access->writes && !note_use(order, access->area.region, use, rivals))
+        use.area.span = access->tight ? use.area.span : access->changed;
+        if (access->writes && !note_use(order, use, rivals))
             return false;
     }
     return true;
@@ -140,5 +199,7 @@ void order_free(struct order *order)
     array_each (list, &order->regions)
         array_free(&list->uses);
     array_free(&order->regions);
+    array_free(&order->latest);
+    array_free(&order->queued.uses);
     map_free(&order->awaited);
 }

@@ -7,7 +7,7 @@
 /* A recent access, which the host has not yet waited for. */
 struct use {
     struct stamp stamp;
-    struct span span;
+    struct area area;
     uint64_t start; /* its pointer */
     bool writes, tight;
     bool merged; /* it stands for older ones too */
@@ -21,6 +21,11 @@ struct use_list {
 struct order {
     struct map awaited; /* by two streams: the last operation of one that the other waits for */
     ARRAY(struct use_list) regions;
+    ARRAY(struct stamp) latest; /* of each stream that the host has not caught up with */
+    bool is_crowded;
+    /* While one stream runs with no rival, its uses are only queued. */
+    struct use_list queued;
+    struct stamp forgotten; /* the last of those that left the queue unfiled */
 };
 
 struct rivals {

@@ -67,6 +67,7 @@ struct access {
     struct span changed; /* the part of the area that lies in changed chunks */
     /* The first launch that can have made a change that only shows now; 0 if there is none. */
     uint64_t unread_since;
+    struct version *version; /* the flow's own: the one that is exactly this buffer, or null */
 };
 
 /* A scan that found a change. */

@@ -18,6 +18,9 @@ struct version {
 void versions_init(struct area_map *versions);
 /* False when memory runs out. */
 bool versions_add(struct area_map *versions, struct area area, struct version version);
+/* From the parts of whatever versions lie there. */
 struct contents versions_contents(const struct area_map *versions, struct area area);
+/* The version that was written to just this area and is still whole, or null. */
+struct version *versions_exactly(const struct area_map *versions, struct area area);
 /* The newest of those in the area, or null. */
 struct version *versions_latest(const struct area_map *versions, struct area area);

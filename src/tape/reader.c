@@ -27,11 +27,6 @@ void tape_reader_close(struct tape_reader *reader)
 {
     if (!reader)
         return;
-    struct definitions *all[] = {&reader->devices,  &reader->sources,     &reader->modules,
-                                 &reader->kernels,  &reader->allocations, &reader->ranges,
-                                 &reader->contexts, &reader->tensors};
-    for (size_t i = 0; i < COUNT_OF(all); i++)
-        array_free(&all[i]->by_id);
     array_free(&reader->late);
     arena_free(&reader->lasting);
     arena_free(&reader->passing);
@@ -49,7 +44,7 @@ struct log_view *tape_reader_log(const struct tape_reader *reader)
 
 static void *find(const struct definitions *definitions, uint32_t id)
 {
-    return id && id <= definitions->by_id.count ? definitions->by_id.items[id - 1] : NULL;
+    return id && id <= definitions->count ? definitions->by_id[id - 1] : NULL;
 }
 
 #define FINDER(name)                                                                               \
@@ -66,14 +61,28 @@ FINDER(range)
 FINDER(context)
 FINDER(tensor)
 
-static bool define(struct definitions *definitions, uint32_t id, void *definition)
+static bool define(struct tape_reader *reader, struct definitions *definitions, uint32_t id,
+                   void *definition)
 {
-    return id == definitions->by_id.count + 1 && array_push(&definitions->by_id, definition);
+    uint32_t count = definitions->count;
+    if (id != count + 1)
+        return false;
+    if (count == definitions->capacity) {
+        definitions->capacity = MAX(2 * count, 16);
+        void **grown = arena_take(&reader->lasting, definitions->capacity * sizeof *grown);
+        if (!grown)
+            return false;
+        definitions->by_id =
+            count ? memcpy(grown, definitions->by_id, count * sizeof *grown) : grown;
+    }
+    definitions->by_id[count] = definition;
+    definitions->count = id;
+    return true;
 }
 
 static bool names_known(const struct definitions *definitions, uint32_t id)
 {
-    return id <= definitions->by_id.count;
+    return id <= definitions->count;
 }
 
 /* Decodes a definition into the codec's arena, which unless changed lasts as long as the reader. */
@@ -98,36 +107,37 @@ static bool read_definition(struct tape_reader *reader, uint8_t type, struct cod
     case RECORD_DEVICE: {
         DECODE(device);
         *event = (struct tape_event){TAPE_EVENT_DEVICE, .device = device};
-        return define(&reader->devices, device->id, device);
+        return define(reader, &reader->devices, device->id, device);
     }
     case RECORD_SOURCE: {
         DECODE(source);
         *event = (struct tape_event){TAPE_EVENT_SOURCE, .source = source};
-        return define(&reader->sources, source->id, source);
+        return define(reader, &reader->sources, source->id, source);
     }
     case RECORD_MODULE: {
         DECODE(module);
         *event = (struct tape_event){TAPE_EVENT_MODULE, .module = module};
         return names_known(&reader->sources, module->source) &&
-               (module->role != TAPE_MODULE_LOADED || define(&reader->modules, module->id, module));
+               (module->role != TAPE_MODULE_LOADED ||
+                define(reader, &reader->modules, module->id, module));
     }
     case RECORD_KERNEL: {
         DECODE(kernel);
         return names_known(&reader->modules, kernel->module) &&
-               define(&reader->kernels, kernel->id, kernel);
+               define(reader, &reader->kernels, kernel->id, kernel);
     }
     case RECORD_ALLOCATION: {
         DECODE(allocation);
         return names_known(&reader->devices, allocation->device) &&
                names_known(&reader->modules, allocation->module) &&
                allocation->address <= UINT64_MAX - allocation->size &&
-               define(&reader->allocations, allocation->id, allocation);
+               define(reader, &reader->allocations, allocation->id, allocation);
     }
     case RECORD_RANGE: {
         DECODE(range);
         *event = (struct tape_event){TAPE_EVENT_RANGE, .range = range};
         return names_known(&reader->ranges, range->parent) &&
-               define(&reader->ranges, range->id, range);
+               define(reader, &reader->ranges, range->id, range);
     }
     case RECORD_RANGE_END: {
         struct tape_range ended = {0};
@@ -153,11 +163,11 @@ static bool read_definition(struct tape_reader *reader, uint8_t type, struct cod
     }
     case RECORD_CONTEXT: {
         DECODE(context);
-        return define(&reader->contexts, context->id, context);
+        return define(reader, &reader->contexts, context->id, context);
     }
     case RECORD_TENSOR: {
         DECODE(tensor);
-        return define(&reader->tensors, tensor->id, tensor);
+        return define(reader, &reader->tensors, tensor->id, tensor);
     }
     case RECORD_NOTE: {
         DECODE(note);

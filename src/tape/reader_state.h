@@ -10,8 +10,11 @@ struct late_records {
     struct bytes snapshots, result;
 };
 
+/* One thread may look things up while another reads on, so an outgrown list is never freed. */
 struct definitions {
-    ARRAY(void *) by_id;
+    void **_Atomic by_id;
+    _Atomic uint32_t count;
+    uint32_t capacity;
 };
 
 struct tape_reader {

@@ -56,11 +56,11 @@ struct aligner *aligner_open(struct view views[2], bool by_value, bool quick, st
         return NULL;
     }
     for (int side = 0; side < 2; side++)
-        aligner->windows[side] =
-            (struct window){makers[side], aligner->survey, .side = side,
-                            .flow = flow_open(views[side].reader, views[side].process, by_value)};
+        aligner->windows[side] = (struct window){
+            makers[side], aligner->survey, .side = side,
+            .feed = feed_open(views[side].reader, views[side].process, by_value, error)};
     aligner->matcher = (struct matcher){aligner->windows, .survey = aligner->survey};
-    if (!(aligner->windows[0].flow && aligner->windows[1].flow) && !error_no_memory(error)) {
+    if (!aligner->windows[0].feed || !aligner->windows[1].feed) {
         aligner_close(aligner);
         return NULL;
     }
@@ -70,8 +70,8 @@ struct aligner *aligner_open(struct view views[2], bool by_value, bool quick, st
 static void clear_ready(struct aligner *aligner)
 {
     array_each (ready, &aligner->ready) {
-        entry_free(ready->entries[0]);
-        entry_free(ready->entries[1]);
+        for (int side = 0; side < 2; side++)
+            window_release(&aligner->windows[side], ready->entries[side]);
     }
     aligner->ready.count = aligner->handed_out = 0;
 }
@@ -104,7 +104,7 @@ static bool hand_out_note(struct aligner *aligner, int side, struct entry *note)
     ready.entries[side] = note;
     if (array_push(&aligner->ready, ready))
         return true;
-    entry_free(note);
+    window_release(&aligner->windows[side], note);
     return false;
 }
 

@@ -16,11 +16,13 @@ void entry_list_remove(struct entry_list *list, struct entry *entry)
     entry->next = entry->previous = NULL;
 }
 
-void entry_free(struct entry *entry)
+void window_release(struct window *window, struct entry *entry)
 {
-    if (entry)
-        flow_step_free(entry->step);
-    free(entry);
+    if (!entry)
+        return;
+    feed_give_back(window->feed, entry->step);
+    entry->next = window->spare;
+    window->spare = entry;
 }
 
 struct lane *window_lane(struct window *window, uint64_t key)
@@ -54,19 +56,23 @@ static void adopt_host_writes(struct window *window, struct entry *entry)
     entry->host_writes = adopted.first;
 }
 
-static bool add(struct window *window, const struct flow_step *step)
+/* Takes over the step. */
+static bool add(struct window *window, struct flow_step *step)
 {
     const struct tape_op *op = step->op;
     enum lane_grain grain = window->survey ? window->survey->grain : LANE_OF_THREAD;
-    struct entry *entry = malloc(sizeof *entry);
-    if (entry)
-        *entry = (struct entry){.step = flow_step_copy(step)};
-    if (!entry || !entry->step ||
-        (op_is_work(op) && !(entry->lane = window_lane(window, lane_key(op, grain))))) {
-        entry_free(entry);
+    struct entry *entry = window->spare ?: calloc(1, sizeof *entry);
+    if (!entry) {
+        feed_give_back(window->feed, step);
         return false;
     }
-    entry->op = entry->step->op;
+    window->spare = entry->next;
+    *entry = (struct entry){.step = step, .op = op};
+    if (op->type == TAPE_OP_FREE ||
+        (op_is_work(op) && !(entry->lane = window_lane(window, lane_key(op, grain))))) {
+        window_release(window, entry);
+        return op->type == TAPE_OP_FREE;
+    }
     window->operations++;
     if (op->type == TAPE_OP_LAUNCH)
         window->launches = MAX(window->launches, op->launch.number);
@@ -90,12 +96,12 @@ static bool add(struct window *window, const struct flow_step *step)
 bool window_fill(struct window *window, size_t count, struct error *error)
 {
     while (window->work_count < count && !window->ended) {
-        const struct flow_step *step;
-        enum read_status status = flow_next(window->flow, &step, error);
+        struct flow_step *step;
+        enum read_status status = feed_next(window->feed, &step, error);
         window->ended = status != READ_ITEM;
         if (status == READ_FAILED)
             return false;
-        if (status == READ_ITEM && step->op->type != TAPE_OP_FREE && !add(window, step))
+        if (status == READ_ITEM && !add(window, step))
             return error_no_memory(error);
     }
     return true;
@@ -123,23 +129,27 @@ void window_take(struct window *window, struct entry *entry)
         entry->lane->last = previous;
 }
 
-static void free_entries(struct entry *entry)
+static void free_entries(struct window *window, struct entry *entry)
 {
     for (struct entry *next; entry; entry = next) {
         next = entry->next;
-        free_entries(entry->host_writes);
-        entry_free(entry);
+        free_entries(window, entry->host_writes);
+        window_release(window, entry);
     }
 }
 
 void window_free(struct window *window)
 {
-    free_entries(window->work.first);
-    free_entries(window->notes.first);
-    free_entries(window->host_writes.first);
+    free_entries(window, window->work.first);
+    free_entries(window, window->notes.first);
+    free_entries(window, window->host_writes.first);
     for (struct map_entry *entry = NULL; (entry = map_next(&window->lanes, entry));)
         free(entry->pointer);
     map_free(&window->lanes);
-    flow_close(window->flow);
+    for (struct entry *entry; (entry = window->spare);) {
+        window->spare = entry->next;
+        free(entry);
+    }
+    feed_close(window->feed);
     key_maker_free(&window->keys);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/diff/align/survey.h"
-#include "flow/flow.h"
+#include "flow/feed.h"
 
 struct lane;
 
@@ -46,7 +46,8 @@ struct window {
     struct key_maker keys;
     const struct survey *survey; /* may be null */
     int side;
-    struct flow *flow;
+    struct feed *feed;
+    struct entry *spare;                        /* entries to use again */
     struct entry_list work, notes, host_writes; /* notes: all the other operations */
     size_t work_count;
     struct map lanes;
@@ -68,4 +69,5 @@ void window_take(struct window *window, struct entry *entry);
 void window_free(struct window *window);
 
 void entry_list_remove(struct entry_list *list, struct entry *entry);
-void entry_free(struct entry *entry);
+/* Of an entry that is in no list. It may be null. */
+void window_release(struct window *window, struct entry *entry);
