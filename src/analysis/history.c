@@ -2,6 +2,10 @@
 
 #include "flow/flow.h"
 
+enum {
+    MOST_NAMED = 8 /* buffers whose names are looked for further on, at a pass each */
+};
+
 static bool no_such_launch(const struct view *view, uint64_t launch, uint64_t last,
                            struct error *error)
 {
@@ -109,6 +113,8 @@ static bool read_history(struct launch_history *history, struct flow *flow, uint
     array_each (buffer, &history->buffers.list)
         if (!op_buffer_guess_type(&history->view, history->op, buffer, error))
             return false;
+    for (size_t i = 0; i < MIN(history->buffers.list.count, MOST_NAMED); i++)
+        op_buffer_find_name(&history->view, history->op, &history->buffers.list.items[i]);
     return find_writers(history, flow, step, error);
 }
 

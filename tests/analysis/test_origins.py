@@ -139,6 +139,15 @@ class Certainty(script.TestCase):
         self.assert_first(*self.both(program), certain=False,
                           window={"first_launch": 1, "last_launch": 2})
 
+    def test_a_change_in_what_a_kernel_only_ever_reads(self):
+        def program(run, stray):
+            x, y, own = run.alloc(), run.alloc(), run.alloc()
+            run.launch("reader", {"y": y, "x": x}, {y: noise(1)})
+            run.launch("guilty", {"own": own}, {own: noise(2), x: noise(stray)})
+            run.launch("reader", {"y": y, "x": x}, {y: noise(stray)})
+        self.assert_first(*self.both(program), certain=False,
+                          window={"first_launch": 1, "last_launch": 3})
+
     def test_a_gap_before_it(self):
         def program(run, wrong):
             x = run.alloc()

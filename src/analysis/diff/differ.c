@@ -165,6 +165,8 @@ static bool take(struct pass *pass, const struct aligned *aligned)
         if (!aligned->steps[side])
             continue;
         note_observation(differ, side, aligned->steps[side]->op);
+        if (!side && aligned->steps[0]->op->type == TAPE_OP_SWEEP)
+            differ->course.swept_at = differ->course.launches[0];
         if (can_confirm && !trace_reads(differ, side, aligned->steps[side]->op))
             return false;
     }
@@ -233,6 +235,7 @@ bool differ_run(struct diff_process *process, size_t index, const struct diff_op
     marks_free(&differ->marks);
     blame_free(&differ->blame);
     map_free(&differ->course.habits);
+    map_free(&differ->course.written);
     parameter_noise_free(&differ->course.noise);
     map_free(&pass.extra_since);
     return ok;

@@ -16,8 +16,10 @@ struct course {
     uint64_t equal_launches;
     bool has_gap[2];
     uint64_t blind_since; /* A's first launch after something that is not followed, or 0 */
+    uint64_t swept_at;    /* A's latest launch when all memory was last read */
     bool by_value, has_order, spans_runtimes;
     struct map habits; /* by kernel and pointer */
+    struct map written; /* by kernel: a bit for each pointer that it was seen to write through */
     struct parameter_noise noise;
 };
 

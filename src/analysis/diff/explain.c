@@ -221,6 +221,9 @@ static struct finding *hand_over(struct differ *differ, const struct origin *ori
         finding_free(copy);
         return NULL;
     }
+    /* That reads the tape again, so only the first finding has it. */
+    if (copy && copy->values.list.count && !differ->process->origins.count)
+        op_buffer_find_name(pair.views[0], pair.ops[0], &copy->values.list.items[0].buffers[0]);
     return copy;
 }
 

@@ -309,7 +309,9 @@ static void print_values(const struct buffer_comparison *buffer, bool tolerance)
     putchar('\n');
     for (size_t i = 0; i < MIN(differences->beyond, VALUE_SAMPLES); i++) {
         const struct value_pair *pair = &differences->samples[i];
-        printf("    element %s:  %s in A,  %s in B\n", element_text(buffer, pair->index).text,
+        printf(op_buffer_shaped(&typed) ? "    element [%s]:" : "    element %s:",
+               element_text(buffer, pair->index).text);
+        printf("  %s in A,  %s in B\n",
                value_text(buffer->element.scalar, pair->a).text,
                value_text(buffer->element.scalar, pair->b).text);
     }

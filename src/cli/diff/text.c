@@ -206,7 +206,8 @@ static void suggest_for_finding(struct diff_process *process, const struct findi
     int side = finding_side(finding);
     const struct view *view = &process->views[side];
     const struct tape_op *op = finding->ops[side];
-    const char *path = tape_path(view->tape), *command = tape_run(view->tape)->command;
+    const struct tape *tape = view->tape;
+    const char *path = tape_path(tape);
     struct op_title launches = window_flag(finding->windows[side]);
     bool has_values = stored_first_beyond(&finding->values);
     bool by_kernel = finding->detail == DETAIL_RESULT || finding->detail == DETAIL_CODE;
@@ -219,20 +220,20 @@ static void suggest_for_finding(struct diff_process *process, const struct findi
         terminal_suggest("To see the operations around it", "show", path, process_flag(view).text,
                          NULL);
     else if (finding->detail == DETAIL_UNINITIALIZED)
-        terminal_suggest_run("To tell, record both runs with one fill, as in", command, "record",
+        terminal_suggest_rerun("To tell, record both runs with one fill, as in", tape, "record",
                              "--fill", "0", NULL);
     else if (finding->overlapped)
-        terminal_suggest_run("For the exact launch, record both runs with", command, "record",
+        terminal_suggest_rerun("For the exact launch, record both runs with", tape, "record",
                              "--serialize", NULL);
     else if (finding->doubts & DOUBTS_OF_READING && finding->windows[side].first)
-        terminal_suggest_run("For the exact launch, record both runs with", command, "record",
+        terminal_suggest_rerun("For the exact launch, record both runs with", tape, "record",
                              "--sweep-launches", launches.text, NULL);
     else if (op->type == TAPE_OP_LAUNCH && by_kernel && has_values &&
              !(view->process->flags & TAPE_IMPORTED))
         terminal_suggest("To run it alone", "extract", path, process_flag(view).text, "--launch",
                          launches.text, "-o", "repro", NULL);
     else if (op->type == TAPE_OP_LAUNCH && by_kernel && !has_values)
-        terminal_suggest_run("To see the values", command, "record", "--launch", launches.text,
+        terminal_suggest_rerun("To see the values", tape, "record", "--launch", launches.text,
                              NULL);
     else if (finding->detail == DETAIL_FAULT)
         terminal_suggest("To see the fault", "show",
@@ -242,7 +243,7 @@ static void suggest_for_finding(struct diff_process *process, const struct findi
         terminal_suggest("To see its arguments", "show", path, process_flag(view).text, "--launch",
                          launches.text, NULL);
     else if (finding->detail == DETAIL_HOST_BYTES && !has_values && op_is_work(op))
-        terminal_suggest_run("To see the bytes", command, "record", "--level", "replay", NULL);
+        terminal_suggest_rerun("To see the bytes", tape, "record", "--level", "replay", NULL);
     else
         terminal_suggest("To see the operations around it", "show", path, process_flag(view).text,
                          NULL);
@@ -252,13 +253,13 @@ static void suggest_next(struct diff_result *result)
 {
     struct diff_process *process = result->decisive;
     putchar('\n');
-    const char *command = tape_run(result->tapes[0])->command;
+    const struct tape *tape = result->tapes[0];
     const struct tape_process *unobserved = process->views[process->unobserved_side].process;
     if (process->remedy == REMEDY_FILL) {
-        terminal_suggest_run("To decide, record both runs with", command, "record", "--fill", "0",
+        terminal_suggest_rerun("To decide, record both runs with", tape, "record", "--fill", "0",
                              NULL);
     } else if (process->remedy == REMEDY_VALUES || process->remedy == REMEDY_BOUNDS) {
-        terminal_suggest_run("To compare values, record both runs with", command, "record",
+        terminal_suggest_rerun("To compare values, record both runs with", tape, "record",
                              "--level", "full", NULL);
         if (process->remedy == REMEDY_BOUNDS)
             puts("Or make each buffer an allocation of its own. For JAX, record both runs with "
@@ -266,8 +267,8 @@ static void suggest_next(struct diff_result *result)
     } else if (result->verdict == DIFF_DIFFERENT) {
         suggest_for_finding(process, diff_first_to_reach_host(process) ?: process->first);
     } else if (unobserved && unobserved->level == TAPE_LEVEL_CALLS) {
-        terminal_suggest_run("To compare, record it again",
-                             tape_run(result->tapes[process->unobserved_side])->command, "record",
+        terminal_suggest_rerun("To compare, record it again",
+                             result->tapes[process->unobserved_side], "record",
                              NULL);
     } else {
         const char *path = tape_path(result->tapes[process->unobserved_side]);

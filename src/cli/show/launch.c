@@ -231,7 +231,7 @@ bool report_launch(struct launch_history *history, bool suggest, struct error *e
         terminal_suggest("To run it alone", "extract", tape_path(view->tape),
                          process_flag(view).text, "--launch", number.text, "-o", "repro", NULL);
     else
-        terminal_suggest_run("To see the values", tape_run(view->tape)->command, "record",
+        terminal_suggest_rerun("To see the values", view->tape, "record",
                              "--launch", number.text, NULL);
     return true;
 }

@@ -236,7 +236,7 @@ static bool print_ending(struct listing *listing, struct error *error)
 {
     struct view *view = &listing->view;
     const struct summary *summary = &listing->summary;
-    const char *path = tape_path(view->tape), *command = tape_run(view->tape)->command;
+    const char *path = tape_path(view->tape);
     const struct tape_op *culprit = summary->faulted ?: summary->unfinished;
     putchar('\n');
     if (summary->faulted) {
@@ -256,9 +256,9 @@ static bool print_ending(struct listing *listing, struct error *error)
         putchar('\n');
     }
     if (summary->faulted)
-        terminal_suggest_run("To extract it with its inputs", command, "hunt", NULL);
+        terminal_suggest_rerun("To extract it with its inputs", view->tape, "hunt", NULL);
     else if (summary->unexplained)
-        terminal_suggest_run("To find the writer", command, "record", "--sweep-launches",
+        terminal_suggest_rerun("To find the writer", view->tape, "record", "--sweep-launches",
                              window_flag(summary->first_unexplained).text, NULL);
     else if (listing->request.contents == LIST_STEPS && listing->first_step)
         terminal_suggest("To see one step", "show", path, process_flag(view).text, "--step",
