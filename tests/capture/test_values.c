@@ -51,7 +51,8 @@ static struct capture_stream *begin(void)
 /* Three tensors side by side in three mappings, at any alignment and of very different sizes. */
 static void random_tensors(void)
 {
-    const uint64_t largest[] = {16, 600, 3 * CHUNK, 3 * MIB / 2}, alignments[] = {512, 8, 4, 1};
+    const uint64_t largest[] = {16, 600, 3 * CHUNK, 3 * MIB / 2},
+                   alignments[] = {512, 512, 512, 8, 4, 1};
     for (uint64_t offset = 0; offset < 6 * MIB; offset += 2 * MIB)
         capture_allocate(rig_device, &(struct capture_allocation){.kind = TAPE_MEMORY_MAPPED,
                                                                   .address = rig_address(offset),
@@ -63,7 +64,7 @@ static void random_tensors(void)
         struct span tensors[3];
         uint64_t offset = round % 2 ? random_next(&seed) % MIB : MIB * 3 / 2 - 4 * CHUNK;
         for (int i = 0; i < 3; i++) {
-            offset = round_up(offset, alignments[MAX(random_next(&seed) % 6, 2) - 2]);
+            offset = round_up(offset, alignments[random_next(&seed) % COUNT_OF(alignments)]);
             uint64_t most = largest[random_next(&seed) % 4];
             tensors[i] = tensor(offset, most - random_next(&seed) % (most / 2));
             offset += span_size(tensors[i]);

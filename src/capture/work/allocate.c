@@ -176,7 +176,7 @@ void capture_free_begin(uint64_t address, uint64_t size, struct capture_stream *
         }
         if (!allocation->freed)
             prepare_free(allocation, on);
-        allocation->freed_on = on == stream ? on : NULL;
+        allocation->freed_on = stream && on == stream ? on : NULL;
         memory_drop_hold(allocation);
         pthread_mutex_unlock(&on->lock);
     }
