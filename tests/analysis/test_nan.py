@@ -101,7 +101,7 @@ class NanTest(script.TestCase):
     def test_stored_values_name_the_element_even_in_fp8(self):
         tape = self.tape(write, f32(with_value(math.nan)), level="full")
         self.assert_has(self.search(tape, status=1)["nan"], element=7)
-        for level, status in ("digest", 0), ("full", 1):
+        for level, status in ("digest", 3), ("full", 1):
             tape = self.tape(write, b"\x38\x38\x7f\x38", "produce", "__nv_fp8_e4m3", level=level)
             report = self.search(tape, status=status)
         self.assert_has(report["nan"], element=2, element_type="f8e4m3")

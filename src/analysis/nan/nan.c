@@ -1,28 +1,8 @@
+/* The search keeps ids, in one pass. A second, as far as the last of them, fetches the operations.
+ */
 #include "analysis/nan/nan.h"
 
-#include "analysis/nan/specials.h"
-#include "analysis/summary.h"
-#include "base/map.h"
-
-enum {
-    MAX_MARKS = 64 /* beyond it, the oldest are forgotten */
-};
-
-/* Bytes that may be NaNs, until they are overwritten or a reader shows their type. */
-struct mark {
-    struct nan_finding finding;
-    struct tape_scan scan;
-    struct span addresses;
-};
-
-struct search {
-    struct nan_process *process;
-    struct view *view;
-    const struct type_overrides *types;
-    struct op_buffers buffers;
-    ARRAY(struct mark) marks; /* oldest first */
-    struct map wide_writers;  /* kernels seen to write f32, as a 16-bit GEMM does to its scratch */
-};
+#include "analysis/nan/follow.h"
 
 const char *nan_confidence_name(enum nan_confidence confidence)
 {
@@ -30,224 +10,137 @@ const char *nan_confidence_name(enum nan_confidence confidence)
     return names[confidence];
 }
 
-static bool make_finding(const struct tape_op *op, const struct tape_scan *scan,
-                         const struct special_verdict *verdict, struct nan_finding *finding)
+const char *nan_fate_name(enum nan_fate fate)
 {
-    struct tape_op *copy = tape_op_copy(op);
-    *finding = (struct nan_finding){.op = copy,
-                                    .confidence = verdict->confidence,
-                                    .buffer = verdict->buffer,
-                                    .count = verdict->count,
-                                    .has_element = verdict->has_element,
-                                    .element = verdict->element};
-    if (copy && verdict->buffer.pointer)
-        finding->buffer.pointer =
-            copy->launch.pointers + (verdict->buffer.pointer - op->launch.pointers);
+    static const char *const names[] = {"reached_host", "live", "discarded", "intended"};
+    return names[fate];
+}
+
+const char *nan_purpose_name(enum nan_purpose purpose)
+{
+    static const char *const names[] = {"", "fill", "skipped_step"};
+    return names[purpose];
+}
+
+struct wanted {
+    uint64_t id;
+    struct tape_op **op;
+    struct nan_finding *finding; /* whose operation it is, or null */
+};
+
+struct wanted_list {
+    ARRAY(struct wanted) list;
+};
+
+static bool want(struct wanted_list *all, uint64_t id, struct tape_op **op,
+                 struct nan_finding *finding)
+{
+    return !id || array_push(&all->list, (struct wanted){id, op, finding});
+}
+
+static bool want_finding(struct wanted_list *all, struct nan_finding *finding)
+{
+    return want(all, finding->op_id, &finding->op, finding);
+}
+
+static bool want_all(struct nan_process *process, struct wanted_list *all)
+{
+    bool ok = want_finding(all, &process->infinity) && want_finding(all, &process->possible);
+    array_each (origin, &process->origins.list) {
+        ok = ok && want_finding(all, &origin->finding) && want_finding(all, &origin->operand) &&
+             want(all, origin->maker_id, &origin->maker, NULL);
+        for (size_t i = 0; i < NAN_PATH_KEPT; i++)
+            ok = ok && want(all, origin->path.op_ids[i], &origin->path_ops[i], NULL);
+    }
+    return ok;
+}
+
+static int by_id(const void *left, const void *right)
+{
+    const struct wanted *a = left, *b = right;
+    return (a->id > b->id) - (a->id < b->id);
+}
+
+static uint64_t distance(struct span span, uint64_t address)
+{
+    if (span_is_empty(span))
+        return UINT64_MAX;
+    return address < span.begin ? span.begin - address : address - MIN(address, span.end - 1);
+}
+
+static bool complete(struct view *view, const struct type_overrides *types,
+                     struct nan_finding *finding, struct error *error)
+{
+    const struct tape_op *op = finding->op;
+    struct op_buffers buffers = {0};
+    bool ok = op_buffers_find(view, op, types, &buffers, error);
+    struct op_buffer read_as = finding->buffer, *nearest = NULL;
+    array_each (buffer, &buffers.list)
+        if (!nearest ||
+            distance(buffer->share, finding->address) < distance(nearest->share, finding->address))
+            nearest = buffer;
+    finding->buffer = nearest ? *nearest : read_as;
+    op_buffers_free(&buffers);
+    if (finding->buffer.element.scalar != read_as.element.scalar ||
+        read_as.source == TYPE_FROM_VALUES) {
+        finding->buffer.element = (struct code_element){read_as.element.scalar, 1};
+        finding->buffer.source = read_as.source < TYPE_DECLARED ? read_as.source : TYPE_UNKNOWN;
+    } else if (finding->buffer.source >= TYPE_DECLARED) {
+        finding->reached_launch = 0;
+    }
     if (op->type == TAPE_OP_LAUNCH)
-        finding->window = (struct launch_window){op->launch.number, op->launch.number};
+        finding->window = (struct launch_window){
+            MIN(finding->window.first ?: UINT64_MAX, op->launch.number), op->launch.number};
     else if (op->type == TAPE_OP_SWEEP)
         finding->window = (struct launch_window){op->sweep.first_launch, op->sweep.last_launch};
-    if (scan->flags & TAPE_SCAN_SHARED)
-        finding->confidence = MIN(finding->confidence, NAN_LIKELY);
-    return copy;
+    else
+        finding->window = (struct launch_window){0};
+    return ok;
 }
 
-static void drop_mark(struct search *search, size_t index)
+static bool fetch_operations(struct nan_process *process, const struct type_overrides *types,
+                             struct error *error)
 {
-    free(search->marks.items[index].finding.op);
-    array_remove(&search->marks, index);
-}
-
-/* A mark ends when its place is written over with no such bytes, or freed. */
-static void expire_marks(struct search *search, const struct tape_op *op)
-{
-    for (size_t i = search->marks.count; i-- > 0;) {
-        const struct mark *mark = &search->marks.items[i];
-        bool gone = op->type == TAPE_OP_FREE && op->allocation == mark->scan.allocation;
-        for (uint32_t j = 0; j < op->scan_count; j++) {
-            const struct tape_scan *scan = &op->scans[j];
-            gone |= scan->allocation == mark->scan.allocation && scan->changed_chunks &&
-                    span_contains(scan->changed, mark->scan.changed);
+    struct view *view = &process->view;
+    struct wanted_list all = {0};
+    bool ok = want_all(process, &all) || error_no_memory(error);
+    array_sort(&all.list, by_id);
+    const struct tape_op *op = NULL;
+    array_each (wanted, &all.list) {
+        while (ok && (!op || op->id < wanted->id)) {
+            enum read_status status = tape_next_op(view->reader, &op, error);
+            ok = status == READ_ITEM ||
+                 (status == READ_END &&
+                  error_set(error, "%s changed while it was read", tape_path(view->tape)));
         }
-        if (gone)
-            drop_mark(search, i);
+        ok = ok && ((*wanted->op = tape_op_copy(op)) || error_no_memory(error)) &&
+             (!wanted->finding || complete(view, types, wanted->finding, error));
     }
+    array_free(&all.list);
+    if (ok && process->lead) {
+        process->nan = process->lead->finding;
+        op_buffer_find_name(view, process->nan.op, &process->nan.buffer);
+    }
+    return ok;
 }
 
-/* The type that a reader takes a marked place for, if the mark holds NaNs of it. */
-static enum code_scalar type_that_confirms(struct search *search, const struct tape_op *op,
-                                           const struct op_buffer *buffer, const struct mark *mark)
+static bool search_process(const struct tape *tape, size_t index,
+                           const struct type_overrides *types, struct nan_process *process,
+                           struct error *error)
 {
-    if (buffer->source >= TYPE_DECLARED)
-        return specials_gained(&mark->scan, SPECIAL_NAN, buffer->element.scalar) ||
-                       buffer->element.scalar == mark->finding.buffer.element.scalar
-                   ? buffer->element.scalar
-                   : CODE_UNTYPED;
-    const struct code_hints *hints = &view_signature(search->view, op)->hints;
-    for (uint32_t i = 0; i < hints->count; i++)
-        if (!code_scalar_is_float(hints->scalars[i]) && hints->scalars[i] != CODE_BOOL &&
-            mark->finding.buffer.source == TYPE_UNKNOWN && mark->scan.gained[DIGEST_BF16_LOW_NAN] &&
-            mark->scan.gained[DIGEST_F64_NAN])
-            return CODE_UNTYPED; /* what negative indexes give */
-    return mark->finding.buffer.element.scalar;
-}
-
-/* The oldest mark that the operation can read as floats, and that type. */
-static struct mark *find_source(struct search *search, const struct tape_op *op,
-                                enum code_scalar *scalar)
-{
-    struct span source = {0};
-    if (op->type == TAPE_OP_COPY)
-        source = view_place_addresses(search->view, &op->copy.from, op->copy.extent);
-    array_each (mark, &search->marks) {
-        *scalar = mark->finding.buffer.element.scalar;
-        if (span_overlaps(source, mark->addresses))
-            return mark;
-        array_each (buffer, &search->buffers.list)
-            if (op->type == TAPE_OP_LAUNCH && span_overlaps(buffer->share, mark->addresses) &&
-                (*scalar = type_that_confirms(search, op, buffer, mark)) != CODE_UNTYPED)
-                return mark;
-    }
-    return NULL;
-}
-
-/* A NaN that is sure proves the doubtful one that it was computed from. */
-static bool trace_back(struct search *search, const struct tape_op *op, struct nan_finding *finding)
-{
-    enum code_scalar scalar;
-    struct mark *source = find_source(search, op, &scalar);
-    if (!source)
-        return true;
-    struct tape_op *copy = tape_op_copy(source->finding.op);
-    if (!copy)
-        return false;
-    bool proven = finding->confidence >= NAN_LIKELY;
-    free(finding->op);
-    *finding = source->finding;
-    finding->op = copy;
-    if (finding->buffer.pointer)
-        finding->buffer.pointer =
-            copy->launch.pointers + (finding->buffer.pointer - source->finding.op->launch.pointers);
-    if (proven) {
-        finding->confidence = NAN_LIKELY;
-        finding->buffer.element.scalar = scalar;
-        finding->reached_launch = op->type == TAPE_OP_LAUNCH ? op->launch.number : 0;
-    }
-    return true;
-}
-
-static bool note_nan(struct search *search, const struct tape_op *op, const struct tape_scan *scan,
-                     const struct special_verdict *verdict)
-{
-    struct nan_process *process = search->process;
-    struct span changed = view_addresses(search->view, scan->allocation, scan->changed);
-    struct mark mark = {.scan = *scan, .addresses = span_intersect(changed, verdict->buffer.share)};
-    if (!make_finding(op, scan, verdict, &mark.finding))
-        return false;
-    if (trace_back(search, op, &mark.finding) && verdict->confidence >= NAN_LIKELY) {
-        process->nan = mark.finding;
-        return true;
-    }
-    if (search->marks.count == MAX_MARKS)
-        drop_mark(search, 0);
-    if (!array_push(&search->marks, mark)) {
-        free(mark.finding.op);
-        return false;
-    }
-    return process->possible_count++ || make_finding(op, scan, verdict, &process->possible);
-}
-
-static bool is_worth_judging(const struct search *search, const struct tape_op *op,
-                             const struct tape_scan *scan, enum special_kind kind)
-{
-    if (!scan->changed_chunks || (kind == SPECIAL_INFINITY && search->process->infinity.op))
-        return false;
-    if (op->type == TAPE_OP_ALLOC &&
-        (tape_allocation(search->view->reader, op->allocation)->filled ||
-         search->view->process->fill == TAPE_NO_FILL))
-        return false;
-    /* The device counts no fp8, which only stored values can show. */
-    return op->snapshot_count || specials_are_possible(scan, kind);
-}
-
-/* The most certain verdict among the operation's scans. */
-static bool judge_op(struct search *search, const struct tape_op *op, enum special_kind kind,
-                     struct special_verdict *best, const struct tape_scan **best_scan,
-                     struct error *error)
-{
-    bool has_buffers = false;
-    bool wide = op->type == TAPE_OP_LAUNCH && map_get(&search->wide_writers, op->launch.kernel);
-    *best = (struct special_verdict){0};
-    for (uint32_t i = 0; i < op->scan_count; i++) {
-        if (!is_worth_judging(search, op, &op->scans[i], kind))
-            continue;
-        struct special_verdict verdict;
-        if ((!has_buffers &&
-             !op_buffers_find(search->view, op, search->types, &search->buffers, error)) ||
-            !specials_judge(search->view, op, &op->scans[i], &search->buffers, kind, wide, &verdict,
-                            error))
-            return false;
-        has_buffers = true;
-        if (verdict.count && (!best->count || verdict.confidence > best->confidence)) {
-            *best = verdict;
-            *best_scan = &op->scans[i];
-        }
-    }
-    return true;
-}
-
-static bool examine(struct search *search, const struct tape_op *op, struct error *error)
-{
-    struct special_verdict verdict;
-    const struct tape_scan *scan = NULL;
-    for (uint32_t i = 0; op->type == TAPE_OP_LAUNCH && i < op->scan_count; i++)
-        if (specials_suggest_wide_floats(&op->scans[i]) &&
-            !map_put(&search->wide_writers, op->launch.kernel, 1))
-            return error_no_memory(error);
-    if (!judge_op(search, op, SPECIAL_INFINITY, &verdict, &scan, error))
-        return false;
-    if (verdict.count && verdict.confidence >= NAN_LIKELY &&
-        !make_finding(op, scan, &verdict, &search->process->infinity))
-        return error_no_memory(error);
-    if (!judge_op(search, op, SPECIAL_NAN, &verdict, &scan, error))
-        return false;
-    if (verdict.count)
-        return note_nan(search, op, scan, &verdict) || error_no_memory(error);
-    expire_marks(search, op);
-    return true;
-}
-
-static bool search_process(struct search *search, struct error *error)
-{
-    struct nan_process *process = search->process;
-    const struct tape_op *op;
-    enum read_status status;
-    while ((status = tape_next_op(search->view->reader, &op, error)) == READ_ITEM) {
-        if (op->type == TAPE_OP_LAUNCH)
-            process->launches = MAX(process->launches, op->launch.number);
-        if (process->nan.op)
-            continue;
-        if (!*process->unobserved)
-            op_describe_unobserved(search->view, op, process->unobserved,
-                                   sizeof process->unobserved);
-        if (!examine(search, op, error))
-            return false;
-    }
-    if (!process->nan.op && !*process->unobserved)
-        view_describe_unobserved(search->view, process->unobserved, sizeof process->unobserved);
-    if (process->nan.op && process->possible.op &&
-        process->possible.op->id >= process->nan.op->id) {
-        free(process->possible.op);
-        process->possible = (struct nan_finding){0};
-        process->possible_count = 0;
-    }
-    return status == READ_END;
+    struct view view = {0};
+    bool ok = view_open(&view, tape, index, error) && nan_follow(&view, types, process, error);
+    view_close(&view);
+    return ok && view_open(&process->view, tape, index, error) &&
+           fetch_operations(process, types, error);
 }
 
 static bool comes_first(const struct nan_process *a, const struct nan_process *b)
 {
     if (!a->nan.op || !b->nan.op)
         return a->nan.op || (!b->nan.op && *a->unobserved && !*b->unobserved);
+    if ((a->lead->fate == NAN_DISCARDED) != (b->lead->fate == NAN_DISCARDED))
+        return b->lead->fate == NAN_DISCARDED;
     if (a->nan.window.last && b->nan.window.last && a->nan.window.last != b->nan.window.last)
         return a->nan.window.last < b->nan.window.last;
     return view_date(&a->view, a->nan.op) < view_date(&b->view, b->nan.op);
@@ -261,16 +154,9 @@ bool nan_search(const struct tape *tape, size_t process, const struct type_overr
     bool ok = result->processes || error_no_memory(error);
     for (size_t i = 0; ok && i < count; i++) {
         struct nan_process *own = &result->processes[result->process_count++];
-        struct search search = {.process = own, .view = &own->view, .types = types};
-        ok = view_open(&own->view, tape, process == EVERY_PROCESS ? i : process, error) &&
-             search_process(&search, error);
-        if (!result->decisive || comes_first(own, result->decisive))
+        ok = search_process(tape, process == EVERY_PROCESS ? i : process, types, own, error);
+        if (ok && (!result->decisive || comes_first(own, result->decisive)))
             result->decisive = own;
-        while (search.marks.count)
-            drop_mark(&search, search.marks.count - 1);
-        array_free(&search.marks);
-        map_free(&search.wide_writers);
-        op_buffers_free(&search.buffers);
     }
     return ok;
 }
@@ -279,7 +165,14 @@ void nan_result_free(struct nan_result *result)
 {
     for (size_t i = 0; i < result->process_count; i++) {
         struct nan_process *process = &result->processes[i];
-        free(process->nan.op);
+        array_each (origin, &process->origins.list) {
+            free(origin->finding.op);
+            free(origin->operand.op);
+            free(origin->maker);
+            for (size_t n = 0; n < NAN_PATH_KEPT; n++)
+                free(origin->path_ops[n]);
+        }
+        array_free(&process->origins.list);
         free(process->infinity.op);
         free(process->possible.op);
         view_close(&process->view);

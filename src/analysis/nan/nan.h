@@ -1,4 +1,4 @@
-/* The first operation that wrote a NaN, and apart from it the first that wrote an infinity. */
+/* The operations that made NaNs, what became of those, and apart from them the first infinity. */
 #pragma once
 
 #include "analysis/values/buffers.h"
@@ -9,7 +9,24 @@ enum nan_confidence {
     NAN_CERTAIN,
 };
 
+enum nan_fate {
+    NAN_REACHED_HOST,
+    NAN_LIVE, /* still in memory after the last operation */
+    NAN_DISCARDED,
+    NAN_INTENDED,
+};
+
+/* Why a NaN may be there on purpose. */
+enum nan_purpose {
+    NAN_NO_PURPOSE,
+    NAN_FILL,         /* of memory that is yet to be written */
+    NAN_SKIPPED_STEP, /* an overflow that the loss scaler saw */
+};
+
+/* Words of the JSON. No purpose is "". */
 const char *nan_confidence_name(enum nan_confidence confidence);
+const char *nan_fate_name(enum nan_fate fate);
+const char *nan_purpose_name(enum nan_purpose purpose);
 
 struct nan_finding {
     struct tape_op *op; /* null: none was found */
@@ -20,15 +37,57 @@ struct nan_finding {
     int64_t element;
     struct launch_window window; /* the launches that may have written it; empty for a copy */
     uint64_t reached_launch;     /* if its type is known only from a later reader: that launch */
+    bool over_nan_bits;          /* the bytes were NaNs before, so it may only have left them */
+    bool shows_late; /* it is only the last writer of memory in which NaNs showed later */
+
+    /* Where the search saw it, from which `op` and `buffer` are found afterwards. */
+    uint64_t op_id;
+    uint64_t address;
+};
+
+#define NAN_PATH_KEPT 8
+
+/* The operations that handed a NaN on. Of a long path, the two ends are kept. */
+struct nan_path {
+    uint64_t length;
+    uint64_t op_ids[NAN_PATH_KEPT];
+};
+
+/* An operation that wrote a NaN although none of its inputs was known to hold one. */
+struct nan_origin {
+    struct nan_finding finding;
+    enum nan_fate fate;
+    bool fate_is_sure; /* otherwise a write that was not counted may have ended it sooner */
+    enum nan_purpose purpose;
+    uint64_t repeats; /* later origins with the same kernel, context and fate */
+    uint64_t last_step;
+
+    struct nan_path path; /* to the host, or as far as it went */
+    struct tape_op *path_ops[NAN_PATH_KEPT];
+    /* An input that held infinities, or NaN bits that no kernel had computed; and their maker. */
+    struct nan_finding operand;
+    bool operand_is_unset;
+    uint64_t maker_id;
+    struct tape_op *maker;
+};
+
+struct nan_origins {
+    ARRAY(struct nan_origin) list; /* in the order of the run */
+    uint64_t left_out;             /* for want of room */
 };
 
 struct nan_process {
     struct view view;
-    struct nan_finding nan, infinity;
+    struct nan_origins origins;
+    const struct nan_origin *lead; /* the one that matters most; null if all are intended */
+    struct nan_finding nan;        /* its finding */
+    struct nan_finding infinity;
     struct nan_finding possible; /* the first of those passed over before `nan` */
     uint64_t possible_count;
-    uint64_t launches;
-    char unobserved[320]; /* the first thing that the tape does not cover before `nan`, or "" */
+    uint64_t launches, observed_launches;
+    char unobserved[320]; /* the first thing before `nan` that the tape cannot tell, or "" */
+    bool lacks_type;      /* that thing is the type of `possible` */
+    bool lacks_values;    /* it is the values of 8-bit floats */
 };
 
 struct nan_result {

@@ -1,0 +1,71 @@
+/* Origins while their NaNs are still about, and the marks that say where those are. */
+#pragma once
+
+#include "analysis/nan/specials.h"
+#include "flow/areas.h"
+
+enum proof {
+    PROOF_LEFTOVER, /* it left NaN bits that were there before; they matter once they are used */
+    PROOF_UNLIKELY, /* these two are for want of a type, as with a belief */
+    PROOF_OPEN,
+    PROOF_REFUTED,
+    PROOF_FOUND,
+};
+
+struct origin {
+    struct nan_origin told;
+    enum proof proof;
+    uint64_t site; /* its kernel and context */
+    enum tape_phase phase;
+    size_t sure_marks, marks;
+    bool is_library_data; /* scratch or a table, not worth a mention unless it is found */
+    bool reached_host;
+    uint64_t held_at; /* the latest work that the program issued before it freed the NaNs */
+};
+
+#define LINEAGE_MOST 6
+
+/* The origins that NaNs come from, earliest first. */
+struct lineage {
+    uint32_t count;
+    struct strand {
+        struct origin *origin;
+        struct nan_path path;
+    } strands[LINEAGE_MOST];
+};
+
+/* An item of an area map: these bytes hold NaNs, or bits that may be. */
+struct mark {
+    size_t references;
+    bool unset;    /* a fill put them there, and no kernel has written them */
+    bool sure;     /* they are NaNs, and still there */
+    uint64_t step; /* in scratch, the only step in which they count; else 0 */
+    enum code_scalar scalar;
+    struct specials specials;
+    struct lineage lineage;
+};
+
+/* Zero but for the first field, and then nan_marks_init. */
+struct marks {
+    struct nan_process *process;
+    struct area_map map;
+    ARRAY(struct origin *) open;
+    size_t open_limit;
+    struct map listed;             /* by site and fate: the place in the process's list, plus 1 */
+    struct nan_finding first_open; /* of those that a type would decide */
+};
+
+void nan_marks_init(struct marks *marks);
+/* The next three are null or false when memory runs out. */
+struct origin *nan_marks_add_origin(struct marks *marks, const struct origin *origin);
+bool nan_marks_put(struct marks *marks, struct area area, const struct mark *mark);
+/*
+ * Moves those of which no NaN is left into the process's list; at the end, all. Unless `now`, it
+ * waits until there are many. `last_work` is the latest launch, copy or set, and is 0 but at the
+ * end.
+ */
+bool nan_marks_settle(struct marks *marks, bool now, uint64_t last_work);
+void nan_marks_free(struct marks *marks);
+
+void nan_lineage_add(struct lineage *lineage, const struct strand *strand);
+void nan_lineage_extend(struct lineage *lineage, uint64_t op_id);
