@@ -9,6 +9,10 @@ from script import CHUNK, Run, bf16, f32, normal, pack
 VALUES = normal(1, CHUNK)
 # A valid f32 just over 1, whose lower half is a NaN as f16 and as bf16.
 LOOK_ALIKE = pack("I", [0x3f807fc1])
+CLEAN = f32(VALUES[:1024])
+ONE_NAN = f32([math.nan]) + CLEAN[4:]
+NVIDIA_NAN = pack("I", [0x7fffffff])
+FILL = "_ZN2at6native6kernelINS0_11FillFunctorIfEEEEvv"
 
 
 def with_value(value, at=7):
@@ -23,12 +27,26 @@ def write(run, data, symbol="produce", type="float", **options):
     return out
 
 
-class NanTest(script.TestCase):
+def tensors(run, count, size=4096):
+    pool = run.alloc(count * size)
+    return [run.hand_out(pool.part(i * size, size)) for i in range(count)]
+
+
+class TestCase(script.TestCase):
     def search(self, tape, *flags, status):
         report, = self.show(tape, "--nan", *flags, status=status)
         self.assertEqual(report["verdict"], {0: "none", 1: "found", 3: "inconclusive"}[status])
         return report
 
+    def assert_origins(self, run, *expected, status=1):
+        """Each is a kernel's name, or an operation's type, and a fate."""
+        report = self.search(self.save(run), status=status)
+        self.assertEqual([(origin.get("kernel", origin["type"]), origin["fate"])
+                          for origin in report["origins"]], list(expected), report)
+        return report
+
+
+class TypeTest(TestCase):
     def test_valid_f32_is_no_half_precision_nan(self):
         for declared in True, False:
             for data in LOOK_ALIKE, f32(VALUES):
@@ -116,6 +134,194 @@ class NanTest(script.TestCase):
         tape = self.tape(write, f32(VALUES), level="calls")
         for words in ("show", tape, "--nan"), ("diff", tape, tape):
             self.assertRegex(self.said(*words, status=3), r":  kerntape record -- ./program\n\Z")
+
+    def test_only_observed_launches_are_counted(self):
+        run = Run()
+        out = write(run, CLEAN)
+        for _ in range(5):
+            run.launch("unseen", {"out": out}, status="unobserved")
+        self.assertIn("No NaN found in 2 launches",
+                      self.said("show", self.save(run), "--nan", status=3))
+
+    def test_untyped_bytes_that_may_be_nans_are_inconclusive(self):
+        tape = self.tape(write, NVIDIA_NAN + f32([1] * 99), declared=False)
+        self.assert_has(self.search(tape, status=3)["first_passed_over"], launch=2)
+        self.assertIn("--type f32", self.said("show", tape, "--nan", status=3))
+        self.search(tape, "--type", "f32", status=1)
+        self.search(tape, "--type", "i32", status=0)
+
+    def test_ordinary_untyped_data_is_no_nan(self):
+        for name, data in (("f64", pack("d", VALUES[:8192])), ("bits", script.noise(1, 4 * CHUNK)),
+                           ("bf16", bf16(VALUES)), ("f16", pack("e", VALUES)),
+                           ("indexes", pack("i", range(0, 5 * CHUNK, 5)))):
+            with self.subTest(name):
+                run = Run(declared=False)
+                run.download(write(run, data))
+                self.search(self.save(run), status=0)
+
+    def test_many_untyped_nans_among_fractions_are_found(self):
+        for nan in NVIDIA_NAN, f32([math.nan]):
+            for count in 1, 200, 5000:
+                with self.subTest(nan=nan, count=count):
+                    tape = self.tape(write, nan * count + f32(VALUES[count:]), declared=False)
+                    self.assert_has(self.search(tape, status=1)["nan"], launch=2, count=count)
+
+    def test_an_upload_has_the_type_that_its_reader_gives_it(self):
+        for type, data, expected in (("int", pack("i", [5, -1, 7, 9]), []),
+                                     ("float", ONE_NAN, [("copy", "reached_host")])):
+            with self.subTest(type):
+                run = Run()
+                given, out = run.alloc().of(type), run.alloc()
+                run.upload(given, data)
+                run.launch("read", {"given": given, "out": out}, {out: CLEAN})
+                run.download(given)
+                self.assert_origins(run, *expected, status=len(expected))
+
+    def test_integers_that_a_nan_replaces_are_not_its_origin(self):
+        for data in NVIDIA_NAN * 4, f32([5]) + NVIDIA_NAN + f32([7, 9]):
+            with self.subTest(data):
+                run = Run()
+                x = run.alloc(16)
+                run.upload(x, pack("i", [5, -1, 7, 9]))
+                run.launch("divide", {"x": x}, {x: data})
+                run.download(x)
+                self.assert_origins(run, ("divide", "reached_host"))
+
+    def test_a_neighbour_in_the_same_chunk_is_not_blamed(self):
+        run = Run()
+        given, indexes = tensors(run, 2)
+        run.upload(given, CLEAN)
+        run.launch("sort", {"given": given, "indexes": (indexes := indexes.of("int"))},
+                   {indexes: pack("i", [-100] * 1024)}, reads=[indexes])
+        run.download(indexes)
+        self.assert_origins(run, status=0)
+
+
+class FateTest(TestCase):
+    def test_the_first_that_matters_leads(self):
+        run = Run()
+        dropped, kept, made, carried = tensors(run, 4)
+        for name, out in ("drop", dropped), ("keep", kept), ("make", made):
+            run.launch(name, {"out": out}, {out: ONE_NAN})
+        run.take_back(dropped)
+        run.launch("carry", {"in": made, "out": carried}, {carried: ONE_NAN})
+        run.download(carried)
+        run.take_back(kept)
+        report = self.assert_origins(run, ("drop", "discarded"), ("keep", "live"),
+                                     ("make", "reached_host"))
+        self.assert_has(report["nan"], kernel="keep", fate_certain=True)
+        self.assertEqual([step.get("launch") for step in report["origins"][2]["path"]], [4, None])
+
+    def test_a_nan_that_is_written_over_is_discarded(self):
+        run = Run()
+        x, = tensors(run, 1)
+        run.launch("make", {"x": x}, {x: ONE_NAN})
+        run.launch("mend", {"x": x}, {x: CLEAN})
+        run.download(x)
+        self.assert_has(self.assert_origins(run, ("make", "discarded"))["nan"], launch=1)
+
+    def test_origins_that_meet_share_a_fate(self):
+        run = Run()
+        a, b, total = tensors(run, 3)
+        run.launch("first", {"a": a}, {a: ONE_NAN})
+        run.launch("second", {"b": b}, {b: ONE_NAN})
+        run.launch("add", {"a": a, "b": b, "total": total}, {total: ONE_NAN})
+        run.download(total)
+        self.assert_origins(run, ("first", "reached_host"), ("second", "reached_host"))
+
+    def test_a_long_path_keeps_its_ends(self):
+        for values in True, False:
+            with self.subTest(values=values):
+                run = Run(values=values)
+                x = run.alloc()
+                for count in range(1, 31):
+                    run.launch("spread", {"x": x}, {x: f32([math.nan] * count)})
+                run.download(x)
+                nan = self.assert_origins(run, ("spread", "reached_host"))["nan"]
+                self.assertEqual([step.get("launch") for step in nan["path"]],
+                                 [2, 3, 4, 5, 28, 29, 30, None])
+                self.assert_has(nan, launch=1, path_length=30)
+
+    def test_without_exact_counts_a_fate_is_not_certain(self):
+        run = Run(values=False)
+        x = run.alloc()
+        run.launch("make", {"x": x}, {x: ONE_NAN})
+        run.launch("mend", {"x": x}, {x: CLEAN})
+        run.download(x)
+        self.assertIn("may reach the host", self.said("show", self.save(run), "--nan"))
+
+    def test_repeats_are_one_origin(self):
+        run = Run()
+        x, = tensors(run, 1)
+        for step in range(1500):
+            run.launch("make", {"x": run.hand_out(x)}, {x: f32([math.nan, step])})
+            run.take_back(x)
+        run.launch("last", {})
+        self.assert_has(self.assert_origins(run, ("make", "discarded"))["nan"], launch=1,
+                        repeats=1499)
+
+    def test_the_infinity_that_led_to_it_is_named(self):
+        run = Run()
+        big, scaled, out = tensors(run, 3)
+        run.launch("overflow", {"big": big}, {big: f32([math.inf])})
+        run.launch("scale", {"in": big, "out": scaled}, {scaled: f32([-math.inf])})
+        run.launch("subtract", {"out": out, "in": scaled}, {out: ONE_NAN})
+        tape = self.save(run)
+        operand = self.search(tape, status=1)["nan"]["operand"]
+        self.assert_has(operand, holds="infinity", argument=1)
+        self.assert_has(operand["from"], kernel="overflow")
+        self.assertIn("from launch 1: overflow", self.said("show", tape, "--nan"))
+
+
+class UnsetTest(TestCase):
+    def test_a_fill_of_an_empty_tensor_is_intended(self):
+        run = Run()
+        x, = tensors(run, 1)
+        run.launch(FILL, {"x": x}, {x: f32([math.nan] * 1024)})
+        run.launch("produce", {"x": x}, {x: CLEAN})
+        run.download(x)
+        origin, = self.search(self.save(run), status=0)["origins"]
+        self.assert_has(origin, launch=1, fate="intended", purpose="fill")
+
+    def test_a_fill_that_reaches_the_host_is_a_finding(self):
+        run = Run()
+        x, = tensors(run, 1)
+        run.launch(FILL, {"x": x}, {x: f32([math.nan] * 1024)})
+        run.download(x)
+        self.assert_has(self.search(self.save(run), status=1)["nan"], launch=1, fate="reached_host")
+
+    def test_the_reader_of_unset_memory_is_the_origin(self):
+        run = Run(fill=0xff)
+        unset, out = run.alloc().of("const float"), run.alloc()
+        run.set(out, 0)
+        run.launch("read", {"unset": unset, "out": out}, {out: NVIDIA_NAN})
+        nan = self.assert_origins(run, ("read", "live"))["nan"]
+        self.assert_has(nan["operand"], holds="unset", name="unset")
+
+    def test_a_nan_over_nan_bits_counts(self):
+        for values, written in (True, b""), (False, b""), (True, NVIDIA_NAN * 1024):
+            with self.subTest(values=values, changes=bool(written)):
+                run = Run(fill=0xff, values=values)
+                y, other = run.alloc(), run.alloc()
+                run.launch("gemv", {"y": y, "other": other}, {y: written, other: CLEAN})
+                run.download(y)
+                self.assert_has(self.assert_origins(run, ("gemv", "reached_host"))["nan"],
+                                name="y", confidence="likely")
+
+    def test_unset_memory_that_nothing_uses_is_no_nan(self):
+        run = Run(fill=0xff)
+        padded, counts = run.alloc(4 * CHUNK), run.alloc().of("int")
+        run.launch("produce", {"out": padded, "counts": counts}, {padded: f32(VALUES[:6000])})
+        run.download(padded.piece(0, 24000))
+        self.assert_origins(run, status=0)
+
+    def test_an_autotuners_guard_bytes_are_no_nan(self):
+        run = Run(declared=False)
+        guarded = run.alloc(4 * CHUNK)
+        run.set(guarded, 0xff)
+        run.launch("candidate", {"out": guarded}, {guarded.piece(CHUNK + 64, 4096): CLEAN})
+        run.launch("check_guards", {"in": guarded})
+        self.assert_origins(run, status=0)
 
 
 if __name__ == "__main__":
