@@ -189,8 +189,8 @@ static bool write_reproducer(struct hunter *hunter, const struct tape *later, st
     if (!options.launch)
         return error_set(error, "no single launch is to blame");
     bool stored = op->snapshot_count || (op->stack && *op->stack);
-    if (!stored && options.process >= tape_process_count(later))
-        return error_set(error, "the last run lacks that process");
+    if (!stored && !hunt->stack)
+        return error_set(error, "the last run did not make that launch");
     hunt->extracted = options;
     hunt->extracted_from = stored ? sighting->tapes[sighting->side] : later;
     return path_format(hunt->reproducer, error, "%s/repro", hunter->options->runner->folder) &&

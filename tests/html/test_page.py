@@ -215,13 +215,13 @@ class Files(harness.TestCase):
 
     def test_a_page_is_replaced_and_has_no_colours_from_a_terminal(self):
         tape, page = self.record("true").tape, self.folder / "page.html"
-        page.write_text("an older page")
+        page.write_text("<title>kerntape</title> an older page")
         ours, theirs = pty.openpty()
         subprocess.run([KERNTAPE, "diff", tape, tape, "--html", page], stdout=theirs,
-                       env={"TERM": "xterm", "ASAN_OPTIONS": "detect_leaks=0"})
+                       env={"TERM": "xterm"})
+        os.close(theirs)
         self.assertIn(b"\033[", os.read(ours, 4096))
         os.close(ours)
-        os.close(theirs)
         self.assertIn('<pre id="report">Inconclusive: neither', page.read_text())
 
 

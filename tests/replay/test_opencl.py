@@ -170,6 +170,12 @@ class HuntTest(Helpers, harness.TestCase):
         self.assertIn("It did not return", text)
         self.reproduce("hunt-1/repro")
 
+    def test_a_less_certain_sighting_does_not_replace_a_certain_one(self):
+        certain, unsure = "advance disturb", "tally=500"
+        program = self.by_run(certain, certain, unsure, unsure, "advance advance")
+        self.assert_holds(self.hunt("--runs", 2, "--", *program), launch=2, kernel="disturb",
+                          certain=True, returned=False, reproducer=None)
+
     def test_guilty_process_among_several(self):
         report = self.hunt("--", "sh", "-c",
                            f"{SUBJECT} advance advance; {SUBJECT} advance disturb")
