@@ -23,6 +23,9 @@ struct graph {
 static bool add_edge(struct flow_writer writer, void *context)
 {
     struct graph *graph = context;
+    /* A library's module has hundreds of constants, which no operation has made. */
+    if (writer.stamp.type == TAPE_OP_ALLOC && graph->position == PRODUCER_NO_POINTER)
+        return true;
     bool repeats = graph->edges.count > graph->first_edge &&
                    graph->edges.items[graph->edges.count - 1].writer == writer.stamp.op;
     return repeats || array_push(&graph->edges, (struct edge){writer.stamp.op, graph->position,

@@ -125,6 +125,8 @@ static bool resolve(struct differ *differ, struct candidate *candidate, struct o
                 window->last = suspect->reach[side] = MIN(window->last, read_by);
         }
         suspect->finding->step = MIN(suspect->finding->step, candidate->finding->step);
+        if (reaches_host && !suspect->finding->arrival.context)
+            suspect->finding->arrival = candidate->finding->arrival;
         bool alone = standing == 1 && inputs->suspects[i].direct && !candidate->rival.stamp.op;
         if (!add_origin(origins, (struct origin){suspect, suspect_has_cause, alone, reaches_host}))
             return false;

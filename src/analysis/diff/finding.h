@@ -43,6 +43,12 @@ struct parameter_difference {
     bool declared; /* otherwise the bytes merely look like a number */
 };
 
+/* The operation of A through which a difference first reached the host. */
+struct arrival {
+    uint64_t step;
+    uint32_t context;
+};
+
 struct finding {
     enum diff_detail detail;
     struct tape_op *ops[2]; /* one is null where only one run has it */
@@ -60,6 +66,7 @@ struct finding {
     bool guessed;    /* its cause rests on bytes whose meaning is not declared */
     unsigned doubts; /* what stands in the way of certainty */
     bool reaches_host;
+    struct arrival arrival;
     struct tape_op *with; /* of a race, in run `with_side`; a HOST_WRITE for the host itself */
     int with_side;
 

@@ -70,6 +70,14 @@ static inline void origin_set_join(struct origin_set *set, const struct origin_s
         set->words[i] |= other->words[i];
 }
 
+static inline bool origin_set_includes(const struct origin_set *set, const struct origin_set *other)
+{
+    uint64_t beyond = 0;
+    for (size_t i = 0; i < COUNT_OF(set->words); i++)
+        beyond |= other->words[i] & ~set->words[i];
+    return !beyond;
+}
+
 static inline bool lineage_differs(const struct lineage *lineage)
 {
     uint64_t any = 0;

@@ -298,6 +298,19 @@ static bool reaches_host(const struct differ *differ, const struct labels *label
     return reaches;
 }
 
+static void note_arrival(struct differ *differ, const struct tape_op *op,
+                         const struct origin_set *origins)
+{
+    struct blame *blame = &differ->blame;
+    if (origin_set_includes(&blame->reached_host, origins))
+        return;
+    array_each (candidate, &blame->confirmed)
+        if (origin_set_has(origins, (*candidate)->place) &&
+            !origin_set_has(&blame->reached_host, (*candidate)->place))
+            (*candidate)->finding->arrival = (struct arrival){op->step, op->context};
+    origin_set_join(&blame->reached_host, origins);
+}
+
 /* A known difference hides the suspects that travel with it. Those with a cause of their own count.
  */
 static bool confirm_companions(struct differ *differ, const struct lineage *delivered)
@@ -371,7 +384,7 @@ bool trace_pair(struct differ *differ, struct tracer *tracer, const struct step_
         ok = learn(differ, pair, labels);
     bool differs = lineage_differs(&made) && (is_new || reading.mismatches);
     if (lineage_differs(&made) && reaches_host(differ, labels))
-        origin_set_join(&differ->blame.reached_host, &made.origins);
+        note_arrival(differ, pair->ops.ops[0], &made.origins);
     if (labels->delivers_mismatch && !is_new)
         ok = ok && confirm_companions(differ, &made);
     if (differs && !is_new)

@@ -61,6 +61,10 @@ static json_t *finding_json(struct diff_process *process, const struct finding *
     json_put(object, "overlapped", json_boolean(finding->overlapped));
     json_put(object, "after_gap", json_boolean(finding->after_gap));
     json_put(object, "reaches_host", json_boolean(finding->reaches_host));
+    struct tape_op arrival = {.step = finding->arrival.step, .context = finding->arrival.context};
+    json_t *arrives = finding->reaches_host ? op_context_json(&process->views[0], &arrival) : NULL;
+    if (arrives)
+        json_put(object, "arrival", arrives);
     json_put_text(object, "advice", diff_advice(process, finding) ?: "");
     if (finding->with) {
         json_t *with = op_json_identity(&process->views[finding->with_side], finding->with);

@@ -115,6 +115,19 @@ static void print_origins(struct diff_process *process)
         puts("  ... --json lists them all");
 }
 
+static void print_arrival(const struct diff_process *process, struct arrival arrival)
+{
+    struct tape_op op = {.context = arrival.context};
+    fputs("  The difference reaches the host", stdout);
+    if (arrival.step)
+        printf(" in step %s", text_count(arrival.step).text);
+    if (*view_context(&process->views[0], &op)->file) {
+        fputs(", at ", stdout);
+        op_print_line(&process->views[0], &op);
+    }
+    puts(".");
+}
+
 static void print_verdict(struct diff_result *result)
 {
     struct diff_process *process = result->decisive;
@@ -127,11 +140,12 @@ static void print_verdict(struct diff_result *result)
     print_heading(result, first);
     if (first)
         finding_print(process, first, result->tolerance.given);
-    if (felt)
-        puts(felt == first ? "  The difference reaches the host."
-                           : "  It does not reach the host.");
-    if (felt && felt != first)
+    if (felt && felt != first) {
+        puts("  It does not reach the host.");
         print_finding(result, "The first difference that reaches the host is", felt);
+    }
+    if (felt)
+        print_arrival(process, felt->arrival);
     if (process->first && process->suspect)
         print_finding(result, "A mismatch that may have come first is", process->suspect);
     print_origins(process);
