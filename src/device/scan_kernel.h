@@ -268,13 +268,13 @@ DIGEST_FUNCTION digest_u64 scan_correction(const struct scan_table *table,
 }
 
 DIGEST_FUNCTION void scan_note_specials(SCAN_LOCAL struct scan_result *found, digest_u32 first,
-                                        digest_u64 before, digest_u64 after, digest_u32 interior)
+                                        digest_u64 before, digest_u64 after)
 {
     SCAN_RARELY
     for (digest_u32 i = first; after; i++, before >>= 16, after >>= 16) {
         digest_u32 was = before & 0xffff, is = after & 0xffff;
         found->gained[i] += is > was ? is - was : 0;
-        found->held[i] += interior ? is : 0;
+        found->held[i] += is;
     }
 }
 
@@ -309,9 +309,8 @@ DIGEST_FUNCTION void scan_note_change(SCAN_LOCAL struct scan_block *block,
         found->correction_after += correction * weight;
         found->correction_delta += (correction - old_correction) * weight;
     }
-    digest_u32 interior = chunk > 0 && chunk + 1 < chunks;
-    scan_note_specials(found, DIGEST_F16_NAN, old_nans, nans, interior);
-    scan_note_specials(found, DIGEST_F16_INF, old_infinities, infinities, interior);
+    scan_note_specials(found, DIGEST_F16_NAN, old_nans, nans);
+    scan_note_specials(found, DIGEST_F16_INF, old_infinities, infinities);
 }
 
 /* The bytes of a chunk that belong to the value. */

@@ -333,7 +333,7 @@ struct tape_scan {
     uint64_t after;          /* the changed chunks' weighted digests, new */
     uint64_t portable_delta, portable_after;
     uint32_t gained[DIGEST_SPECIALS]; /* the rise in each chunk's count, where it rose */
-    uint32_t held[DIGEST_SPECIALS];   /* counts in changed chunks, less the two ends of `read` */
+    uint32_t held[DIGEST_SPECIALS];   /* in changed chunks; format 1 omits both ends of `read` */
 };
 
 enum tape_value_flag {

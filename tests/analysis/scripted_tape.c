@@ -104,8 +104,7 @@ static void scan_chunk(struct tape_scan *scan, struct span span)
     scan->portable_delta += (new.portable - old->portable) * weight;
     for (size_t i = 0; i < DIGEST_SPECIALS; i++) {
         scan->gained[i] += new.specials[i] - MIN(new.specials[i], old->specials[i]);
-        if (span.begin > scan->read.begin && span.end < scan->read.end)
-            scan->held[i] += new.specials[i];
+        scan->held[i] += new.specials[i];
     }
     *old = new;
 }
