@@ -19,9 +19,9 @@ from pathlib import Path
 
 BENCH = Path(__file__).resolve().parent
 MODES = {
-    "gpt2": "untraced calls digest exact snapshot debug-mode anomaly nsys",
-    "resnet50": "untraced calls digest exact full watch watch-launches debug-mode anomaly nsys "
-                "untraced-again",
+    "gpt2": "untraced calls digest no-context exact snapshot debug-mode anomaly nsys",
+    "resnet50": "untraced calls digest no-context exact full watch watch-launches debug-mode "
+                "anomaly nsys untraced-again",
     "decode": "untraced calls digest",
     "decode-graph": "untraced calls digest",
     "jax": "untraced digest",
@@ -52,6 +52,7 @@ def command_for(options: argparse.Namespace, workload: str, mode: str, tape: Pat
     prefixes = {
         "calls": [*record, "--level", "calls", "--"],
         "digest": [*record, "--"],
+        "no-context": [*record, "--no-context", "--"],
         "exact": [*record, "--exact", "--"],
         "snapshot": [*record, "--launch", str(SNAPSHOT_LAUNCH), "--"],
         "full": [*record, "--level", "full", "--only-profiled", "--"],
