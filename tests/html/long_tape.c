@@ -53,11 +53,18 @@ int main(int argc, char **argv)
     tape_write_allocation(writer, &(struct tape_allocation){1, 1, .address = 1 << 20, .size = SIZE,
                                                             .filled = true, .name = ""});
     write_op(writer, (struct tape_op){TAPE_OP_ALLOC, 1, .allocation = 1}, 0, digest);
+    const uint64_t address = 1 << 20;
+    const struct tape_pointer pointer = {
+        .flags = TAPE_POINTER_ARGUMENT, .allocation = 1, .after = SIZE};
     for (uint64_t number = 1; number <= launches; number++) {
         uint64_t before = digest;
         digest = digest * 6364136223846793005 + (number == bad ? 3 : 1);
-        struct tape_launch launch = {number, 1 + (number - 1) % KERNELS,
-                                     .shape = {{1, 1, 1}, {64, 1, 1}, .dimensions = 1}};
+        struct tape_launch launch = {number,
+                                     1 + (number - 1) % KERNELS,
+                                     .shape = {{1, 1, 1}, {64, 1, 1}, .dimensions = 1},
+                                     .parameters = bytes_of(&address, sizeof address),
+                                     .pointers = &pointer,
+                                     .pointer_count = 1};
         write_op(writer, (struct tape_op){TAPE_OP_LAUNCH, number + 1, .launch = launch}, before,
                  digest);
     }

@@ -91,7 +91,7 @@ class Diff(PageTest):
         self.assertEqual(self.text("#steps .chosen").split()[0], str(launch + 2))
         self.page.mouse("#overview", x=0.999)
         self.assertEqual(self.text("#steps .chosen"),
-                         "copy to the host only reads copy to the host")
+                         "copy to the host different copy to the host")
         self.page.mouse("#go-marked")
         self.page.mouse("#zoom-in")
         self.assertEqual(self.text("#steps .chosen"), self.text("#steps .marked"))
