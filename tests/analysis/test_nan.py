@@ -250,6 +250,27 @@ class FateTest(TestCase):
         run.download(x)
         self.assertIn("may reach the host", self.said("show", self.save(run), "--nan"))
 
+    def test_a_path_through_memory_that_was_written_over_is_not_certain(self):
+        run = Run()
+        x = run.alloc()
+        for name, data in ("make", ONE_NAN), ("mend", CLEAN), ("make_again", ONE_NAN):
+            run.launch(name, {"x": x}, {x: data})
+        run.download(x)
+        report = self.search(self.save(run), status=1)
+        self.assertNotIn(("make", "reached_host", True),
+                         [(each["kernel"], each["fate"], each["fate_certain"])
+                          for each in report["origins"]])
+
+    def test_a_kernel_that_moves_floats_as_integers_hands_their_nans_on(self):
+        run = Run(declared=False)
+        made, joined, out = tensors(run, 3)
+        run.launch("_Z4makePf", {"out": made}, {made: ONE_NAN})
+        run.launch("concatenate_u32", {"in": made, "out": joined}, {joined: ONE_NAN})
+        run.take_back(made)
+        run.launch("_Z3usePfS_", {"in": joined, "out": out}, {out: ONE_NAN})
+        run.download(out)
+        self.assert_origins(run, ("make(float*)", "reached_host"))
+
     def test_repeats_are_one_origin(self):
         run = Run()
         x, = tensors(run, 1)

@@ -152,14 +152,17 @@ static void gather_marks(struct search *search, const struct operand *operand,
         if (!(operand->is_input || mark->unset) ||
             !weigh_mark(op, operand, mark, entry->span, hints))
             continue;
-        if (mark->unset && !inputs->unset && !operand->changed &&
+        if (mark->unset && !inputs->unset && !operand->changed && !operand->scratch &&
             is_aimed_at(operand, entry->span)) {
             inputs->unset = operand;
             inputs->unset_area = part_of(operand->own, entry);
         }
         bool sure = is_found(mark) && (mark->sure || (!is_written(operand) && has_nans(operand)));
-        for (uint32_t i = 0; !mark->unset && i < mark->lineage.count; i++)
-            nan_lineage_add(sure ? &inputs->sure : &inputs->unsure, &mark->lineage.strands[i]);
+        for (uint32_t i = 0; !mark->unset && i < mark->lineage.count; i++) {
+            struct strand strand = mark->lineage.strands[i];
+            strand.is_guess |= is_found(mark) && !sure;
+            nan_lineage_add(sure ? &inputs->sure : &inputs->unsure, &strand);
+        }
     }
 }
 
@@ -284,7 +287,7 @@ static bool hand_on(struct search *search, struct inputs *inputs, const struct o
                     struct area area, struct mark mark, bool wrote, struct reading reading)
 {
     const struct tape_op *op = inputs->op;
-    bool proves = wrote && reading.belief >= BELIEF_LIKELY;
+    bool proves = wrote && reading.count && reading.belief >= BELIEF_LIKELY;
     array_each (input, &search->operands.list)
         if (proves && !inputs->sure.count && !inputs->unsure.count && !is_written(input) &&
             input->whole && input->nans.count && input->nans.belief == BELIEF_CERTAIN &&
@@ -296,6 +299,8 @@ static bool hand_on(struct search *search, struct inputs *inputs, const struct o
     for (uint32_t i = 0; proves && i < mark.lineage.count; i++)
         prove(mark.lineage.strands[i].origin, op, NULL);
     if (!mark.lineage.count) {
+        if (!wrote && (operand->scratch || reading.belief == BELIEF_UNLIKELY))
+            return area_map_clear(&search->marks.map, area);
         enum proof proof = wrote ? proof_of(reading) : PROOF_LEFTOVER;
         /* What comes from the host may be anything, so there the counts alone prove nothing. */
         if (op->type == TAPE_OP_ALLOC || op->type == TAPE_OP_HOST_WRITE)
@@ -311,14 +316,13 @@ static bool hand_on(struct search *search, struct inputs *inputs, const struct o
     return nan_marks_put(&search->marks, area, &mark);
 }
 
-/* A write that leaves every byte of a NaN as it was shows nowhere, so any launch may have made it.
- */
+/* A write that leaves a NaN as it was shows nowhere, so any launch given one may have made it. */
 static bool suspect_unset(struct search *search, struct inputs *inputs,
                           const struct operand *operand)
 {
     const struct op_buffer *buffer = &operand->buffer;
     if (inputs->op->type != TAPE_OP_LAUNCH || buffer->read_only || !buffer->pointer ||
-        !(buffer->pointer->flags & TAPE_POINTER_ARGUMENT || buffer->tensor))
+        operand->scratch || !(buffer->pointer->flags & TAPE_POINTER_ARGUMENT || buffer->tensor))
         return true;
     const struct area_entry *entry = find_unset(search, operand, operand->own);
     if (!entry || !is_aimed_at(operand, entry->span))
@@ -333,17 +337,14 @@ static bool suspect_unset(struct search *search, struct inputs *inputs,
     return hand_on(search, inputs, operand, area, mark, false, reading);
 }
 
-/* A scan that gained no NaN may hide those that stayed, but for the chunks between its ends. */
+/* Without exact counts, a write that gains no NaN may still have kept those that were there. */
 static bool weaken_marks(struct search *search, const struct operand *operand)
 {
     struct area area = operand->written;
     for (struct area_entries left; (left = area_map_find(&search->marks.map, area)).count;) {
         struct mark mark = *(const struct mark *)left.items[0].item;
         struct area part = part_of(area, left.items);
-        bool is_counted = operand->rewritten &&
-                          part.span.begin > operand->own.span.begin + DIGEST_CHUNK_SIZE &&
-                          part.span.end + DIGEST_CHUNK_SIZE < operand->own.span.end;
-        bool stays = is_found(&mark) && !mark.unset && !is_counted;
+        bool stays = is_found(&mark) && !mark.unset;
         mark.sure = false;
         if (!(stays ? nan_marks_put(&search->marks, part, &mark)
                     : area_map_clear(&search->marks.map, part)))
@@ -358,21 +359,20 @@ static bool follow_nans(struct search *search, struct inputs *inputs, const stru
     const struct tape_op *op = inputs->op;
     if (!is_written(operand))
         return suspect_unset(search, inputs, operand);
-    struct mark mark = {.sure = has_nans(operand) &&
-                                (operand->is_new || operand->whole || operand->stored),
-                        .step = operand->scratch ? op->step : 0,
-                        .scalar = operand->nans.scalar,
-                        .specials = operand->whole    ? operand->value
-                                    : operand->is_new ? operand->gained
-                                                      : operand->held};
-    if (operand->uncounted && inputs->sure.count)
-        return hand_on(search, inputs, operand, operand->written, mark, false, operand->nans);
-    if (!operand->nans.count)
-        return (operand->measured && !operand->uncounted) || operand->stored ||
-                       !operand->is_input || op->type != TAPE_OP_LAUNCH
-                   ? area_map_clear(&search->marks.map, operand->written)
-                   : weaken_marks(search, operand);
-    if (is_fill(search, inputs, operand))
+    bool is_carried = operand->uncounted && inputs->sure.count;
+    if (!operand->nans.count && !is_carried) {
+        bool is_exact = operand->stored || (operand->measured && !operand->uncounted);
+        return is_exact || !operand->is_input ? area_map_clear(&search->marks.map, operand->written)
+                                              : weaken_marks(search, operand);
+    }
+    struct mark mark = {
+        .sure = has_nans(operand) && (operand->is_new || operand->whole || operand->stored),
+        .step = operand->scratch ? op->step : 0,
+        .scalar = code_scalar_is_float(operand->nans.scalar) ? operand->nans.scalar : CODE_F32,
+        .specials = operand->whole    ? operand->value
+                    : operand->is_new ? operand->gained
+                                      : operand->held};
+    if (operand->nans.count && is_fill(search, inputs, operand))
         return mark_fill(search, op, operand, mark);
     return hand_on(search, inputs, operand, operand->written, mark, wrote_nans(search, operand),
                    operand->nans);
@@ -432,9 +432,10 @@ static bool follow_to_host(struct search *search, const struct tape_op *op,
             prove(origin, op, source);
         else if (may_be_nans && origin->proof != PROOF_FOUND)
             origin->proof = PROOF_OPEN;
-        if (!origin->reached_host || (sure && !origin->told.fate_is_sure)) {
+        bool is_sure = sure && !lineage.strands[i].is_guess;
+        if (!origin->reached_host || (is_sure && !origin->told.fate_is_sure)) {
             origin->told.path = lineage.strands[i].path;
-            origin->told.fate_is_sure = sure;
+            origin->told.fate_is_sure = is_sure;
         }
         origin->reached_host = true;
     }
@@ -451,8 +452,8 @@ static void note_loss_scaler(struct search *search, const struct inputs *inputs)
     search->skipped_step = inputs->op->step;
     array_each (entry, &search->marks.open) {
         struct origin *origin = *entry;
-        if (origin->phase == TAPE_PHASE_BACKWARD && origin->told.last_step == inputs->op->step &&
-            !origin->told.purpose)
+        if (origin->phase == TAPE_PHASE_BACKWARD &&
+            (origin->marks || origin->told.last_step == inputs->op->step) && !origin->told.purpose)
             origin->told.purpose = NAN_SKIPPED_STEP;
     }
 }
@@ -465,7 +466,8 @@ static bool release(struct search *search, struct area area)
         for (uint32_t i = 0; !mark->step && i < mark->lineage.count; i++) {
             struct origin *origin = mark->lineage.strands[i].origin;
             origin->held_at = search->last_work;
-            origin->told.fate_is_sure |= mark->sure && !origin->reached_host;
+            origin->told.fate_is_sure |=
+                mark->sure && !mark->lineage.strands[i].is_guess && !origin->reached_host;
         }
         if (!area_map_clear(&search->marks.map, part))
             return false;

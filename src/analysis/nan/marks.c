@@ -10,7 +10,8 @@ static void free_mark(void *item)
     struct mark *mark = item;
     for (uint32_t i = 0; i < mark->lineage.count; i++) {
         mark->lineage.strands[i].origin->marks--;
-        mark->lineage.strands[i].origin->sure_marks -= mark->sure;
+        mark->lineage.strands[i].origin->sure_marks -=
+            mark->sure && !mark->lineage.strands[i].is_guess;
     }
     free(mark);
 }
@@ -41,7 +42,7 @@ bool nan_marks_put(struct marks *marks, struct area area, const struct mark *mar
     for (uint32_t i = 0; i < mark->lineage.count; i++) {
         const struct strand *strand = &mark->lineage.strands[i];
         strand->origin->marks++;
-        strand->origin->sure_marks += mark->sure;
+        strand->origin->sure_marks += mark->sure && !strand->is_guess;
         if (!strand->origin->reached_host && strand->path.length > strand->origin->told.path.length)
             strand->origin->told.path = strand->path;
     }
@@ -157,7 +158,8 @@ void nan_lineage_add(struct lineage *lineage, const struct strand *strand)
         struct strand *known = &lineage->strands[i];
         if (known->origin != strand->origin)
             continue;
-        if (strand->path.length < known->path.length)
+        if (strand->is_guess != known->is_guess ? known->is_guess
+                                                : strand->path.length < known->path.length)
             *known = *strand;
         return;
     }

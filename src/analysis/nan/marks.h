@@ -31,6 +31,7 @@ struct lineage {
     struct strand {
         struct origin *origin;
         struct nan_path path;
+        bool is_guess; /* it leads through memory whose NaNs may have been written over */
     } strands[LINEAGE_MOST];
 };
 

@@ -123,7 +123,7 @@ static bool add_all(struct operands *operands, const struct flow_step *step)
 {
     const struct tape_op *op = step->op;
     uint32_t named = op->type == TAPE_OP_LAUNCH ? op->launch.pointer_count : step->access_count;
-    bool ok = true, has_tensors = false;
+    bool ok = true, in_framework = *view_context(operands->view, op)->operator_name;
     for (uint32_t i = 0; ok && i < operands->buffers.list.count; i++)
         ok = add(operands, step, &operands->buffers.list.items[i],
                  i < named ? &step->accesses[i] : NULL);
@@ -136,10 +136,10 @@ static bool add_all(struct operands *operands, const struct flow_step *step)
         ok = add(operands, step, &source, &step->accesses[1]);
     }
     array_each (operand, &operands->list)
-        has_tensors |= operand->buffer.tensor != NULL;
+        in_framework |= operand->buffer.tensor != NULL;
     array_each (operand, &operands->list) {
-        operand->scratch =
-            has_tensors && !operand->buffer.tensor && operand->buffer.source < TYPE_DECLARED;
+        operand->scratch = op->type == TAPE_OP_LAUNCH && in_framework && !operand->buffer.tensor &&
+                           operand->buffer.source < TYPE_DECLARED;
         if (operand->changed && operand->is_input && !operand->whole &&
             is_bystander(operands, operand)) {
             operand->changed = operand->rewritten = false;
@@ -266,9 +266,27 @@ static bool is_disputed(const struct operands *operands, const struct operand *o
     return false;
 }
 
+/* Most buffers are ordinary f32 or have no such bits, which takes little to tell. */
+static bool may_have(const struct operand *operand, const struct evidence *evidence,
+                     enum special_kind kind)
+{
+    bool is_wide = evidence->source >= TYPE_DECLARED
+                       ? code_scalar_size(evidence->scalar) != 2
+                       : evidence->source && !hints_mention(evidence->hints, CODE_F16) &&
+                             !hints_mention(evidence->hints, CODE_BF16);
+    /* The NaNs and infinities of each type are among the NaNs of a narrower one. */
+    size_t nans = is_wide ? DIGEST_F32_NAN : DIGEST_F16_NAN, own = nans + kind;
+    return operand->gained.counts[nans] || operand->held.counts[nans] ||
+           operand->value.counts[nans] || operand->gained.counts[own] ||
+           operand->held.counts[own] || operand->value.counts[own];
+}
+
 static struct reading read_counts(const struct operand *operand, struct evidence evidence,
                                   enum special_kind kind, bool *is_new)
 {
+    *is_new = false;
+    if (!may_have(operand, &evidence, kind))
+        return (struct reading){.scalar = evidence.scalar};
     struct area area = operand->changed ? operand->written : operand->own;
     evidence.size = span_size(area.span);
     evidence.background = operand->held.counts[DIGEST_F16_NAN] ? operand->held : operand->gained;
@@ -298,8 +316,15 @@ static void read_operand(const struct operands *operands, const struct code_hint
     operand->infinities = read_counts(operand, evidence, SPECIAL_INFINITY, &is_new);
     struct reading *nans = &operand->nans;
     *nans = read_counts(operand, evidence, SPECIAL_NAN, &operand->is_new);
-    operand->uncounted |= operand->changed && !operand->whole && !nans->count &&
-                          specials_count(&operand->value, SPECIAL_NAN, nans->scalar);
+    if (operand->changed && !nans->count) {
+        operand->uncounted |=
+            specials_count(&operand->value, SPECIAL_NAN, nans->scalar) && !operand->whole;
+        /* A kernel that only moves values may call them integers. */
+        operand->uncounted |=
+            buffer->source == TYPE_FROM_KERNEL_NAME &&
+            !code_scalar_is_float(buffer->element.scalar) &&
+            (operand->gained.counts[DIGEST_F16_NAN] || operand->value.counts[DIGEST_F16_NAN]);
+    }
     if (!nans->count || buffer->source == TYPE_FROM_USER)
         return;
     if (operand->scratch && (nans->belief < BELIEF_LIKELY || code_scalar_size(nans->scalar) < 4 ||

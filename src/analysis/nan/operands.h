@@ -16,7 +16,7 @@ struct operand {
     bool changed;   /* some byte of it did */
     bool rewritten; /* every chunk of it did, or it is the whole of a copy's or set's destination */
     bool shared;    /* an unordered operation may be the writer instead */
-    bool scratch;   /* a library's own memory, beside tensors that the framework knows */
+    bool scratch;   /* memory that a framework's operator uses, and that is none of its tensors */
     bool uncounted; /* it may hold NaNs that no count shows, as 8-bit floats do */
 
     bool measured; /* `value` has the counts of a buffer that takes in `own` */
