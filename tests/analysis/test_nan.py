@@ -196,6 +196,15 @@ class TypeTest(TestCase):
         run.download(indexes)
         self.assert_origins(run, status=0)
 
+    def test_integers_beside_floats_in_a_pool_are_no_nans(self):
+        run = Run()
+        pool = run.alloc()
+        values, indexes = pool.piece(0, 1024), pool.piece(1024, 1024).of("int")
+        run.launch("index", {"out": indexes}, {indexes: pack("i", [-1] * 256)})
+        run.launch("produce", {"out": values}, {values: CLEAN[:1024]})
+        run.download(values)
+        self.assert_origins(run, status=0)
+
 
 class FateTest(TestCase):
     def test_the_first_that_matters_leads(self):
@@ -251,15 +260,17 @@ class FateTest(TestCase):
         self.assertIn("may reach the host", self.said("show", self.save(run), "--nan"))
 
     def test_a_path_through_memory_that_was_written_over_is_not_certain(self):
-        run = Run()
-        x = run.alloc()
-        for name, data in ("make", ONE_NAN), ("mend", CLEAN), ("make_again", ONE_NAN):
-            run.launch(name, {"x": x}, {x: data})
-        run.download(x)
-        report = self.search(self.save(run), status=1)
-        self.assertNotIn(("make", "reached_host", True),
-                         [(each["kernel"], each["fate"], each["fate_certain"])
-                          for each in report["origins"]])
+        for values, expected in ((False, [("make", "reached_host", False)]),
+                                 (True, [("make", "discarded", True),
+                                         ("make_again", "reached_host", True)])):
+            run = Run(values=values)
+            x = run.alloc()
+            for name, data in ("make", ONE_NAN), ("mend", CLEAN), ("make_again", ONE_NAN):
+                run.launch(name, {"x": x}, {x: data})
+            run.download(x)
+            self.assertEqual([(each["kernel"], each["fate"], each["fate_certain"])
+                              for each in self.search(self.save(run), status=1)["origins"]],
+                             expected)
 
     def test_a_kernel_that_moves_floats_as_integers_hands_their_nans_on(self):
         run = Run(declared=False)
@@ -328,6 +339,14 @@ class UnsetTest(TestCase):
                 run.download(y)
                 self.assert_has(self.assert_origins(run, ("gemv", "reached_host"))["nan"],
                                 name="y", confidence="likely")
+
+    def test_the_first_of_two_kernels_is_named_where_both_change_a_nans_bits(self):
+        run = Run(fill=0xff)
+        y, z = run.alloc(), run.alloc()
+        run.launch("gemv", {"y": y}, {y: NVIDIA_NAN * 1024})
+        run.launch("bias", {"z": z, "y": y.of("const float")}, {z: NVIDIA_NAN * 1024})
+        run.download(z)
+        self.assert_origins(run, ("gemv", "reached_host"))
 
     def test_unset_memory_that_nothing_uses_is_no_nan(self):
         run = Run(fill=0xff)

@@ -274,12 +274,20 @@ static const struct area_entry *find_unset(const struct search *search,
     return NULL;
 }
 
+/* Whether the NaNs are known to be the operand's: those that chunks held may be a neighbour's. */
+static bool is_its_own(const struct operand *operand)
+{
+    return operand->is_new || operand->whole || operand->stored;
+}
+
 /* Whether the operation wrote the NaNs that the operand holds, and did not merely leave them. */
 static bool wrote_nans(const struct search *search, const struct operand *operand)
 {
     if (operand->is_new || (operand->rewritten && operand->whole && operand->buffer.tensor))
         return true;
-    return operand->rewritten && !find_unset(search, operand, operand->written);
+    /* Format 1 leaves out the chunks that a buffer shares. */
+    return operand->rewritten && (is_its_own(operand) || (operand->tight && !operand->all_held)) &&
+           !find_unset(search, operand, operand->written);
 }
 
 /* Marks the area with the inputs' lineage, or failing that, with the operation as an origin. */
@@ -299,7 +307,8 @@ static bool hand_on(struct search *search, struct inputs *inputs, const struct o
     for (uint32_t i = 0; proves && i < mark.lineage.count; i++)
         prove(mark.lineage.strands[i].origin, op, NULL);
     if (!mark.lineage.count) {
-        if (!wrote && (operand->scratch || reading.belief == BELIEF_UNLIKELY))
+        bool is_neighbours = !is_its_own(operand) && !area_map_find(&search->marks.map, area).count;
+        if (!wrote && (operand->scratch || reading.belief == BELIEF_UNLIKELY || is_neighbours))
             return area_map_clear(&search->marks.map, area);
         enum proof proof = wrote ? proof_of(reading) : PROOF_LEFTOVER;
         /* What comes from the host may be anything, so there the counts alone prove nothing. */
@@ -361,17 +370,19 @@ static bool follow_nans(struct search *search, struct inputs *inputs, const stru
         return suspect_unset(search, inputs, operand);
     bool is_carried = operand->uncounted && inputs->sure.count;
     if (!operand->nans.count && !is_carried) {
-        bool is_exact = operand->stored || (operand->measured && !operand->uncounted);
+        bool is_exact =
+            operand->stored || ((operand->measured || operand->all_held) && !operand->uncounted);
         return is_exact || !operand->is_input ? area_map_clear(&search->marks.map, operand->written)
                                               : weaken_marks(search, operand);
     }
-    struct mark mark = {
-        .sure = has_nans(operand) && (operand->is_new || operand->whole || operand->stored),
-        .step = operand->scratch ? op->step : 0,
-        .scalar = code_scalar_is_float(operand->nans.scalar) ? operand->nans.scalar : CODE_F32,
-        .specials = operand->whole    ? operand->value
-                    : operand->is_new ? operand->gained
-                                      : operand->held};
+    struct mark mark = {.sure = has_nans(operand) &&
+                                (is_its_own(operand) || (operand->all_held && !operand->tight)),
+                        .step = operand->scratch ? op->step : 0,
+                        .scalar = code_scalar_is_float(operand->nans.scalar) ? operand->nans.scalar
+                                                                             : CODE_F32,
+                        .specials = operand->whole    ? operand->value
+                                    : operand->is_new ? operand->gained
+                                                      : operand->held};
     if (operand->nans.count && is_fill(search, inputs, operand))
         return mark_fill(search, op, operand, mark);
     return hand_on(search, inputs, operand, operand->written, mark, wrote_nans(search, operand),

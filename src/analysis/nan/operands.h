@@ -21,6 +21,7 @@ struct operand {
 
     bool measured; /* `value` has the counts of a buffer that takes in `own` */
     bool whole;    /* and that buffer is `own` */
+    bool all_held; /* `held` has the counts of every chunk of `written` */
     struct specials value, gained, held;
 
     struct reading nans, infinities;
