@@ -110,8 +110,8 @@ class Recording:
 
     def launch(self, step, name, plant, x, y, given, size=None, side=0, seen=None):
         n = step.index if self.program.counts else step.kernel
-        made = noise(f"{name} {step.kernel} {n} {None if plant == 'race' else plant} "
-                     f"{seen or given}", size or self.program.size)
+        own = None if plant in ("race", "other buffer") else plant
+        made = noise(f"{name} {step.kernel} {n} {own} {seen or given}", size or self.program.size)
         arguments = {"x": x, "y": y, "n": integer(n + 100 * (plant == "scalar")),
                      "seed": Number("ulong", pack("Q", [7 + (plant == "seed")]))}
         missed = not y.bounded and self.chance.random() < self.misses
@@ -141,6 +141,8 @@ class Recording:
         target = step.queue, step.target
         x, given, before = self.buffers.get(source), self.values.get(source), run.ops
         kept = self.values.get((step.queue, step.source))
+        if self.program.plants.get(step) == "other buffer":
+            kept = kept, self.values[step.queue, step.other]
         made, half = None, size // 2  # every writer fills the first half at least
         if step.type == "download":
             self.received[step] = given[:half]

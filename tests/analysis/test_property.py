@@ -12,9 +12,10 @@ import harness
 import script
 from random_program import Program, Recording
 
-FIRST, SEEDS = int(os.environ.get("KERNTAPE_FIRST_SEED", 0)), int(os.environ.get("KERNTAPE_SEEDS", 150))
+FIRST = int(os.environ.get("KERNTAPE_FIRST_SEED", 0))
+SEEDS = int(os.environ.get("KERNTAPE_SEEDS", 150))
 DETAILS = {"result": ["result"], "scalar": ["scalar"], "seed": ["seed"], "code": ["code"],
-           "other kernel": ["other_operation"], "other buffer": ["other_buffer"],
+           "other kernel": ["other_operation", "extra_operation"], "other buffer": ["other_buffer"],
            "dropped": ["extra_operation"], "added": ["extra_operation"], "input": ["host_bytes"],
            "race": ["race"]}
 

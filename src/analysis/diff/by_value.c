@@ -97,8 +97,17 @@ static bool is_contested(const struct differ *differ, const struct step_pair *pa
     return false;
 }
 
-static bool is_written_all_over(const struct access *access)
+/* Chunks say nothing of a buffer whose past is not exact, if a known write accounts for them. */
+static bool is_written_all_over(const struct flow_step *step, const struct access *access)
 {
+    for (uint32_t i = 0; !access->before.exact && !access->fresh && i < step->access_count; i++) {
+        const struct access *other = &step->accesses[i];
+        uint64_t chunk = other->offset / DIGEST_CHUNK_SIZE;
+        if (other->writes && (other->fresh || other->before.exact) &&
+            other->allocation == access->allocation && chunk == access->offset / DIGEST_CHUNK_SIZE &&
+            span_size(access->area.span) < DIGEST_CHUNK_SIZE)
+            return false;
+    }
     return span_size(access->changed) == span_size(access->area.span);
 }
 
@@ -125,7 +134,7 @@ static bool label_measured(struct differ *differ, const struct step_pair *pair,
     if (before)
         output.doubts =
             (before & (DOUBT_MOVED | DOUBT_GAP)) |
-            (is_written_all_over(a) || is_written_all_over(b) ? DOUBT_LEFTOVERS : DOUBT_SCRATCH);
+            (is_written_all_over(pair->steps[0], a) || is_written_all_over(pair->steps[1], b) ? DOUBT_LEFTOVERS : DOUBT_SCRATCH);
     if (!a->writes || !b->writes || !pair_has_habit(differ, pair, a->position, HABIT_WRITES))
         output_note_unread(differ, &output, a->unread_since, b->unread_since);
     output.doubts |= is_contested(differ, pair, accesses) ? DOUBT_OVERLAPPED : 0;

@@ -37,10 +37,12 @@ static bool mark_extra(struct differ *differ, int side, const struct flow_step *
     bool ok = true;
     for (uint32_t i = 0; ok && i < step->access_count; i++) {
         const struct access *access = &step->accesses[i];
-        marks_holding(&differ->marks, side, access->allocation)->pooled |= access->bounded;
+        struct holding *holding = marks_holding(&differ->marks, side, access->allocation);
+        holding->of_extras = true;
+        holding->pooled |= access->bounded;
         if (!access->bounded || !(access->writes || access->fresh))
             continue;
-        marks_holding(&differ->marks, side, access->allocation)->rearranged = true;
+        holding->rearranged = true;
         struct area areas[2] = {0};
         uint32_t allocations[2] = {0};
         areas[side] = access->area;
@@ -96,9 +98,11 @@ static unsigned doubt_of_note(const struct differ *differ, int side, const struc
     if (op->type == TAPE_OP_HOST_WRITE ||
         view_is_host_memory(&differ->process->views[side], scan->allocation))
         return DOUBT_HOST;
-    return op->sweep.reason == TAPE_SWEEP_RESUME   ? DOUBT_GAP
-           : op->sweep.reason == TAPE_SWEEP_SETTLE ? DOUBT_STRAY | DOUBT_OVERLAPPED
-                                                   : DOUBT_STRAY;
+    if (op->sweep.reason == TAPE_SWEEP_RESUME)
+        return DOUBT_GAP;
+    const struct holding *holding = marks_holding(&differ->marks, side, scan->allocation);
+    return DOUBT_STRAY | (op->sweep.reason == TAPE_SWEEP_SETTLE ? DOUBT_OVERLAPPED : 0) |
+           (holding->of_extras && !holding->used_at ? DOUBT_EXTRA : 0);
 }
 
 static bool mark_found(struct differ *differ, int side, const struct tape_op *op,

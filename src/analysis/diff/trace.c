@@ -163,6 +163,20 @@ static struct candidate *name_candidate(struct differ *differ, const struct step
     return candidate;
 }
 
+/* Each recorder has its own look at the host's memory, but the two tell of one difference. */
+static void acquit_counterparts(const struct differ *differ, const struct labels *labels,
+                                const struct candidate *write, uint32_t in_a)
+{
+    const uint32_t ids[2] = {in_a, marks_holding(&differ->marks, 0, in_a)->partner};
+    int side = !finding_side(write->finding);
+    for (unsigned i = 0; i < labels->inputs.suspect_count; i++) {
+        struct candidate *other = labels->inputs.suspects[i].candidate;
+        other->acquitted |= other->place < 0 && other->doubts == DOUBT_HOST &&
+                            finding_side(other->finding) == side &&
+                            other->finding->allocations[side] == ids[side];
+    }
+}
+
 /* The host's own memory is an input once a launch is given it outright. */
 static bool confirm_host_writes(struct differ *differ, const struct step_pair *pair,
                                 struct labels *labels)
@@ -186,6 +200,7 @@ static bool confirm_host_writes(struct differ *differ, const struct step_pair *p
         if (!candidate_confirm(differ, write))
             return false;
         lineage_add(&labels->inputs, write, true);
+        acquit_counterparts(differ, labels, write, mark->allocations[0]);
     }
     return true;
 }

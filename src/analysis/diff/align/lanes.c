@@ -65,12 +65,15 @@ void lane_table_free(struct lane_table *table)
     array_free(&table->list);
     map_free(&table->numbers);
     map_free(&table->writers);
+    map_free(&table->threads);
 }
 
-static void pair(struct lane_profile *a, struct lane_profile *b)
+static bool pair(struct lane_table tables[2], struct lane_profile *a, struct lane_profile *b)
 {
     a->partner = b;
     b->partner = a;
+    return map_put(&tables[0].threads, (uint64_t)a->thread << 32 | b->thread, true) &&
+           map_put(&tables[1].threads, (uint64_t)b->thread << 32 | a->thread, true);
 }
 
 static uint64_t identity(const struct lane_profile *lane, bool with_handovers)
@@ -85,8 +88,9 @@ static bool pair_identical(struct lane_table tables[2], bool with_handovers)
     size_t count = tables[1].list.count;
     for (size_t i = 0; i < MIN(count, tables[0].list.count); i++)
         if (!in_a[i].partner && !in_b[i].partner &&
-            identity(&in_a[i], with_handovers) == identity(&in_b[i], with_handovers))
-            pair(&in_a[i], &in_b[i]);
+            identity(&in_a[i], with_handovers) == identity(&in_b[i], with_handovers) &&
+            !pair(tables, &in_a[i], &in_b[i]))
+            return false;
     struct map first = {0};
     size_t *next = calloc(count + 1, sizeof *next);
     bool ok = next;
@@ -98,10 +102,8 @@ static bool pair_identical(struct lane_table tables[2], bool with_handovers)
     array_each (lane, &tables[0].list) {
         uint64_t key = identity(lane, with_handovers);
         size_t found = ok && !lane->partner ? map_get(&first, key) : 0;
-        if (found) {
-            pair(lane, &in_b[found - 1]);
-            ok = map_put(&first, key, next[found]);
-        }
+        if (found)
+            ok = pair(tables, lane, &in_b[found - 1]) && map_put(&first, key, next[found]);
     }
     map_free(&first);
     free(next);
@@ -133,6 +135,9 @@ static struct lane_profile *closest(struct lane_table *table, size_t *first_unpa
         if (lanes[i].partner)
             continue;
         uint32_t worth = affinity(to, &lanes[i]);
+        /* A thread's side streams go with its main one. */
+        if (worth && map_get(&table->threads, (uint64_t)lanes[i].thread << 32 | to->thread))
+            worth += WORTH_OF_CALL;
         if (!best || worth > *highest) {
             best = &lanes[i];
             *highest = worth;
@@ -156,8 +161,8 @@ bool lane_tables_pair(struct lane_table tables[2])
             if (!best)
                 continue;
             closest(&tables[0], &first_unpaired[0], best, &rival_worth);
-            if (round == MUTUAL_ROUNDS || (worth && worth >= rival_worth))
-                pair(lane, best);
+            if ((round == MUTUAL_ROUNDS || (worth && worth >= rival_worth)) && !pair(tables, lane, best))
+                return false;
         }
     }
     return true;

@@ -20,6 +20,7 @@ static bool count_op(struct survey *survey, int side, const struct tape_op *op, 
         by_grain[grain].of_calls[(calls >> 32) % SURVEY_COUNTERS] += side ? -1 : 1;
         by_grain[grain].of_effects[(effects >> 32) % SURVEY_COUNTERS] += side ? -1 : 1;
         lane_profile_add(lane, keys);
+        lane->thread = op->thread;
     }
     return true;
 }
