@@ -159,6 +159,14 @@ class TypeTest(TestCase):
                 run.download(write(run, data))
                 self.search(self.save(run), status=0)
 
+    def test_small_untyped_arrays_of_f64_are_never_a_finding(self):
+        run = Run(declared=False)
+        out = run.alloc(8192)
+        for seed in range(60):
+            run.launch("produce", {"out": out}, {out: pack("d", normal(seed, 1024))})
+            run.download(out)
+        self.assertEqual(self.search(self.save(run), status=3)["origins"], [])
+
     def test_many_untyped_nans_among_fractions_are_found(self):
         for nan in NVIDIA_NAN, f32([math.nan]):
             for count in 1, 200, 5000:

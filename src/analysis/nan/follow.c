@@ -4,21 +4,6 @@
  */
 #include "analysis/nan/follow.h"
 
-#include "analysis/nan/marks.h"
-#include "analysis/nan/operands.h"
-#include "analysis/summary.h"
-
-struct search {
-    struct nan_process *process;
-    struct view *view;
-    struct flow *flow;
-    struct operands operands;
-    struct marks marks;
-    struct area_map infinities; /* the operation that made them, where it was handed none */
-    uint64_t last_work, step, skipped_step;
-    uint64_t unobserved_id;
-};
-
 /* What the inputs of one operation held. */
 struct inputs {
     const struct tape_op *op;
@@ -50,11 +35,6 @@ static bool is_aimed_at(const struct operand *operand, struct span span)
     return operand->tight || (span.begin <= operand->start && operand->start < span.end);
 }
 
-static struct area part_of(struct area area, const struct area_entry *entry)
-{
-    return (struct area){area.region, span_intersect(area.span, entry->span)};
-}
-
 static struct nan_finding finding_in(const struct tape_op *op, const struct operand *operand,
                                      struct reading reading)
 {
@@ -79,18 +59,18 @@ static enum proof proof_of(struct reading reading)
                                            : PROOF_UNLIKELY;
 }
 
-static struct origin *add_origin(struct search *search, const struct tape_op *op,
+static struct origin *add_origin(struct follower *follower, const struct tape_op *op,
                                  struct nan_finding finding, enum proof proof)
 {
     struct origin origin = {
         .told = {.finding = finding, .last_step = op->step},
         .proof = proof,
         .site = map_mix(op->type == TAPE_OP_LAUNCH ? op->launch.kernel : 0, op->context),
-        .phase = view_context(search->view, op)->phase};
+        .phase = view_context(follower->view, op)->phase};
     /* Clipping the gradients of a skipped step makes NaNs of its infinities. */
-    if (op->step && op->step == search->skipped_step && origin.phase == TAPE_PHASE_UNKNOWN)
+    if (op->step && op->step == follower->skipped_step && origin.phase == TAPE_PHASE_UNKNOWN)
         origin.told.purpose = NAN_SKIPPED_STEP;
-    return nan_marks_add_origin(&search->marks, &origin);
+    return nan_marks_add_origin(&follower->marks, &origin);
 }
 
 /* A later operation shows that what an origin wrote were NaNs, and of which type. */
@@ -107,18 +87,13 @@ static void prove(struct origin *origin, const struct tape_op *op, const struct 
     origin->proof = PROOF_FOUND;
 }
 
-static bool is_found(const struct mark *mark)
-{
-    return mark->lineage.count && mark->lineage.strands[0].origin->proof == PROOF_FOUND;
-}
-
 /* Whether the operand holds NaNs under the mark, for all that the operation shows of its type. */
 static bool weigh_mark(const struct tape_op *op, const struct operand *operand,
                        const struct mark *mark, struct span span, const struct code_hints *hints)
 {
     if (mark->step && mark->step != op->step)
         return false;
-    if (is_found(mark) && !mark->unset)
+    if (mark_is_found(mark) && !mark->unset)
         return true;
     struct origin *origin = mark->lineage.count ? mark->lineage.strands[0].origin : NULL;
     bool lacks_type = origin && (origin->proof == PROOF_UNLIKELY || origin->proof == PROOF_OPEN);
@@ -139,16 +114,16 @@ static bool weigh_mark(const struct tape_op *op, const struct operand *operand,
     return is_typed(operand) || origin->proof == PROOF_OPEN || op->type == TAPE_OP_COPY;
 }
 
-static void gather_marks(struct search *search, const struct operand *operand,
+static void gather_marks(struct follower *follower, const struct operand *operand,
                          struct inputs *inputs)
 {
     static const struct code_hints no_hints;
     const struct tape_op *op = inputs->op;
-    struct area_entries entries = area_map_find(&search->marks.map, operand->own);
+    struct area_entries entries = area_map_find(&follower->marks.map, operand->own);
     array_each (entry, &entries) {
         const struct mark *mark = entry->item;
         const struct code_hints *hints =
-            op->type == TAPE_OP_LAUNCH ? &view_signature(search->view, op)->hints : &no_hints;
+            op->type == TAPE_OP_LAUNCH ? &view_signature(follower->view, op)->hints : &no_hints;
         if (!(operand->is_input || mark->unset) ||
             !weigh_mark(op, operand, mark, entry->span, hints))
             continue;
@@ -157,32 +132,33 @@ static void gather_marks(struct search *search, const struct operand *operand,
             inputs->unset = operand;
             inputs->unset_area = part_of(operand->own, entry);
         }
-        bool sure = is_found(mark) && (mark->sure || (!is_written(operand) && has_nans(operand)));
+        bool sure =
+            mark_is_found(mark) && (mark->sure || (!is_written(operand) && has_nans(operand)));
         for (uint32_t i = 0; !mark->unset && i < mark->lineage.count; i++) {
             struct strand strand = mark->lineage.strands[i];
-            strand.is_guess |= is_found(mark) && !sure;
+            strand.is_guess |= mark_is_found(mark) && !sure;
             nan_lineage_add(sure ? &inputs->sure : &inputs->unsure, &strand);
         }
     }
 }
 
 /* Exact counts end the marks that they contradict. */
-static bool drop_stale_marks(struct search *search, const struct operand *operand)
+static bool drop_stale_marks(struct follower *follower, const struct operand *operand)
 {
     if (!operand->measured || is_written(operand) || operand_is_8_bit_float(operand))
         return true;
     enum code_scalar scalar = is_typed(operand) ? operand->buffer.element.scalar : CODE_F16;
     return !code_scalar_is_float(scalar) || specials_count(&operand->value, SPECIAL_NAN, scalar) ||
-           area_map_clear(&search->marks.map, operand->own);
+           area_map_clear(&follower->marks.map, operand->own);
 }
 
-static bool gather(struct search *search, struct inputs *inputs)
+static bool gather(struct follower *follower, struct inputs *inputs)
 {
-    array_each (operand, &search->operands.list) {
-        if (!drop_stale_marks(search, operand))
+    array_each (operand, &follower->operands.list) {
+        if (!drop_stale_marks(follower, operand))
             return false;
-        gather_marks(search, operand, inputs);
-        struct area_entries infinities = area_map_find(&search->infinities, operand->own);
+        gather_marks(follower, operand, inputs);
+        struct area_entries infinities = area_map_find(&follower->infinities, operand->own);
         if (operand->is_input && infinities.count && !inputs->infinite) {
             inputs->infinite = operand;
             inputs->infinity_maker = infinities.items[0].number;
@@ -192,24 +168,24 @@ static bool gather(struct search *search, struct inputs *inputs)
 }
 
 /* NaNs that show only now were left by whatever wrote that memory last. */
-static bool blame_last_writer(struct search *search, const struct tape_op *op,
+static bool blame_last_writer(struct follower *follower, const struct tape_op *op,
                               const struct operand *operand, struct lineage *lineage)
 {
     struct nan_finding finding = finding_in(op, operand, operand->nans);
-    finding.op_id = flow_last_writer(search->flow, operand->own).stamp.op ?: op->id;
+    finding.op_id = flow_last_writer(follower->flow, operand->own).stamp.op ?: op->id;
     finding.confidence = MIN(finding.confidence, NAN_LIKELY);
     finding.reached_launch = op->type == TAPE_OP_LAUNCH ? op->launch.number : 0;
     finding.window.first = 0;
     finding.shows_late = true;
-    finding.over_nan_bits = area_map_find(&search->marks.map, operand->own).count;
-    struct origin *origin = add_origin(search, op, finding, proof_of(operand->nans));
+    finding.over_nan_bits = area_map_find(&follower->marks.map, operand->own).count;
+    struct origin *origin = add_origin(follower, op, finding, proof_of(operand->nans));
     if (origin)
         nan_lineage_add(lineage, &(struct strand){.origin = origin});
     return origin;
 }
 
 /* A set, a copy of unset memory, or what PyTorch does to an empty tensor in deterministic mode. */
-static bool is_fill(struct search *search, const struct inputs *inputs,
+static bool is_fill(struct follower *follower, const struct inputs *inputs,
                     const struct operand *operand)
 {
     const struct tape_op *op = inputs->op;
@@ -219,23 +195,23 @@ static bool is_fill(struct search *search, const struct inputs *inputs,
     return (operand->fresh || !operand->measured) && operand->nans.count &&
            operand->nans.count * code_scalar_size(operand->nans.scalar) * 2 >
                span_size(operand->own.span) &&
-           strstr(view_symbol(search->view, op), "FillFunctor");
+           strstr(view_symbol(follower->view, op), "FillFunctor");
 }
 
-static bool mark_fill(struct search *search, const struct tape_op *op,
+static bool mark_fill(struct follower *follower, const struct tape_op *op,
                       const struct operand *operand, struct mark mark)
 {
-    struct origin *origin = add_origin(search, op, finding_in(op, operand, operand->nans),
+    struct origin *origin = add_origin(follower, op, finding_in(op, operand, operand->nans),
                                        has_nans(operand) ? PROOF_FOUND : PROOF_LEFTOVER);
     if (!origin)
         return false;
     origin->told.purpose = NAN_FILL;
     mark.unset = true;
     mark.lineage = (struct lineage){1, {{.origin = origin}}};
-    return nan_marks_put(&search->marks, operand->written, &mark);
+    return nan_marks_put(&follower->marks, operand->written, &mark);
 }
 
-static bool become_origin(struct search *search, struct inputs *inputs,
+static bool become_origin(struct follower *follower, struct inputs *inputs,
                           const struct operand *operand, struct reading reading, enum proof proof)
 {
     const struct tape_op *op = inputs->op;
@@ -246,7 +222,7 @@ static bool become_origin(struct search *search, struct inputs *inputs,
     /* A library's scratch and a kernel's other outputs each have a proof of their own. */
     if (inputs->own && inputs->own->proof == proof)
         return true;
-    if (!(inputs->own = add_origin(search, op, finding, proof)))
+    if (!(inputs->own = add_origin(follower, op, finding, proof)))
         return false;
     inputs->own->is_library_data = operand->scratch || op->type == TAPE_OP_ALLOC;
     struct nan_origin *told = &inputs->own->told;
@@ -255,16 +231,17 @@ static bool become_origin(struct search *search, struct inputs *inputs,
         return true;
     told->operand = finding_in(op, cause, (struct reading){.scalar = cause->buffer.element.scalar});
     told->operand_is_unset = !inputs->infinite;
-    told->maker_id = inputs->infinite ? inputs->infinity_maker
-                                      : flow_last_writer(search->flow, inputs->unset_area).stamp.op;
+    told->maker_id = inputs->infinite
+                         ? inputs->infinity_maker
+                         : flow_last_writer(follower->flow, inputs->unset_area).stamp.op;
     return true;
 }
 
 /* The part of the operand, from its pointer on, that holds a fill which is a NaN of its type. */
-static const struct area_entry *find_unset(const struct search *search,
+static const struct area_entry *find_unset(const struct follower *follower,
                                            const struct operand *operand, struct area area)
 {
-    struct area_entries entries = area_map_find(&search->marks.map, area);
+    struct area_entries entries = area_map_find(&follower->marks.map, area);
     array_each (entry, &entries) {
         const struct mark *mark = entry->item;
         if (mark->unset && specials_count(&mark->specials, SPECIAL_NAN,
@@ -281,35 +258,36 @@ static bool is_its_own(const struct operand *operand)
 }
 
 /* Whether the operation wrote the NaNs that the operand holds, and did not merely leave them. */
-static bool wrote_nans(const struct search *search, const struct operand *operand)
+static bool wrote_nans(const struct follower *follower, const struct operand *operand)
 {
     if (operand->is_new || (operand->rewritten && operand->whole && operand->buffer.tensor))
         return true;
     /* Format 1 leaves out the chunks that a buffer shares. */
     return operand->rewritten && (is_its_own(operand) || (operand->tight && !operand->all_held)) &&
-           !find_unset(search, operand, operand->written);
+           !find_unset(follower, operand, operand->written);
 }
 
 /* Marks the area with the inputs' lineage, or failing that, with the operation as an origin. */
-static bool hand_on(struct search *search, struct inputs *inputs, const struct operand *operand,
+static bool hand_on(struct follower *follower, struct inputs *inputs, const struct operand *operand,
                     struct area area, struct mark mark, bool wrote, struct reading reading)
 {
     const struct tape_op *op = inputs->op;
     bool proves = wrote && reading.count && reading.belief >= BELIEF_LIKELY;
-    array_each (input, &search->operands.list)
+    array_each (input, &follower->operands.list)
         if (proves && !inputs->sure.count && !inputs->unsure.count && !is_written(input) &&
             input->whole && input->nans.count && input->nans.belief == BELIEF_CERTAIN &&
-            !area_map_find(&search->marks.map, input->own).count &&
-            !blame_last_writer(search, op, input, &inputs->sure))
+            !area_map_find(&follower->marks.map, input->own).count &&
+            !blame_last_writer(follower, op, input, &inputs->sure))
             return false;
     mark.lineage = inputs->sure.count ? inputs->sure : inputs->unsure;
     nan_lineage_extend(&mark.lineage, op->id);
     for (uint32_t i = 0; proves && i < mark.lineage.count; i++)
         prove(mark.lineage.strands[i].origin, op, NULL);
     if (!mark.lineage.count) {
-        bool is_neighbours = !is_its_own(operand) && !area_map_find(&search->marks.map, area).count;
+        bool is_neighbours =
+            !is_its_own(operand) && !area_map_find(&follower->marks.map, area).count;
         if (!wrote && (operand->scratch || reading.belief == BELIEF_UNLIKELY || is_neighbours))
-            return area_map_clear(&search->marks.map, area);
+            return area_map_clear(&follower->marks.map, area);
         enum proof proof = wrote ? proof_of(reading) : PROOF_LEFTOVER;
         /* What comes from the host may be anything, so there the counts alone prove nothing. */
         if (op->type == TAPE_OP_ALLOC || op->type == TAPE_OP_HOST_WRITE)
@@ -318,22 +296,22 @@ static bool hand_on(struct search *search, struct inputs *inputs, const struct o
             proof = PROOF_OPEN;
         if (proof == PROOF_OPEN || proof == PROOF_UNLIKELY)
             reading.belief = BELIEF_UNLIKELY;
-        if (!become_origin(search, inputs, operand, reading, proof))
+        if (!become_origin(follower, inputs, operand, reading, proof))
             return false;
         mark.lineage = (struct lineage){1, {{.origin = inputs->own}}};
     }
-    return nan_marks_put(&search->marks, area, &mark);
+    return nan_marks_put(&follower->marks, area, &mark);
 }
 
 /* A write that leaves a NaN as it was shows nowhere, so any launch given one may have made it. */
-static bool suspect_unset(struct search *search, struct inputs *inputs,
+static bool suspect_unset(struct follower *follower, struct inputs *inputs,
                           const struct operand *operand)
 {
     const struct op_buffer *buffer = &operand->buffer;
     if (inputs->op->type != TAPE_OP_LAUNCH || buffer->read_only || !buffer->pointer ||
         operand->scratch || !(buffer->pointer->flags & TAPE_POINTER_ARGUMENT || buffer->tensor))
         return true;
-    const struct area_entry *entry = find_unset(search, operand, operand->own);
+    const struct area_entry *entry = find_unset(follower, operand, operand->own);
     if (!entry || !is_aimed_at(operand, entry->span))
         return true;
     struct area area = part_of(operand->own, entry);
@@ -343,37 +321,22 @@ static bool suspect_unset(struct search *search, struct inputs *inputs,
     mark.scalar = buffer->element.scalar ?: CODE_F32;
     struct reading reading = {span_size(area.span) / code_scalar_size(mark.scalar), mark.scalar,
                               buffer->source ? BELIEF_LIKELY : BELIEF_OPEN};
-    return hand_on(search, inputs, operand, area, mark, false, reading);
+    return hand_on(follower, inputs, operand, area, mark, false, reading);
 }
 
-/* Without exact counts, a write that gains no NaN may still have kept those that were there. */
-static bool weaken_marks(struct search *search, const struct operand *operand)
-{
-    struct area area = operand->written;
-    for (struct area_entries left; (left = area_map_find(&search->marks.map, area)).count;) {
-        struct mark mark = *(const struct mark *)left.items[0].item;
-        struct area part = part_of(area, left.items);
-        bool stays = is_found(&mark) && !mark.unset;
-        mark.sure = false;
-        if (!(stays ? nan_marks_put(&search->marks, part, &mark)
-                    : area_map_clear(&search->marks.map, part)))
-            return false;
-        area.span.begin = part.span.end;
-    }
-    return true;
-}
-
-static bool follow_nans(struct search *search, struct inputs *inputs, const struct operand *operand)
+static bool follow_nans(struct follower *follower, struct inputs *inputs,
+                        const struct operand *operand)
 {
     const struct tape_op *op = inputs->op;
     if (!is_written(operand))
-        return suspect_unset(search, inputs, operand);
+        return suspect_unset(follower, inputs, operand);
     bool is_carried = operand->uncounted && inputs->sure.count;
     if (!operand->nans.count && !is_carried) {
         bool is_exact =
             operand->stored || ((operand->measured || operand->all_held) && !operand->uncounted);
-        return is_exact || !operand->is_input ? area_map_clear(&search->marks.map, operand->written)
-                                              : weaken_marks(search, operand);
+        return is_exact || !operand->is_input
+                   ? area_map_clear(&follower->marks.map, operand->written)
+                   : nan_marks_weaken(&follower->marks, operand->written);
     }
     struct mark mark = {.sure = has_nans(operand) &&
                                 (is_its_own(operand) || (operand->all_held && !operand->tight)),
@@ -383,39 +346,39 @@ static bool follow_nans(struct search *search, struct inputs *inputs, const stru
                         .specials = operand->whole    ? operand->value
                                     : operand->is_new ? operand->gained
                                                       : operand->held};
-    if (operand->nans.count && is_fill(search, inputs, operand))
-        return mark_fill(search, op, operand, mark);
-    return hand_on(search, inputs, operand, operand->written, mark, wrote_nans(search, operand),
+    if (operand->nans.count && is_fill(follower, inputs, operand))
+        return mark_fill(follower, op, operand, mark);
+    return hand_on(follower, inputs, operand, operand->written, mark, wrote_nans(follower, operand),
                    operand->nans);
 }
 
-static bool follow_infinities(struct search *search, const struct inputs *inputs,
+static bool follow_infinities(struct follower *follower, const struct inputs *inputs,
                               const struct operand *operand)
 {
     struct reading reading = operand->infinities;
     if (!reading.count || reading.belief < BELIEF_LIKELY || operand->scratch ||
         !(operand->changed || inputs->infinite))
-        return area_map_clear(&search->infinities, operand->written);
-    if (!search->process->infinity.op_id && is_written(operand))
-        search->process->infinity = finding_in(inputs->op, operand, reading);
+        return area_map_clear(&follower->infinities, operand->written);
+    if (!follower->process->infinity.op_id && is_written(operand))
+        follower->process->infinity = finding_in(inputs->op, operand, reading);
     uint64_t maker = inputs->infinity_maker ?: inputs->op->id;
-    return area_map_replace(&search->infinities, operand->written,
+    return area_map_replace(&follower->infinities, operand->written,
                             &(struct area_entry){.number = maker});
 }
 
 /* Adds the lineage of the marks whose NaNs the copy takes. True if it surely takes some. */
-static bool gather_copied(const struct search *search, const struct operand *source,
+static bool gather_copied(const struct follower *follower, const struct operand *source,
                           bool only_found, struct lineage *lineage)
 {
     bool sure = has_nans(source);
-    struct area_entries entries = area_map_find(&search->marks.map, source->own);
+    struct area_entries entries = area_map_find(&follower->marks.map, source->own);
     array_each (entry, &entries) {
         const struct mark *mark = entry->item;
         enum code_scalar scalar = is_typed(source) ? source->buffer.element.scalar : mark->scalar;
         bool is_there = !source->measured || code_scalar_size(scalar) == 1 ||
                         specials_count(&source->value, SPECIAL_NAN, scalar);
         if (!is_there || !code_scalar_is_float(scalar) ||
-            (only_found && (mark->unset || !is_found(mark))))
+            (only_found && (mark->unset || !mark_is_found(mark))))
             continue;
         sure |= mark->sure;
         for (uint32_t i = 0; i < mark->lineage.count; i++)
@@ -425,16 +388,16 @@ static bool gather_copied(const struct search *search, const struct operand *sou
     return sure;
 }
 
-static bool follow_to_host(struct search *search, const struct tape_op *op,
+static bool follow_to_host(struct follower *follower, const struct tape_op *op,
                            const struct operand *source)
 {
     struct lineage lineage = {0};
     bool may_be_nans = source->nans.count && source->nans.belief >= BELIEF_OPEN;
     /* Where a kernel is known to have made NaNs, fills and guesses explain nothing more. */
-    bool sure = gather_copied(search, source, true, &lineage);
+    bool sure = gather_copied(follower, source, true, &lineage);
     if (!lineage.count)
-        sure = gather_copied(search, source, false, &lineage);
-    if (!lineage.count && may_be_nans && !blame_last_writer(search, op, source, &lineage))
+        sure = gather_copied(follower, source, false, &lineage);
+    if (!lineage.count && may_be_nans && !blame_last_writer(follower, op, source, &lineage))
         return false;
     nan_lineage_extend(&lineage, op->id);
     for (uint32_t i = 0; i < lineage.count; i++) {
@@ -454,14 +417,14 @@ static bool follow_to_host(struct search *search, const struct tape_op *op,
 }
 
 /* The scaler skips a step in which its check meets a NaN or an infinity. */
-static void note_loss_scaler(struct search *search, const struct inputs *inputs)
+static void note_loss_scaler(struct follower *follower, const struct inputs *inputs)
 {
     if (!(inputs->sure.count || inputs->unsure.count || inputs->infinite) ||
         inputs->op->type != TAPE_OP_LAUNCH ||
-        !strstr(view_context(search->view, inputs->op)->operator_name, "non_finite_check"))
+        !strstr(view_context(follower->view, inputs->op)->operator_name, "non_finite_check"))
         return;
-    search->skipped_step = inputs->op->step;
-    array_each (entry, &search->marks.open) {
+    follower->skipped_step = inputs->op->step;
+    array_each (entry, &follower->marks.open) {
         struct origin *origin = *entry;
         if (origin->phase == TAPE_PHASE_BACKWARD &&
             (origin->marks || origin->told.last_step == inputs->op->step) && !origin->told.purpose)
@@ -469,167 +432,54 @@ static void note_loss_scaler(struct search *search, const struct inputs *inputs)
     }
 }
 
-static bool release(struct search *search, struct area area)
+static bool follow_life(struct follower *follower, const struct tape_op *op)
 {
-    for (struct area_entries left; (left = area_map_find(&search->marks.map, area)).count;) {
-        const struct mark *mark = left.items[0].item;
-        struct area part = part_of(area, left.items);
-        for (uint32_t i = 0; !mark->step && i < mark->lineage.count; i++) {
-            struct origin *origin = mark->lineage.strands[i].origin;
-            origin->held_at = search->last_work;
-            origin->told.fate_is_sure |=
-                mark->sure && !mark->lineage.strands[i].is_guess && !origin->reached_host;
-        }
-        if (!area_map_clear(&search->marks.map, part))
-            return false;
-        area.span.begin = part.span.end;
-    }
-    return true;
-}
-
-static bool follow_life(struct search *search, const struct tape_op *op)
-{
-    const struct tape_allocation *memory = tape_allocation(search->view->reader, op->allocation);
+    const struct tape_allocation *memory = tape_allocation(follower->view->reader, op->allocation);
     struct area area = area_of_allocation(memory);
     if (op->type == TAPE_OP_FREE)
-        return release(search, area) && area_map_clear(&search->infinities, area);
+        return nan_marks_release(&follower->marks, area, follower->last_work) &&
+               area_map_clear(&follower->infinities, area);
     uint8_t fill[8];
-    memset(fill, search->view->process->fill, sizeof fill);
+    memset(fill, follower->view->process->fill, sizeof fill);
     struct mark mark = {.unset = true};
     digest_count_specials(bytes_of(fill, sizeof fill), mark.specials.counts);
     return !memory->filled || !mark.specials.counts[DIGEST_F16_NAN] ||
-           nan_marks_put(&search->marks, area, &mark);
+           nan_marks_put(&follower->marks, area, &mark);
 }
 
-static bool follow_releases(struct search *search)
+bool nan_follow_releases(struct follower *follower)
 {
-    array_each (area, &flow_releases(search->flow)->areas)
-        if (!release(search, *area) || !area_map_clear(&search->infinities, *area))
+    array_each (area, &flow_releases(follower->flow)->areas)
+        if (!nan_marks_release(&follower->marks, *area, follower->last_work) ||
+            !area_map_clear(&follower->infinities, *area))
             return false;
     return true;
 }
 
-static bool follow_step(struct search *search, const struct tape_op *op)
+bool nan_follow_step(struct follower *follower, const struct tape_op *op)
 {
-    struct view *view = search->view;
+    struct view *view = follower->view;
     if (op->type == TAPE_OP_FREE ||
         (op->type == TAPE_OP_ALLOC && (tape_allocation(view->reader, op->allocation)->filled ||
                                        view->process->fill == TAPE_NO_FILL)))
-        return follow_life(search, op);
+        return follow_life(follower, op);
     if (op_is_work(op)) {
-        if (!nan_marks_settle(&search->marks, op->step && op->step != search->step, 0))
+        if (!nan_marks_settle(&follower->marks, op->step && op->step != follower->step, 0))
             return false;
-        search->step = op->step ?: search->step;
-        search->last_work = op->id;
+        follower->step = op->step ?: follower->step;
+        follower->last_work = op->id;
     }
     struct inputs inputs = {.op = op};
-    if (!gather(search, &inputs))
+    if (!gather(follower, &inputs))
         return false;
-    note_loss_scaler(search, &inputs);
-    size_t count = search->operands.list.count;
+    note_loss_scaler(follower, &inputs);
+    size_t count = follower->operands.list.count;
     if (op->type == TAPE_OP_COPY && count && view_is_device_place(view, &op->copy.from) &&
         !view_is_device_place(view, &op->copy.to))
-        return follow_to_host(search, op, &search->operands.list.items[count - 1]);
-    array_each (operand, &search->operands.list)
-        if (!follow_nans(search, &inputs, operand) || !follow_infinities(search, &inputs, operand))
+        return follow_to_host(follower, op, &follower->operands.list.items[count - 1]);
+    array_each (operand, &follower->operands.list)
+        if (!follow_nans(follower, &inputs, operand) ||
+            !follow_infinities(follower, &inputs, operand))
             return false;
     return true;
-}
-
-static void note_coverage(struct search *search, const struct tape_op *op)
-{
-    struct nan_process *process = search->process;
-    if (op->type == TAPE_OP_LAUNCH) {
-        process->launches = MAX(process->launches, op->launch.number);
-        process->observed_launches += op->status == TAPE_STATUS_OBSERVED;
-    }
-    if (*process->unobserved)
-        return;
-    search->unobserved_id = op->id;
-    if (op_describe_unobserved(search->view, op, process->unobserved, sizeof process->unobserved))
-        return;
-    array_each (operand, &search->operands.list) {
-        if (!operand->uncounted || !operand_is_8_bit_float(operand))
-            continue;
-        bool is_launch = op->type == TAPE_OP_LAUNCH;
-        process->lacks_values = true;
-        snprintf(process->unobserved, sizeof process->unobserved,
-                 "%s %s wrote 8-bit floats, whose NaNs show only in stored values",
-                 is_launch ? "launch" : "operation",
-                 text_count(is_launch ? op->launch.number : op->id).text);
-    }
-}
-
-/* The first that reached the host or is live; failing that, the first that was discarded. */
-static const struct nan_origin *find_lead(const struct nan_origins *origins)
-{
-    const struct nan_origin *discarded = NULL;
-    array_each (origin, &origins->list) {
-        if (origin->fate == NAN_REACHED_HOST || origin->fate == NAN_LIVE)
-            return origin;
-        if (origin->fate == NAN_DISCARDED && !discarded)
-            discarded = origin;
-    }
-    return discarded;
-}
-
-static int earliest_first(const void *left, const void *right)
-{
-    const struct nan_origin *a = left, *b = right;
-    if (a->finding.op_id != b->finding.op_id)
-        return a->finding.op_id < b->finding.op_id ? -1 : 1;
-    return (int)a->fate - (int)b->fate;
-}
-
-static void conclude(struct search *search)
-{
-    struct nan_process *process = search->process;
-    array_sort(&process->origins.list, earliest_first);
-    process->lead = find_lead(&process->origins);
-    uint64_t end = process->lead ? process->lead->finding.op_id : UINT64_MAX;
-    if (search->unobserved_id > end) {
-        *process->unobserved = '\0';
-        process->lacks_values = false;
-    }
-    if (process->possible.op_id >= end) {
-        process->possible = (struct nan_finding){0};
-        process->possible_count = 0;
-    }
-    if (process->lead || *process->unobserved ||
-        view_describe_unobserved(search->view, process->unobserved, sizeof process->unobserved) ||
-        !search->marks.first_open.op_id)
-        return;
-    process->possible = search->marks.first_open;
-    process->lacks_type = true;
-    snprintf(process->unobserved, sizeof process->unobserved,
-             "operation %s wrote bytes that are NaNs if they are floats, and their type is unknown",
-             text_count(process->possible.op_id).text);
-}
-
-bool nan_follow(struct view *view, const struct type_overrides *types, struct nan_process *process,
-                struct error *error)
-{
-    struct search search = {process, view, flow_open(view->reader, view->process, true),
-                            .operands = {view, types}, .marks = {process}};
-    nan_marks_init(&search.marks);
-    bool ok = search.flow || error_no_memory(error);
-    for (enum read_status status = READ_ITEM; ok && status == READ_ITEM;) {
-        const struct flow_step *step;
-        status = flow_next(search.flow, &step, error);
-        ok = status != READ_FAILED && (follow_releases(&search) || error_no_memory(error));
-        if (!ok || status != READ_ITEM)
-            break;
-        ok = operands_list(&search.operands, step, error) &&
-             (follow_step(&search, step->op) || error_no_memory(error));
-        note_coverage(&search, step->op);
-    }
-    ok = ok && (nan_marks_settle(&search.marks, true, search.last_work ?: UINT64_MAX) ||
-                error_no_memory(error));
-    if (ok)
-        conclude(&search);
-    nan_marks_free(&search.marks);
-    operands_free(&search.operands);
-    area_map_free(&search.infinities);
-    flow_close(search.flow);
-    return ok;
 }

@@ -1,11 +1,21 @@
-/* One pass over a process that follows its NaNs from where they are made to where they end. */
+/* Follows NaNs, step by step, from where they are made to where they end. */
 #pragma once
 
-#include "analysis/nan/nan.h"
+#include "analysis/nan/marks.h"
+#include "analysis/nan/operands.h"
 
-/*
- * Fills in the process, with operations known by their ids alone.
- * `view` is at its start, and need not outlive the call.
- */
-bool nan_follow(struct view *view, const struct type_overrides *types, struct nan_process *process,
-                struct error *error);
+/* The marks and the operands need their own start. */
+struct follower {
+    struct nan_process *process;
+    struct view *view;
+    struct flow *flow;
+    struct operands operands;
+    struct marks marks;
+    struct area_map infinities; /* the operation that made them, where it was handed none */
+    uint64_t last_work, step, skipped_step;
+};
+
+/* Both are false when memory runs out. Releases come before their step, and at the tape's end. */
+bool nan_follow_releases(struct follower *follower);
+/* `operands` must have been listed for it. */
+bool nan_follow_step(struct follower *follower, const struct tape_op *op);

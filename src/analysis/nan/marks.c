@@ -47,9 +47,41 @@ bool nan_marks_put(struct marks *marks, struct area area, const struct mark *mar
             strand->origin->told.path = strand->path;
     }
     if (area_map_put(&marks->map, area, added))
-        return true;
+        return true; // NOLINT(clang-analyzer-unix.Malloc): the map holds it
     free_mark(added);
     return false;
+}
+
+bool nan_marks_weaken(struct marks *marks, struct area area)
+{
+    for (struct area_entries left; (left = area_map_find(&marks->map, area)).count;) {
+        struct mark mark = *(const struct mark *)left.items[0].item;
+        struct area part = part_of(area, left.items);
+        bool stays = mark_is_found(&mark) && !mark.unset;
+        mark.sure = false;
+        if (!(stays ? nan_marks_put(marks, part, &mark) : area_map_clear(&marks->map, part)))
+            return false;
+        area.span.begin = part.span.end;
+    }
+    return true;
+}
+
+bool nan_marks_release(struct marks *marks, struct area area, uint64_t last_work)
+{
+    for (struct area_entries left; (left = area_map_find(&marks->map, area)).count;) {
+        const struct mark *mark = left.items[0].item;
+        struct area part = part_of(area, left.items);
+        for (uint32_t i = 0; !mark->step && i < mark->lineage.count; i++) {
+            struct origin *origin = mark->lineage.strands[i].origin;
+            origin->held_at = last_work;
+            origin->told.fate_is_sure |=
+                mark->sure && !mark->lineage.strands[i].is_guess && !origin->reached_host;
+        }
+        if (!area_map_clear(&marks->map, part))
+            return false;
+        area.span.begin = part.span.end;
+    }
+    return true;
 }
 
 static void keep_earlier(struct nan_finding *kept, const struct nan_finding *other)

@@ -46,6 +46,16 @@ struct mark {
     struct lineage lineage;
 };
 
+static inline bool mark_is_found(const struct mark *mark)
+{
+    return mark->lineage.count && mark->lineage.strands[0].origin->proof == PROOF_FOUND;
+}
+
+static inline struct area part_of(struct area area, const struct area_entry *entry)
+{
+    return (struct area){area.region, span_intersect(area.span, entry->span)};
+}
+
 /* Zero but for the first field, and then nan_marks_init. */
 struct marks {
     struct nan_process *process;
@@ -57,13 +67,16 @@ struct marks {
 };
 
 void nan_marks_init(struct marks *marks);
-/* The next three are null or false when memory runs out. */
+/* The next five are null or false when memory runs out. */
 struct origin *nan_marks_add_origin(struct marks *marks, const struct origin *origin);
 bool nan_marks_put(struct marks *marks, struct area area, const struct mark *mark);
+/* After a write that was not counted exactly: NaNs that were found there may have stayed. */
+bool nan_marks_weaken(struct marks *marks, struct area area);
+/* The program frees the area. `last_work` is its latest launch, copy or set. */
+bool nan_marks_release(struct marks *marks, struct area area, uint64_t last_work);
 /*
- * Moves those of which no NaN is left into the process's list; at the end, all. Unless `now`, it
- * waits until there are many. `last_work` is the latest launch, copy or set, and is 0 but at the
- * end.
+ * Moves the origins of which no NaN is left into the process's list. Unless `now`, it waits until
+ * there are many. `last_work` is 0 until the tape's end, when it moves them all.
  */
 bool nan_marks_settle(struct marks *marks, bool now, uint64_t last_work);
 void nan_marks_free(struct marks *marks);

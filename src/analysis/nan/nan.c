@@ -1,8 +1,7 @@
-/* The search keeps ids, in one pass. A second, as far as the last of them, fetches the operations.
- */
+/* The search keeps only ids. A second reading, as far as the last, fetches the operations. */
 #include "analysis/nan/nan.h"
 
-#include "analysis/nan/follow.h"
+#include "analysis/nan/pass.h"
 
 const char *nan_confidence_name(enum nan_confidence confidence)
 {
@@ -129,7 +128,7 @@ static bool search_process(const struct tape *tape, size_t index,
                            struct error *error)
 {
     struct view view = {0};
-    bool ok = view_open(&view, tape, index, error) && nan_follow(&view, types, process, error);
+    bool ok = view_open(&view, tape, index, error) && nan_pass(&view, types, process, error);
     view_close(&view);
     return ok && view_open(&process->view, tape, index, error) &&
            fetch_operations(process, types, error);

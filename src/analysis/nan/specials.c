@@ -76,13 +76,18 @@ static bool looks_like_noise(const struct evidence *evidence, enum code_scalar s
     }
 }
 
-/* NaNs of one of the two computed kinds, alone or among ordinary f32 values. */
+/*
+ * NaNs of one of the two computed kinds, alone or among ordinary f32 values. Ordinary f64 values
+ * have an f32 NaN for every 24 of f16, so among fractions there must be far fewer or far more.
+ */
 static bool looks_like_f32(const struct evidence *evidence)
 {
-    struct nans nans = nans_of(&evidence->found);
+    struct nans nans = nans_of(&evidence->background);
+    if (nans.f32 < evidence->found.counts[DIGEST_F32_NAN])
+        nans = nans_of(&evidence->found);
     uint64_t words = evidence->size / 4, others = words - MIN(words, nans.f32);
-    bool alone = nans.f16 == nans.huge && !nans.low;
-    bool few = nans.f16 > 4 * nans.huge && nans.f16 > 64 * nans.f32;
+    bool alone = nans.f16 == nans.huge && !nans.low && (nans.f32 > 1 || words < 2 || words > 256);
+    bool few = nans.f16 > 4 * nans.huge && nans.f16 > 64 * nans.f32 + 256;
     bool many = nans.fractions >= 16 && nans.fractions * 64 > others &&
                 nans.fractions * 24 < others && (nans.low >= nans.f32 || !nans.f64) &&
                 nans.f32 >= 128;

@@ -1,0 +1,11 @@
+/* One pass over a process that ends in a verdict on its NaNs. */
+#pragma once
+
+#include "analysis/nan/nan.h"
+
+/*
+ * Fills in the process, with operations known by their ids alone.
+ * `view` is at its start, and need not outlive the call.
+ */
+bool nan_pass(struct view *view, const struct type_overrides *types, struct nan_process *process,
+              struct error *error);
