@@ -58,7 +58,7 @@ static bool holds(enum condition condition, const struct diff_process *process,
         fresh |= rival->values[i].flags & TAPE_VALUE_FRESH &&
                  rival->id > finding->ops[finding->with_side]->id;
     return condition == ALWAYS ||
-           (condition == IF_INPUTS_EQUAL && !finding->doubts && !finding->overlapped) ||
+           (condition == IF_INPUTS_EQUAL && !finding->unknowns && !finding->overlapped) ||
            (condition == IF_RIVAL_IS_FRESH && fresh) ||
            (condition == IF_TUNED &&
             (process->extras[0].launches > 1 || process->extras[1].launches > 1));

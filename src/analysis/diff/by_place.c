@@ -24,9 +24,9 @@ static bool is_trusted(const struct differ *differ, const struct access *const a
 }
 
 static struct output whole_output(const struct differ *differ, const uint32_t ids[2],
-                                  unsigned doubts)
+                                  unsigned unknowns)
 {
-    struct output output = {OUTPUT_MISMATCH, doubts, .place.allocations = {ids[0], ids[1]}};
+    struct output output = {OUTPUT_MISMATCH, unknowns, .place.allocations = {ids[0], ids[1]}};
     for (int side = 0; side < 2; side++)
         if (ids[side])
             output.areas[side] =
@@ -45,12 +45,12 @@ static bool pair_anew(struct differ *differ, struct labels *labels,
     bool balanced = marks_are_balanced(&differ->marks, 0, ids[0]);
     if (!balanced || writes)
         labels_note_misdirection(labels, accesses, DETAIL_OTHER_BUFFER);
-    struct output whole = whole_output(differ, ids, DOUBT_OTHER_BUFFER);
+    struct output whole = whole_output(differ, ids, UNKNOWN_OTHER_BUFFER);
     whole.by_place = whole.place.replaces = true;
     whole.place.offsets.end = MAX(span_size(whole.areas[0].span), span_size(whole.areas[1].span));
     whole.place.imbalance = marks_imbalance(&differ->marks, ids[0], ids[1]);
     return (balanced || labels_add_output(labels, whole)) &&
-           (!writes || labels_add_output(labels, whole_output(differ, former, DOUBT_MOVED)));
+           (!writes || labels_add_output(labels, whole_output(differ, former, UNKNOWN_MOVED)));
 }
 
 static bool is_staging(const struct differ *differ, int side, const struct access *access)
@@ -87,7 +87,7 @@ bool label_allocations(struct differ *differ, const struct step_pair *pair, stru
         labels_note_misdirection(labels, accesses, DETAIL_PLACEMENT);
     if (marks_are_rearranged(&differ->marks, ids) && a->role != ACCESS_MEMBER &&
         a->role != ACCESS_DESTINATION)
-        labels->inputs.doubts |= DOUBT_PACKED;
+        labels->inputs.unknowns |= UNKNOWN_PACKED;
     return true;
 }
 
@@ -191,7 +191,7 @@ static bool has_same_span(const struct cluster *cluster)
            cluster->changed[0].end == cluster->changed[1].end;
 }
 
-static void doubt_reading(const struct differ *differ, const struct step_pair *pair,
+static void note_unread_chunks(const struct differ *differ, const struct step_pair *pair,
                           const struct cluster *cluster, struct output *output)
 {
     const uint32_t *ids = cluster->place.allocations;
@@ -209,10 +209,10 @@ static void doubt_reading(const struct differ *differ, const struct step_pair *p
                 span_overlaps(scan->changed, cluster->changed[side]) &&
                 !op_has_read(pair->ops.ops[!side], ids[!side], span_intersect(scan->changed, there),
                              false))
-                output->doubts |= DOUBT_UNREAD;
+                output->unknowns |= UNKNOWN_UNREAD;
         }
     }
-    output->doubts |= cluster->shared ? DOUBT_OVERLAPPED : 0;
+    output->unknowns |= cluster->shared ? UNKNOWN_OVERLAPPED : 0;
 }
 
 static bool label_cluster(struct differ *differ, const struct step_pair *pair,
@@ -232,26 +232,26 @@ static bool label_cluster(struct differ *differ, const struct step_pair *pair,
                             .by_place = true, .place = cluster->place};
     bool marked = marks_lie_at(&differ->marks, ids, cluster->place.offsets);
     array_each (other, &labels->outputs)
-        marked |= other->doubts & DOUBT_OTHER_BUFFER && other->place.allocations[0] == ids[0];
+        marked |= other->unknowns & UNKNOWN_OTHER_BUFFER && other->place.allocations[0] == ids[0];
     const struct access *written[2];
     bool by_value = have_values(pair, written);
     bool equal_values = by_value && digests_agree(written[0]->after, written[1]->after);
     if (!cluster->has_news) {
         output.label = OUTPUT_UNWRITTEN;
     } else if (is_placed_otherwise(differ, pair, cluster)) {
-        output.doubts = equal_values ? DOUBT_MOVED : DOUBT_PLACEMENT;
+        output.unknowns = equal_values ? UNKNOWN_MOVED : UNKNOWN_PLACEMENT;
     } else if ((marked && equal_values) ||
                (has_same_span(cluster) && cluster->chunks[0] == cluster->chunks[1] &&
                 digests_agree(cluster->after[0], cluster->after[1]))) {
         output.label = OUTPUT_UNWRITTEN;
     } else {
-        doubt_reading(differ, pair, cluster, &output);
-        output.doubts |= marked ? DOUBT_MIXED : equal_values ? DOUBT_UNREAD : 0;
+        note_unread_chunks(differ, pair, cluster, &output);
+        output.unknowns |= marked ? UNKNOWN_MIXED : equal_values ? UNKNOWN_UNREAD : 0;
     }
     const struct tape_op *op = pair->ops.ops[0];
     const struct tape_extent *extent = op->type == TAPE_OP_SET ? &op->set.extent : &op->copy.extent;
     if (by_value && !equal_values && extent->height * extent->depth == 1)
-        output.doubts &= DOUBT_OVERLAPPED;
+        output.unknowns &= UNKNOWN_OVERLAPPED;
     if (!labels_add_output(labels, output))
         return false;
     /* Where every chunk was written and came out equal, nothing is left of what differed. */
@@ -343,12 +343,12 @@ static bool label_contested_marks(const struct step_pair *pair, struct labels *l
     array_each (entry, &labels->read) {
         const struct mark *mark = *entry;
         bool contested = false;
-        for (uint32_t i = 0; mark->lineage.doubts & DOUBT_OVERLAPPED && i < op->scan_count; i++)
+        for (uint32_t i = 0; mark->lineage.unknowns & UNKNOWN_OVERLAPPED && i < op->scan_count; i++)
             contested |= op->scans[i].flags & TAPE_SCAN_SHARED &&
                          op->scans[i].allocation == mark->allocations[0] &&
                          span_overlaps(op->scans[i].read, mark->offsets);
         struct output output = {
-            OUTPUT_MISMATCH, DOUBT_OVERLAPPED, .changed = {mark->offsets, mark->offsets},
+            OUTPUT_MISMATCH, UNKNOWN_OVERLAPPED, .changed = {mark->offsets, mark->offsets},
             .by_place = true,
             .place = {{mark->allocations[0], mark->allocations[1]}, mark->offsets}};
         if (contested && !lineage_differs(&mark->lineage) && !labels_add_output(labels, output))

@@ -11,9 +11,9 @@ static struct span offsets_of(const struct access *access, struct span span)
 }
 
 static struct output output_of(const struct access *const accesses[2], enum output_label label,
-                               unsigned doubts)
+                               unsigned unknowns)
 {
-    struct output output = {label, .doubts = doubts};
+    struct output output = {label, .unknowns = unknowns};
     for (int side = 0; side < 2; side++) {
         if (!accesses[side])
             continue;
@@ -37,7 +37,7 @@ static bool label_lone_buffer(struct differ *differ, const struct step_pair *pai
         return true;
     bool sure = access->writes && access->measured && access->before.exact && !access->fresh;
     return labels_add_output(labels, output_of(accesses, sure ? OUTPUT_MISMATCH : OUTPUT_UNWRITTEN,
-                                               sure ? DOUBT_LEFTOVERS : DOUBT_SCRATCH));
+                                               sure ? UNKNOWN_LEFTOVERS : UNKNOWN_SCRATCH));
 }
 
 static bool lie_alike(struct differ *differ, const struct access *const accesses[2], bool *alike)
@@ -53,20 +53,20 @@ static bool lie_alike(struct differ *differ, const struct access *const accesses
     return true;
 }
 
-/* Adds what the buffers held to the inputs. Sets `doubts` to 0 if that was equal. */
+/* Adds what the buffers held to the inputs. Sets `unknowns` to 0 if that was equal. */
 static bool label_input(struct differ *differ, const struct step_pair *pair, struct labels *labels,
-                        const struct access *const accesses[2], bool alike, unsigned *doubts)
+                        const struct access *const accesses[2], bool alike, unsigned *unknowns)
 {
     const struct access *a = accesses[0], *b = accesses[1];
     bool unwritten = a->measured && b->measured && !a->writes && !b->writes;
     bool exact = unwritten || (a->before.exact && b->before.exact), found;
-    *doubts = 0;
+    *unknowns = 0;
     if (!unwritten && (digests_agree(a->before.digests, b->before.digests) ||
                        (alike && !exact && marks_are_balanced(&differ->marks, 0, a->allocation))))
         return true;
     if (a->fresh || b->fresh || a->role == ACCESS_DESTINATION) {
-        *doubts = DOUBT_UNSET;
-        labels->inputs.doubts |= a->role == ACCESS_DESTINATION ? 0 : DOUBT_UNSET;
+        *unknowns = UNKNOWN_UNSET;
+        labels->inputs.unknowns |= a->role == ACCESS_DESTINATION ? 0 : UNKNOWN_UNSET;
         return true;
     }
     if (!labels_read_marks(differ, pair, labels, accesses, &found))
@@ -76,15 +76,15 @@ static bool label_input(struct differ *differ, const struct step_pair *pair, str
         alike && !(a->measured && marks_are_rearranged(&differ->marks,
                                                        (uint32_t[]){a->allocation, b->allocation}));
     if (found || (!exact && in_place)) {
-        *doubts = found ? DOUBT_SCRATCH : 0;
+        *unknowns = found ? UNKNOWN_SCRATCH : 0;
         return true;
     }
     bool after_gap = differ->course.has_gap[0] || differ->course.has_gap[1];
-    *doubts = after_gap ? DOUBT_GAP : exact && !alike ? DOUBT_MOVED : DOUBT_SCRATCH;
-    if (*doubts == DOUBT_MOVED)
+    *unknowns = after_gap ? UNKNOWN_GAP : exact && !alike ? UNKNOWN_MOVED : UNKNOWN_SCRATCH;
+    if (*unknowns == UNKNOWN_MOVED)
         labels_note_misdirection(labels, accesses, DETAIL_OTHER_BUFFER);
     else
-        labels->inputs.doubts |= *doubts;
+        labels->inputs.unknowns |= *unknowns;
     return true;
 }
 
@@ -132,12 +132,12 @@ static bool label_measured(struct differ *differ, const struct step_pair *pair,
     if (fills_its_hull(pair->ops.ops[0], a))
         return labels_add_output(labels, output);
     if (before)
-        output.doubts =
-            (before & (DOUBT_MOVED | DOUBT_GAP)) |
-            (is_written_all_over(pair->steps[0], a) || is_written_all_over(pair->steps[1], b) ? DOUBT_LEFTOVERS : DOUBT_SCRATCH);
+        output.unknowns =
+            (before & (UNKNOWN_MOVED | UNKNOWN_GAP)) |
+            (is_written_all_over(pair->steps[0], a) || is_written_all_over(pair->steps[1], b) ? UNKNOWN_LEFTOVERS : UNKNOWN_SCRATCH);
     if (!a->writes || !b->writes || !pair_has_habit(differ, pair, a->position, HABIT_WRITES))
         output_note_unread(differ, &output, a->unread_since, b->unread_since);
-    output.doubts |= is_contested(differ, pair, accesses) ? DOUBT_OVERLAPPED : 0;
+    output.unknowns |= is_contested(differ, pair, accesses) ? UNKNOWN_OVERLAPPED : 0;
     return labels_add_output(labels, output);
 }
 
@@ -146,7 +146,7 @@ static bool label_measured(struct differ *differ, const struct step_pair *pair,
 static bool label_unmeasured(const struct differ *differ, struct labels *labels,
                              const struct access *const accesses[2], bool alike)
 {
-    struct output output = output_of(accesses, OUTPUT_MISMATCH, DOUBT_PACKED);
+    struct output output = output_of(accesses, OUTPUT_MISMATCH, UNKNOWN_PACKED);
     if (alike && !marks_are_rearranged(&differ->marks, output.place.allocations))
         return array_push(&labels->unmeasured, accesses[0]->area);
     for (int side = 0; side < 2; side++)
@@ -180,7 +180,7 @@ bool label_buffers(struct differ *differ, const struct step_pair *pair, struct l
     if (!label_input(differ, pair, labels, accesses, alike, &before))
         return false;
     if (fresh && before && !(measured && writes) &&
-        !labels_add_output(labels, output_of(accesses, OUTPUT_UNWRITTEN, DOUBT_UNSET)))
+        !labels_add_output(labels, output_of(accesses, OUTPUT_UNWRITTEN, UNKNOWN_UNSET)))
         return false;
     if (!writes)
         return true;

@@ -12,7 +12,7 @@ static bool is_ignored(struct differ *differ, int side, const struct tape_op *op
 }
 
 struct candidate *candidate_create(struct differ *differ, enum diff_detail detail,
-                                   const struct tape_op *const ops[2], unsigned doubts)
+                                   const struct tape_op *const ops[2], unsigned unknowns)
 {
     const struct course *course = &differ->course;
     struct candidate *candidate = malloc(sizeof *candidate);
@@ -25,7 +25,7 @@ struct candidate *candidate_create(struct differ *differ, enum diff_detail detai
     *candidate = (struct candidate){
         1,
         finding,
-        doubts,
+        unknowns,
         .place = -1,
         .index = &differ->blame.index,
         .ignored = is_ignored(differ, known, ops[known]),
@@ -35,7 +35,7 @@ struct candidate *candidate_create(struct differ *differ, enum diff_detail detai
     finding->after_gap = course->has_gap[0] || course->has_gap[1];
     finding->launches_before = course->launches[0];
     if (course->blind_since)
-        lineage_add_doubts(&candidate->inputs, DOUBT_GAP, course->blind_since);
+        lineage_add_unknowns(&candidate->inputs, UNKNOWN_GAP, course->blind_since);
     struct launch_window window = finding->windows[known];
     if (!ops[!known] && !op_is_work(ops[known]) && window.first) {
         uint64_t shift = course->launches[!known] - course->launches[known];

@@ -5,7 +5,7 @@
 
 /* One at the present step, which the caller releases. One of the operations may be null. */
 struct candidate *candidate_create(struct differ *differ, enum diff_detail detail,
-                                   const struct tape_op *const ops[2], unsigned doubts);
+                                   const struct tape_op *const ops[2], unsigned unknowns);
 /* Its outputs are known to differ. */
 bool candidate_confirm(struct differ *differ, struct candidate *candidate);
 bool candidates_confirm_suspects(struct differ *differ, const struct lineage *lineage);

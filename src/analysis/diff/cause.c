@@ -46,7 +46,7 @@ bool cause_find(const struct differ *differ, struct candidate *candidate)
         pair.ops[0]->type == TAPE_OP_COPY && was_changed_in_the_queue(&pair))
         finding->detail = DETAIL_RACE;
     if (finding->detail == DETAIL_HOST_BYTES &&
-        candidate->doubts & (DOUBT_MOVED | DOUBT_PLACEMENT) && candidate->misdirection.found)
+        candidate->unknowns & (UNKNOWN_MOVED | UNKNOWN_PLACEMENT) && candidate->misdirection.found)
         blame_pointer(candidate, &pair);
     if (finding->detail != DETAIL_RESULT)
         return candidate->has_own_cause;
@@ -56,8 +56,8 @@ bool cause_find(const struct differ *differ, struct candidate *candidate)
     bool by_pointer = is_misdirected(differ, candidate, &pair);
     /* Among buffers that merely lie elsewhere, another offset explains nothing. */
     bool elsewhere = candidate->misdirection.detail == DETAIL_PLACEMENT &&
-                     candidate->inputs.doubts & (DOUBT_MOVED | DOUBT_SCRATCH) &&
-                     !(candidate->doubts & DOUBT_PLACEMENT);
+                     candidate->inputs.unknowns & (UNKNOWN_MOVED | UNKNOWN_SCRATCH) &&
+                     !(candidate->unknowns & UNKNOWN_PLACEMENT);
     bool is_launch = pair.ops[0]->type == TAPE_OP_LAUNCH;
     bool by_code = is_launch && (differ->course.spans_runtimes || launches_differ_in_code(&pair));
     if (by_number && (!by_code || !parameters.guessed)) {
@@ -77,9 +77,9 @@ bool cause_find(const struct differ *differ, struct candidate *candidate)
         finding->detail = DETAIL_ATTRIBUTE;
     else if (by_pointer && !elsewhere)
         blame_pointer(candidate, &pair);
-    else if (candidate->inputs.doubts & DOUBT_UNSET && !(candidate->doubts & DOUBT_LEFTOVERS))
+    else if (candidate->inputs.unknowns & UNKNOWN_UNSET && !(candidate->unknowns & UNKNOWN_LEFTOVERS))
         finding->detail = DETAIL_UNINITIALIZED;
     else if (candidate->follows_table)
-        candidate->inputs.doubts |= DOUBT_TABLE;
+        candidate->inputs.unknowns |= UNKNOWN_TABLE;
     return false;
 }

@@ -187,7 +187,7 @@ static bool add_process(struct diff_result *result, const size_t indexes[2],
 }
 
 /* Runs that did nothing, or failed before any launch, are alike in nothing that was asked about. */
-static void doubt_empty_runs(struct diff_result *result)
+static void judge_empty_runs(struct diff_result *result)
 {
     bool has_work = false, has_launches = false;
     for (size_t i = 0; i < result->process_count; i++) {
@@ -247,7 +247,7 @@ bool diff_tapes(struct tape *a, struct tape *b, const struct diff_options *optio
              add_process(result, (size_t[]){NO_PROCESS, i}, options, error);
     free(all);
     if (ok && result->decisive && result->decisive->verdict == DIFF_SAME)
-        doubt_empty_runs(result);
+        judge_empty_runs(result);
     result->verdict = result->decisive ? result->decisive->verdict : DIFF_INCONCLUSIVE;
     return ok;
 }

@@ -24,7 +24,7 @@ struct error_point {
 enum step_outcome {
     STEP_EQUAL,
     STEP_TOLERATED,
-    STEP_IN_DOUBT, /* the write sets differ, perhaps only in what the recorders read */
+    STEP_UNKNOWN, /* the write sets differ, perhaps only in what the recorders read */
     STEP_DIFFERENT,
     STEP_EXTRA, /* only one run has it */
     STEP_UNOBSERVED,

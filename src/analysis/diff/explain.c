@@ -27,23 +27,23 @@ void explain_note_reason(struct diff_process *process, int side, const char *rea
 /* Both runs were observed to their ends, so a mark that is left has been read by both. */
 static bool judge_last_mark(struct differ *differ, int side, const struct mark *mark, bool whole)
 {
-    unsigned doubts = mark->lineage.doubts;
+    unsigned unknowns = mark->lineage.unknowns;
     bool paired = marks_holding(&differ->marks, side, mark->allocations[side])->partner;
     struct lineage open = {0};
     bool ok = true;
     lineage_join(&open, &mark->lineage, true);
     if (!lineage_differs(&open) && open.suspect_count) {
         struct candidate *first = open.suspects[0].candidate;
-        bool aligned = first->finding->ops[0] && first->finding->ops[1] && !(doubts & DOUBT_EXTRA);
+        bool aligned = first->finding->ops[0] && first->finding->ops[1] && !(unknowns & UNKNOWN_EXTRA);
         bool by_place =
             !marks_are_rearranged(&differ->marks, mark->allocations) && (paired || aligned);
-        bool differs = doubts & DOUBT_FINAL ? paired
-                                            : by_place && doubts & DOUBTS_OF_READING &&
-                                                  !(doubts & ~(DOUBTS_OF_READING | DOUBT_MIXED));
-        if (differs && whole && (doubts & DOUBT_FINAL || !differ->options->tolerance.given)) {
+        bool differs = unknowns & UNKNOWN_FINAL ? paired
+                                            : by_place && unknowns & UNKNOWNS_OF_READING &&
+                                                  !(unknowns & ~(UNKNOWNS_OF_READING | UNKNOWN_MIXED));
+        if (differs && whole && (unknowns & UNKNOWN_FINAL || !differ->options->tolerance.given)) {
             ok = candidate_confirm(differ, first);
-        } else if (differs || (by_place && doubts & DOUBTS_UNDECIDED)) {
-            first->doubts |= doubts;
+        } else if (differs || (by_place && unknowns & UNKNOWNS_UNDECIDED)) {
+            first->unknowns |= unknowns;
             candidate_leave_unjudged(differ, first);
         }
     }
@@ -109,11 +109,11 @@ static bool resolve(struct differ *differ, struct candidate *candidate, struct o
             continue;
         bool suspect_has_cause = cause_find(differ, suspect);
         bool is_race =
-            candidate->finding->detail == DETAIL_RACE && suspect->doubts & DOUBT_OVERLAPPED;
-        if (!suspect_has_cause && (is_race || (has_cause && !(suspect->doubts & DOUBT_LEFTOVERS))))
+            candidate->finding->detail == DETAIL_RACE && suspect->unknowns & UNKNOWN_OVERLAPPED;
+        if (!suspect_has_cause && (is_race || (has_cause && !(suspect->unknowns & UNKNOWN_LEFTOVERS))))
             continue;
         if (candidate->assumed &&
-            suspect->doubts & ~(DOUBTS_OF_READING | DOUBT_EXTRA | DOUBT_HOST)) {
+            suspect->unknowns & ~(UNKNOWNS_OF_READING | UNKNOWN_EXTRA | UNKNOWN_HOST)) {
             candidate_leave_unjudged(differ, suspect);
             continue;
         }
@@ -133,14 +133,14 @@ static bool resolve(struct differ *differ, struct candidate *candidate, struct o
         explained = true;
     }
     if (candidate->assumed && !explained && candidate->misdirection.found) {
-        candidate->doubts |= DOUBT_PLACEMENT;
+        candidate->unknowns |= UNKNOWN_PLACEMENT;
         candidate_leave_unjudged(differ, candidate);
     }
     if (candidate->assumed || (explained && !has_cause))
         return true;
     if (inputs->suspect_count && !standing)
-        candidate->inputs.doubts &= ~(DOUBTS_OF_READING | DOUBT_MIXED | DOUBT_HOST);
-    bool proven = !(candidate->doubts & ~(DOUBT_HOST | DOUBT_EXTRA)) && !candidate->beside_others;
+        candidate->inputs.unknowns &= ~(UNKNOWNS_OF_READING | UNKNOWN_MIXED | UNKNOWN_HOST);
+    bool proven = !(candidate->unknowns & ~(UNKNOWN_HOST | UNKNOWN_EXTRA)) && !candidate->beside_others;
     return add_origin(origins, (struct origin){candidate, has_cause, proven, reaches_host});
 }
 
@@ -149,33 +149,33 @@ static bool is_certain(const struct origin *origin)
 {
     const struct candidate *candidate = origin->candidate;
     const struct finding *finding = candidate->finding;
-    unsigned inputs = candidate->inputs.doubts & ~DOUBT_TOLERATED;
+    unsigned inputs = candidate->inputs.unknowns & ~UNKNOWN_TOLERATED;
     /* The host may have made this from a difference that it had got before. */
     if (finding->guessed || (candidate->after_host && finding_cause(finding) != CAUSE_RESULT &&
                              finding_cause(finding) != CAUSE_CODE))
         return false;
     if (origin->has_cause)
-        return candidate->has_own_cause || !(candidate->doubts & ~DOUBTS_OF_STALE_BYTES);
-    if (!origin->proven || candidate->doubts & ~(DOUBTS_OF_RELEVANCE | DOUBT_MIXED))
+        return candidate->has_own_cause || !(candidate->unknowns & ~UNKNOWNS_OF_STALE_BYTES);
+    if (!origin->proven || candidate->unknowns & ~(UNKNOWNS_OF_RELEVANCE | UNKNOWN_MIXED))
         return false;
     switch (finding->detail) {
     case DETAIL_RESULT:
         return !inputs && !finding->unknown_bytes && !candidate->rival.stamp.op &&
                !candidate->misdirection.sure && finding->ops[0]->type == TAPE_OP_LAUNCH;
     case DETAIL_RACE:
-        return !(inputs & ~(DOUBTS_OF_READING | DOUBTS_OF_STALE_BYTES | DOUBT_MIXED));
+        return !(inputs & ~(UNKNOWNS_OF_READING | UNKNOWNS_OF_STALE_BYTES | UNKNOWN_MIXED));
     case DETAIL_UNINITIALIZED:
         return false;
     case DETAIL_CODE:
     case DETAIL_ATTRIBUTE:
-        return !(inputs & ~DOUBT_UNSET) && !candidate->rival.stamp.op;
+        return !(inputs & ~UNKNOWN_UNSET) && !candidate->rival.stamp.op;
     default:
-        return !(inputs & ~(DOUBTS_OF_RELEVANCE | DOUBT_UNSET)) ||
+        return !(inputs & ~(UNKNOWNS_OF_RELEVANCE | UNKNOWN_UNSET)) ||
                finding_cause(finding) != CAUSE_LAUNCH;
     }
 }
 
-/* The launches that may be to blame: back to where the doubts began, and on to where they ended. */
+/* The launches that may be to blame: back to where the unknowns began, and on to where they ended. */
 static void widen_windows(const struct diff_process *process, const struct candidate *candidate)
 {
     struct finding *finding = candidate->finding;
@@ -204,11 +204,11 @@ static struct finding *hand_over(struct differ *differ, const struct origin *ori
     struct candidate *candidate = origin->candidate;
     struct finding *finding = candidate->finding;
     finding->certain = is_certain(origin);
-    finding->doubts = finding->certain ? 0 : candidate->doubts | candidate->inputs.doubts;
+    finding->unknowns = finding->certain ? 0 : candidate->unknowns | candidate->inputs.unknowns;
     finding->reaches_host = origin->reaches_host;
     finding->after_host = candidate->after_host;
     finding->overlapped = !origin->has_cause || !finding->certain
-                              ? candidate->doubts & DOUBT_OVERLAPPED || candidate->rival.stamp.op
+                              ? candidate->unknowns & UNKNOWN_OVERLAPPED || candidate->rival.stamp.op
                               : false;
     if (!finding->certain && !candidate->has_own_cause)
         widen_windows(differ->process, candidate);
@@ -300,22 +300,22 @@ static bool find_origins(struct differ *differ, bool whole, struct origins *orig
     return add_origin(origins, (struct origin){trailing, true, true, false});
 }
 
-static void explain_unjudged(struct differ *differ, unsigned doubts)
+static void explain_unjudged(struct differ *differ, unsigned unknowns)
 {
     const struct view *views = differ->process->views;
     const char *reason = "the write sets differ in memory that had differed before, and no values "
                          "were stored";
     differ->process->remedy = REMEDY_VALUES;
-    if (doubts & DOUBT_NO_VALUES || differ->options->tolerance.given) {
+    if (unknowns & UNKNOWN_NO_VALUES || differ->options->tolerance.given) {
         reason = "the write sets differ, and no values were stored to apply the tolerance to";
-    } else if (doubts & DOUBT_GAP) {
+    } else if (unknowns & UNKNOWN_GAP) {
         reason = "the write sets differ, in memory that differed already when the window opened";
         differ->process->remedy = REMEDY_NONE;
-    } else if (doubts & (DOUBT_PLACEMENT | DOUBT_OTHER_BUFFER)) {
+    } else if (unknowns & (UNKNOWN_PLACEMENT | UNKNOWN_OTHER_BUFFER)) {
         reason = "the runs place their buffers differently, in memory where their bounds are not "
                  "known, and no values were stored";
         differ->process->remedy = REMEDY_BOUNDS;
-    } else if (doubts & DOUBT_UNSET) {
+    } else if (unknowns & UNKNOWN_UNSET) {
         reason = views[0].process->fill != views[1].process->fill
                      ? "the write sets differ, but so do the runs' fills"
                      : "the write sets differ in memory that had no fill, and began with "
@@ -344,11 +344,11 @@ static bool report(struct differ *differ, const struct origins *origins)
         if (!(process->suspect = hand_over(differ, &(struct origin){.candidate = unjudged})))
             return false;
         if (!process->first && !*process->reason)
-            explain_unjudged(differ, unjudged->doubts | unjudged->inputs.doubts);
+            explain_unjudged(differ, unjudged->unknowns | unjudged->inputs.unknowns);
     }
     if (process->first) {
         *process->reason = '\0';
-        if (process->first->doubts & (DOUBT_PLACEMENT | DOUBT_PACKED))
+        if (process->first->unknowns & (UNKNOWN_PLACEMENT | UNKNOWN_PACKED))
             process->remedy = REMEDY_BOUNDS;
     }
     process->verdict = process->first     ? DIFF_DIFFERENT
@@ -366,7 +366,7 @@ bool explain(struct differ *differ, bool whole)
     array_free(&origins.list);
     const struct finding *first = process->first ?: process->suspect;
     process->equal_launches = first ? first->equal_launches : differ->course.equal_launches;
-    /* A sweep comes after the launches that it puts in doubt. */
+    /* A sweep comes after the launches that it calls into question. */
     if (first && first->windows[0].first)
         process->equal_launches = MIN(process->equal_launches, first->windows[0].first - 1);
     return ok;

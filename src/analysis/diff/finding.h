@@ -1,7 +1,7 @@
 /* One difference between two runs. In every pair, index 0 is A and 1 is B. */
 #pragma once
 
-#include "analysis/diff/doubt.h"
+#include "analysis/diff/unknown.h"
 #include "analysis/values/stored.h"
 
 enum diff_cause {
@@ -64,7 +64,7 @@ struct finding {
     bool after_gap;  /* something unobserved came before it */
     bool after_host; /* the host had got a difference by then, and may have made this from it */
     bool guessed;    /* its cause rests on bytes whose meaning is not declared */
-    unsigned doubts; /* what stands in the way of certainty */
+    unsigned unknowns; /* what stands in the way of certainty */
     bool reaches_host;
     struct arrival arrival;
     struct tape_op *with; /* of a race, in run `with_side`; a HOST_WRITE for the host itself */

@@ -36,7 +36,7 @@ void output_note_unread(const struct differ *differ, struct output *output, uint
     if (in_b)
         in_b = (uint64_t)MAX((int64_t)(in_b + latest[0] - latest[1]), 1);
     output->since = in_a && in_b ? MIN(in_a, in_b) : in_a ?: in_b;
-    output->doubts |= output->since ? DOUBT_UNREAD : 0;
+    output->unknowns |= output->since ? UNKNOWN_UNREAD : 0;
 }
 
 void labels_note_misdirection(struct labels *labels, const struct access *const accesses[2],
@@ -54,9 +54,9 @@ static bool is_meant(const struct differ *differ, int side, const struct access 
 {
     const struct access *access = accesses[side], *other = accesses[!side];
     const struct lineage *lineage = &((const struct mark *)entry->item)->lineage;
-    if (!(lineage->doubts & (DOUBT_EXTRA | DOUBT_MOVED)) || access->bounded)
+    if (!(lineage->unknowns & (UNKNOWN_EXTRA | UNKNOWN_MOVED)) || access->bounded)
         return true;
-    if (lineage->doubts & DOUBT_MOVED && other && other->offset != access->offset)
+    if (lineage->unknowns & UNKNOWN_MOVED && other && other->offset != access->offset)
         return false;
     return !marks_holding(&differ->marks, side, access->allocation)->subdivided ||
            access_is_aimed_at(access, entry->span);
@@ -67,7 +67,7 @@ static bool is_direct(const struct access *const accesses[2], const struct mark 
 {
     if (!accesses[0] || !accesses[1] || accesses[0]->writes || accesses[1]->writes)
         return false;
-    return !(mark->lineage.doubts & (DOUBT_OTHER_BUFFER | DOUBT_MOVED)) ||
+    return !(mark->lineage.unknowns & (UNKNOWN_OTHER_BUFFER | UNKNOWN_MOVED)) ||
            mark->allocations[0] != accesses[0]->allocation ||
            mark->allocations[1] != accesses[1]->allocation;
 }
@@ -79,14 +79,14 @@ static void read_mark(const struct differ *differ, const struct step_pair *pair,
     const struct mark *mark = entry->item;
     const struct lineage *lineage = &mark->lineage;
     /* Leftovers that one kernel did not mind are most likely no part of the value. */
-    uint64_t calls = lineage->doubts & DOUBT_LEFTOVERS && !lineage_differs(lineage)
+    uint64_t calls = lineage->unknowns & UNKNOWN_LEFTOVERS && !lineage_differs(lineage)
                          ? UINT64_MAX
                          : pair->call_bit;
     bool shrugged_off = pair->ops.ops[0]->type == TAPE_OP_LAUNCH && mark->harmless_to & calls;
     if (shrugged_off)
         origin_set_join(&labels->shrugged_off, &lineage->origins);
     if (shrugged_off || (!lineage_differs(lineage) && !is_meant(differ, side, accesses, entry)))
-        lineage_add_doubts(&labels->inputs, lineage->doubts ?: DOUBT_SCRATCH, lineage->since);
+        lineage_add_unknowns(&labels->inputs, lineage->unknowns ?: UNKNOWN_SCRATCH, lineage->since);
     else
         lineage_join(&labels->inputs, lineage, is_direct(accesses, mark));
 }

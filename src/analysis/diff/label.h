@@ -12,13 +12,13 @@ struct step_pair {
 enum output_label {
     OUTPUT_EQUAL,     /* the areas hold the same afterwards */
     OUTPUT_UNWRITTEN, /* they differ, or their chunks do, but not by this operation's doing */
-    OUTPUT_MISMATCH,  /* different, or with doubts, unknown */
+    OUTPUT_MISMATCH,  /* different, or with unknowns, unknown */
 };
 
 struct output {
     enum output_label label;
-    unsigned doubts;
-    uint64_t since; /* with DOUBT_UNREAD: the first launch of A that may be the writer */
+    unsigned unknowns;
+    uint64_t since; /* with UNKNOWN_UNREAD: the first launch of A that may be the writer */
     struct area areas[2];
     struct span changed[2]; /* offsets in the allocations */
     bool by_place;
@@ -57,7 +57,7 @@ bool labels_read_marks(struct differ *differ, const struct step_pair *pair, stru
                        const struct access *const accesses[2], bool *found);
 void labels_note_misdirection(struct labels *labels, const struct access *const accesses[2],
                               enum diff_detail detail);
-/* The doubt about a change that an earlier launch may have made. `in_b` counts B's launches. */
+/* Notes that an earlier launch may have made the change. `in_b` counts B's launches. */
 void output_note_unread(const struct differ *differ, struct output *output, uint64_t in_a,
                         uint64_t in_b);
 bool pair_has_habit(const struct differ *differ, const struct step_pair *pair, uint32_t position,

@@ -45,9 +45,9 @@ void lineage_add(struct lineage *lineage, struct candidate *candidate, bool dire
     suspects[at] = (struct suspect){candidate, direct};
 }
 
-void lineage_add_doubts(struct lineage *lineage, unsigned doubts, uint64_t since)
+void lineage_add_unknowns(struct lineage *lineage, unsigned unknowns, uint64_t since)
 {
-    lineage->doubts |= doubts;
+    lineage->unknowns |= unknowns;
     if (since && (!lineage->since || since < lineage->since))
         lineage->since = since;
 }
@@ -55,7 +55,7 @@ void lineage_add_doubts(struct lineage *lineage, unsigned doubts, uint64_t since
 void lineage_join(struct lineage *lineage, const struct lineage *other, bool direct)
 {
     origin_set_join(&lineage->origins, &other->origins);
-    lineage_add_doubts(lineage, other->doubts, other->since);
+    lineage_add_unknowns(lineage, other->unknowns, other->since);
     for (unsigned i = 0; i < other->suspect_count; i++)
         lineage_add(lineage, other->suspects[i].candidate, direct && other->suspects[i].direct);
 }

@@ -16,13 +16,13 @@ struct suspect {
     bool direct; /* no later operation wrote over its bytes on the way here */
 };
 
-/* Zero says equal. With an origin it says different, and with doubts alone, unknown. */
+/* Zero says equal. With an origin it says different, and with unknowns alone, unknown. */
 struct lineage {
     struct origin_set origins;
     struct suspect suspects[LINEAGE_SUSPECTS]; /* the earliest ones */
     unsigned suspect_count;
-    unsigned doubts;
-    uint64_t since; /* the first launch of A that the doubts go back to, or 0 */
+    unsigned unknowns;
+    uint64_t since; /* the first launch of A that the unknowns go back to, or 0 */
 };
 
 /* The access through which a launch or copy is given another buffer or place. */
@@ -38,7 +38,7 @@ struct misdirection {
 struct candidate {
     size_t references;
     struct finding *finding;
-    unsigned doubts;       /* about its own outputs; 0 if one of them is known to differ */
+    unsigned unknowns;       /* about its own outputs; 0 if one of them is known to differ */
     struct lineage inputs; /* without origins */
     uint64_t reach[2];     /* the last launch of each run that may be the writer in its place */
     int place;             /* among the confirmed, or -1 */
@@ -93,7 +93,7 @@ static inline uint64_t candidate_key(int side, uint64_t op)
 
 /* A confirmed candidate enters as an origin, and an acquitted one not at all. */
 void lineage_add(struct lineage *lineage, struct candidate *candidate, bool direct);
-void lineage_add_doubts(struct lineage *lineage, unsigned doubts, uint64_t since);
+void lineage_add_unknowns(struct lineage *lineage, unsigned unknowns, uint64_t since);
 /* With `direct` false, none of the other's suspects is. */
 void lineage_join(struct lineage *lineage, const struct lineage *other, bool direct);
 void lineage_drop_suspects(struct lineage *lineage);

@@ -27,13 +27,13 @@ static void locate(struct candidate *candidate, int side, const struct place_cha
 static bool lies_in_extra_work(const struct differ *differ, int side, struct area area)
 {
     struct area_entries found = area_map_find(&differ->marks.maps[side], area);
-    return found.count && ((struct mark *)found.items[0].item)->lineage.doubts & DOUBT_EXTRA;
+    return found.count && ((struct mark *)found.items[0].item)->lineage.unknowns & UNKNOWN_EXTRA;
 }
 
 static bool mark_extra(struct differ *differ, int side, const struct flow_step *step,
                        struct candidate *candidate, struct lineage *lineage, bool is_last)
 {
-    unsigned doubts = lineage->doubts, final = doubts == DOUBT_EXTRA && is_last ? DOUBT_FINAL : 0;
+    unsigned unknowns = lineage->unknowns, final = unknowns == UNKNOWN_EXTRA && is_last ? UNKNOWN_FINAL : 0;
     bool ok = true;
     for (uint32_t i = 0; ok && i < step->access_count; i++) {
         const struct access *access = &step->accesses[i];
@@ -50,21 +50,21 @@ static bool mark_extra(struct differ *differ, int side, const struct flow_step *
         if (!access->measured && !access->fresh)
             areas[side].span = access->changed;
         bool is_own = access->fresh || lies_in_extra_work(differ, side, access->area);
-        lineage->doubts = doubts | (is_own ? 0 : final);
+        lineage->unknowns = unknowns | (is_own ? 0 : final);
         ok = marks_put(&differ->marks, areas, allocations, lineage);
     }
     for (uint32_t i = 0; ok && i < step->change_count; i++) {
         struct place_change change = change_of(differ, side, step->op, step->changes[i].scan);
         locate(candidate, side, &change);
-        lineage->doubts =
-            doubts |
+        lineage->unknowns =
+            unknowns |
             (change.allocations[!side] &&
                      !marks_holding(&differ->marks, side, change.allocations[side])->subdivided
                  ? final
                  : 0);
         ok = step->changes[i].in_buffers || marks_change(&differ->marks, &change, lineage);
     }
-    lineage->doubts = doubts;
+    lineage->unknowns = unknowns;
     marks_apply(&differ->marks, side, step->op);
     for (uint32_t i = 0; ok && i < step->change_count; i++)
         ok = marks_settle(&differ->marks, side, step->changes[i].scan->allocation, false);
@@ -77,10 +77,10 @@ bool trace_extra(struct differ *differ, int side, const struct flow_step *step, 
     ops[side] = step->op;
     /* The other run may have done the same unseen. */
     bool in_gap = differ->course.has_gap[!side];
-    struct lineage lineage = {.doubts = in_gap ? DOUBT_GAP : DOUBT_EXTRA,
+    struct lineage lineage = {.unknowns = in_gap ? UNKNOWN_GAP : UNKNOWN_EXTRA,
                               .since = differ->course.launches[0] + side};
     struct candidate *candidate =
-        candidate_create(differ, DETAIL_EXTRA_OPERATION, ops, lineage.doubts);
+        candidate_create(differ, DETAIL_EXTRA_OPERATION, ops, lineage.unknowns);
     bool ok = candidate && (!candidate->ignored || candidate_confirm(differ, candidate));
     if (ok && !in_gap)
         lineage_add(&lineage, candidate, true);
@@ -92,37 +92,37 @@ bool trace_extra(struct differ *differ, int side, const struct flow_step *step, 
     return ok || error_no_memory(differ->error);
 }
 
-static unsigned doubt_of_note(const struct differ *differ, int side, const struct tape_op *op,
+static unsigned unknowns_of_note(const struct differ *differ, int side, const struct tape_op *op,
                               const struct tape_scan *scan)
 {
     if (op->type == TAPE_OP_HOST_WRITE ||
         view_is_host_memory(&differ->process->views[side], scan->allocation))
-        return DOUBT_HOST;
+        return UNKNOWN_HOST;
     if (op->sweep.reason == TAPE_SWEEP_RESUME)
-        return DOUBT_GAP;
+        return UNKNOWN_GAP;
     const struct holding *holding = marks_holding(&differ->marks, side, scan->allocation);
-    return DOUBT_STRAY | (op->sweep.reason == TAPE_SWEEP_SETTLE ? DOUBT_OVERLAPPED : 0) |
-           (holding->of_extras && !holding->used_at ? DOUBT_EXTRA : 0);
+    return UNKNOWN_STRAY | (op->sweep.reason == TAPE_SWEEP_SETTLE ? UNKNOWN_OVERLAPPED : 0) |
+           (holding->of_extras && !holding->used_at ? UNKNOWN_EXTRA : 0);
 }
 
 static bool mark_found(struct differ *differ, int side, const struct tape_op *op,
                        const struct tape_scan *scan)
 {
     struct place_change change = change_of(differ, side, op, scan);
-    struct lineage lineage = {.doubts = doubt_of_note(differ, side, op, scan)};
+    struct lineage lineage = {.unknowns = unknowns_of_note(differ, side, op, scan)};
     const struct tape_op *ops[2] = {0};
     ops[side] = op;
     struct candidate *candidate = NULL;
-    if (lineage.doubts != DOUBT_GAP) {
+    if (lineage.unknowns != UNKNOWN_GAP) {
         candidate = candidate_create(
-            differ, lineage.doubts == DOUBT_HOST ? DETAIL_HOST_BYTES : DETAIL_UNEXPLAINED_WRITE,
-            ops, lineage.doubts);
+            differ, lineage.unknowns == UNKNOWN_HOST ? DETAIL_HOST_BYTES : DETAIL_UNEXPLAINED_WRITE,
+            ops, lineage.unknowns);
         if (!candidate)
             return false;
         locate(candidate, side, &change);
         lineage_add(&lineage, candidate, true);
     }
-    if (candidate && lineage.doubts & DOUBT_STRAY) {
+    if (candidate && lineage.unknowns & UNKNOWN_STRAY) {
         candidates_note_stray(differ, side, candidate, scan);
         /* Once the runs differ, a write that was missed may have been computed from that. */
         array_each (confirmed, &differ->blame.confirmed)
@@ -148,8 +148,8 @@ bool trace_note(struct differ *differ, int side, const struct flow_step *step)
 
 static bool awaits_reading(const struct differ *differ, const struct mark *mark)
 {
-    return mark->lineage.doubts & DOUBTS_OF_READING &&
-           !(mark->lineage.doubts & ~(DOUBTS_OF_READING | DOUBT_MIXED)) &&
+    return mark->lineage.unknowns & UNKNOWNS_OF_READING &&
+           !(mark->lineage.unknowns & ~(UNKNOWNS_OF_READING | UNKNOWN_MIXED)) &&
            !span_is_empty(mark->offsets) && mark->allocations[0] && mark->allocations[1] &&
            !lineage_differs(&mark->lineage) &&
            !marks_are_rearranged(&differ->marks, mark->allocations);

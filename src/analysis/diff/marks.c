@@ -69,7 +69,7 @@ static bool place(struct marks *marks, struct mark *mark, const struct area area
 {
     marks->any = true;
     marks->awaits_reading |=
-        mark->lineage.doubts & DOUBTS_OF_READING && !lineage_differs(&mark->lineage);
+        mark->lineage.unknowns & UNKNOWNS_OF_READING && !lineage_differs(&mark->lineage);
     mark->references = 1;
     bool ok = area_map_put(&marks->maps[0], areas[0], mark) &&
               area_map_put(&marks->maps[1], areas[1], mark);
@@ -113,7 +113,7 @@ static void acquit(const struct mark *mark)
         struct candidate *candidate = mark->lineage.suspects[i].candidate;
         int side = finding_side(candidate->finding);
         candidate->acquitted |= candidate->finding->allocations[side] == mark->allocations[side] &&
-                                !(candidate->doubts & ~(DOUBTS_OF_READING | DOUBT_HOST));
+                                !(candidate->unknowns & ~(UNKNOWNS_OF_READING | UNKNOWN_HOST));
     }
 }
 

@@ -41,7 +41,7 @@ struct marks {
     struct area_map maps[2];
     ARRAY(struct holding) holdings[2]; /* by allocation id */
     bool any;                          /* there has been a mark */
-    bool awaits_reading;               /* and one with DOUBTS_OF_READING */
+    bool awaits_reading;               /* and one with UNKNOWNS_OF_READING */
 };
 
 /* A change in chunks that the runs do not share. One of the allocations may be 0. */

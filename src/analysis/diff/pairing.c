@@ -44,7 +44,7 @@ static struct candidate *suspect_birth(struct differ *differ, const uint32_t ids
                              .stack = "",
                              .fault = ""};
     struct candidate *birth = candidate_create(
-        differ, DETAIL_HOST_BYTES, (const struct tape_op *[]){&ops[0], &ops[1]}, DOUBT_HOST);
+        differ, DETAIL_HOST_BYTES, (const struct tape_op *[]){&ops[0], &ops[1]}, UNKNOWN_HOST);
     for (int side = 0; birth && side < 2; side++) {
         birth->finding->allocations[side] = ids[side];
         birth->finding->changed[side].end = marks_allocation(&differ->marks, side, ids[side])->size;
@@ -61,11 +61,11 @@ static bool mark_birth(struct differ *differ, const uint32_t ids[2])
                                   .imbalance = digests_less(holding_of(differ, 0, ids[0])->birth,
                                                             holding_of(differ, 1, ids[1])->birth)};
     bool given = has_first_contents(differ, 0, ids[0]) && has_first_contents(differ, 1, ids[1]);
-    struct lineage lineage = {.doubts = !given                             ? DOUBT_UNSET
-                                        : differ->options->tolerance.given ? DOUBT_TOLERATED
-                                                                           : DOUBT_HOST};
+    struct lineage lineage = {.unknowns = !given                             ? UNKNOWN_UNSET
+                                        : differ->options->tolerance.given ? UNKNOWN_TOLERATED
+                                                                           : UNKNOWN_HOST};
     bool ok = true;
-    if (lineage.doubts == DOUBT_HOST) {
+    if (lineage.unknowns == UNKNOWN_HOST) {
         struct candidate *birth = suspect_birth(differ, ids);
         /* A variable's first contents are part of its code, and the host's own may be unused. */
         bool is_input = birth && a->kind == TAPE_MEMORY_DEVICE && !birth->finding->after_gap;

@@ -5,7 +5,7 @@
 /* What the outputs of one pair come to. */
 struct reading {
     const struct output *first; /* the surest mismatch, or null */
-    unsigned doubts;            /* 0 if an output is known to differ */
+    unsigned unknowns;            /* 0 if an output is known to differ */
     uint64_t since;
     bool mismatches, tolerated;
 };
@@ -42,7 +42,7 @@ static bool consult_values(struct differ *differ, struct tracer *tracer,
         reading->tolerated |= cleared && buffer->differences.differing;
     /* A copy's values are its source's, which may have been judged already. */
     bool copies_close_values = is_copy_on_device(pair) &&
-                               labels->inputs.doubts == DOUBT_TOLERATED &&
+                               labels->inputs.unknowns == UNKNOWN_TOLERATED &&
                                !lineage_differs(&labels->inputs);
     reading->tolerated |= copies_close_values && !beyond;
     bool undecided = options->tolerance.given && !beyond && !cleared && !copies_close_values;
@@ -51,27 +51,27 @@ static bool consult_values(struct differ *differ, struct tracer *tracer,
             span_is_empty(span_hull(output->changed[0], output->changed[1])))
             continue;
         if (beyond) {
-            output->doubts &= DOUBT_OVERLAPPED;
+            output->unknowns &= UNKNOWN_OVERLAPPED;
         } else if (cleared || reading->tolerated) {
             output->label = OUTPUT_UNWRITTEN;
-            output->doubts = reading->tolerated ? DOUBT_TOLERATED : DOUBT_SCRATCH;
-        } else if (undecided && !(output->doubts & ~(labels->inputs.doubts & DOUBT_TOLERATED
-                                                         ? DOUBT_MIXED | DOUBTS_OF_STALE_BYTES
+            output->unknowns = reading->tolerated ? UNKNOWN_TOLERATED : UNKNOWN_SCRATCH;
+        } else if (undecided && !(output->unknowns & ~(labels->inputs.unknowns & UNKNOWN_TOLERATED
+                                                         ? UNKNOWN_MIXED | UNKNOWNS_OF_STALE_BYTES
                                                          : 0))) {
-            output->doubts = DOUBT_NO_VALUES;
+            output->unknowns = UNKNOWN_NO_VALUES;
         }
     }
     labels->delivers_mismatch = beyond
                                     ? labels->delivers_mismatch || labels->delivers_unseen
                                     : labels->delivers_mismatch && !cleared && !reading->tolerated;
     labels->delivers_unseen &= !beyond && !cleared && !reading->tolerated;
-    reading->doubts = undecided && labels->delivers_mismatch ? DOUBT_NO_VALUES : 0;
+    reading->unknowns = undecided && labels->delivers_mismatch ? UNKNOWN_NO_VALUES : 0;
     return true;
 }
 
 static unsigned strength(const struct output *output)
 {
-    return !output->doubts ? 3 : output->doubts & DOUBTS_WITH_SUSPECT ? 2 : 1;
+    return !output->unknowns ? 3 : output->unknowns & UNKNOWNS_WITH_SUSPECT ? 2 : 1;
 }
 
 static void weigh_outputs(const struct step_pair *pair, struct labels *labels,
@@ -84,10 +84,10 @@ static void weigh_outputs(const struct step_pair *pair, struct labels *labels,
             continue;
         /* A copy passes on what is unknown of its source, and what a gap left stays unknown. */
         if (is_copy_on_device(pair))
-            output->doubts |= labels->inputs.doubts;
-        if (in_gap || (output->doubts && labels->inputs.doubts & DOUBT_GAP))
-            output->doubts |= DOUBT_GAP;
-        all |= output->doubts;
+            output->unknowns |= labels->inputs.unknowns;
+        if (in_gap || (output->unknowns && labels->inputs.unknowns & UNKNOWN_GAP))
+            output->unknowns |= UNKNOWN_GAP;
+        all |= output->unknowns;
         if (output->since && (!reading->since || output->since < reading->since))
             reading->since = output->since;
         if (!reading->first || strength(output) > strength(reading->first))
@@ -95,7 +95,7 @@ static void weigh_outputs(const struct step_pair *pair, struct labels *labels,
     }
     reading->mismatches = reading->first || labels->delivers_mismatch;
     if (reading->first && !labels->delivers_mismatch)
-        reading->doubts = reading->first->doubts ? all : 0;
+        reading->unknowns = reading->first->unknowns ? all : 0;
 }
 
 /* Differences that need no digest: in what the operations were given, or in how they ended. */
@@ -114,7 +114,7 @@ static bool takes_over(const struct differ *differ, const struct step_pair *pair
                        const struct labels *labels)
 {
     struct parameter_findings found;
-    return !(labels->inputs.doubts & DOUBTS_WITH_SUSPECT & ~(DOUBTS_OF_READING | DOUBT_MIXED)) &&
+    return !(labels->inputs.unknowns & UNKNOWNS_WITH_SUSPECT & ~(UNKNOWNS_OF_READING | UNKNOWN_MIXED)) &&
            parameters_explain(&pair->ops, &differ->course.noise, &found);
 }
 
@@ -142,7 +142,7 @@ static struct candidate *name_candidate(struct differ *differ, const struct step
                                         const struct labels *labels, const struct reading *reading,
                                         enum diff_detail detail)
 {
-    struct candidate *candidate = candidate_create(differ, detail, pair->ops.ops, reading->doubts);
+    struct candidate *candidate = candidate_create(differ, detail, pair->ops.ops, reading->unknowns);
     if (!candidate)
         return NULL;
     struct finding *finding = candidate->finding;
@@ -156,10 +156,10 @@ static struct candidate *name_candidate(struct differ *differ, const struct step
     for (uint32_t i = 0; i < pair->steps[0]->access_count; i++)
         candidate->follows_table |= pair->steps[0]->accesses[i].role == ACCESS_INDIRECT;
     candidate->misdirection = labels->misdirection;
-    lineage_add_doubts(&candidate->inputs, labels->inputs.doubts, labels->inputs.since);
-    lineage_add_doubts(&candidate->inputs, reading->since ? DOUBT_UNREAD : 0, reading->since);
+    lineage_add_unknowns(&candidate->inputs, labels->inputs.unknowns, labels->inputs.since);
+    lineage_add_unknowns(&candidate->inputs, reading->since ? UNKNOWN_UNREAD : 0, reading->since);
     if (detail == DETAIL_RESULT && writes_out_of_character(differ, pair))
-        lineage_add_doubts(&candidate->inputs, DOUBT_UNREAD, differ->course.swept_at + 1);
+        lineage_add_unknowns(&candidate->inputs, UNKNOWN_UNREAD, differ->course.swept_at + 1);
     return candidate;
 }
 
@@ -171,7 +171,7 @@ static void acquit_counterparts(const struct differ *differ, const struct labels
     int side = !finding_side(write->finding);
     for (unsigned i = 0; i < labels->inputs.suspect_count; i++) {
         struct candidate *other = labels->inputs.suspects[i].candidate;
-        other->acquitted |= other->place < 0 && other->doubts == DOUBT_HOST &&
+        other->acquitted |= other->place < 0 && other->unknowns == UNKNOWN_HOST &&
                             finding_side(other->finding) == side &&
                             other->finding->allocations[side] == ids[side];
     }
@@ -181,7 +181,7 @@ static void acquit_counterparts(const struct differ *differ, const struct labels
 static bool confirm_host_writes(struct differ *differ, const struct step_pair *pair,
                                 struct labels *labels)
 {
-    if (!(labels->inputs.doubts & DOUBT_HOST) || differ->options->tolerance.given ||
+    if (!(labels->inputs.unknowns & UNKNOWN_HOST) || differ->options->tolerance.given ||
         labels->misdirection.found)
         return true;
     const struct flow_step *step = pair->steps[0];
@@ -191,7 +191,7 @@ static bool confirm_host_writes(struct differ *differ, const struct step_pair *p
         for (uint32_t i = 0; i < step->access_count; i++)
             given |= step->accesses[i].role == ACCESS_ARGUMENT &&
                      step->accesses[i].allocation == mark->allocations[0];
-        if (!given || mark->lineage.doubts != DOUBT_HOST || !mark->lineage.suspect_count)
+        if (!given || mark->lineage.unknowns != UNKNOWN_HOST || !mark->lineage.suspect_count)
             continue;
         struct candidate *write = mark->lineage.suspects[0].candidate;
         for (int side = 0; write->place < 0 && side < 2; side++)
@@ -218,15 +218,15 @@ static void follow_suspects(const struct differ *differ, const struct lineage *i
 }
 
 /*
- * Whether a suspect among the inputs can stand for this operation's own doubtful mismatch. One that
+ * Whether a suspect among the inputs can stand for this operation's own unproven mismatch. One that
  * may yet be acquitted cannot, nor what extra work left where this one writes: that may be dead.
  */
 static bool explains_writes(const struct lineage *inputs)
 {
     for (unsigned i = 0; i < inputs->suspect_count; i++) {
-        unsigned doubts = inputs->suspects[i].candidate->doubts;
-        if (doubts == DOUBT_EXTRA ? inputs->suspects[i].direct
-                                  : doubts & ~(DOUBTS_OF_READING | DOUBT_MIXED))
+        unsigned unknowns = inputs->suspects[i].candidate->unknowns;
+        if (unknowns == UNKNOWN_EXTRA ? inputs->suspects[i].direct
+                                  : unknowns & ~(UNKNOWNS_OF_READING | UNKNOWN_MIXED))
             return true;
     }
     return false;
@@ -240,16 +240,16 @@ static bool find_lineage(struct differ *differ, const struct step_pair *pair, st
     enum diff_detail detail;
     struct parameter_difference parameter = {.argument = NO_ARGUMENT, .name = ""};
     bool has_own_cause = find_own_cause(differ, pair, &detail, &parameter);
-    bool known = reading->mismatches && !reading->doubts;
-    bool assumed = labels->delivers_unseen && (inputs->doubts || labels->misdirection.found);
-    bool unjudged = reading->doubts & (DOUBT_GAP | DOUBT_NO_VALUES);
-    bool suspicious = reading->doubts & DOUBTS_WITH_SUSPECT;
+    bool known = reading->mismatches && !reading->unknowns;
+    bool assumed = labels->delivers_unseen && (inputs->unknowns || labels->misdirection.found);
+    bool unjudged = reading->unknowns & (UNKNOWN_GAP | UNKNOWN_NO_VALUES);
+    bool suspicious = reading->unknowns & UNKNOWNS_WITH_SUSPECT;
     bool relieves = inputs->suspect_count && reading->mismatches &&
                     (has_own_cause || takes_over(differ, pair, labels));
     bool inherits = suspicious && !relieves && explains_writes(inputs);
     for (unsigned i = 0; relieves && i < inputs->suspect_count; i++)
         inputs->suspects[i].candidate->acquitted |=
-            inputs->suspects[i].candidate->doubts & DOUBT_OVERLAPPED;
+            inputs->suspects[i].candidate->unknowns & UNKNOWN_OVERLAPPED;
     origin_set_join(&made->origins, &inputs->origins);
     if (reading->mismatches)
         origin_set_join(&made->origins, &labels->shrugged_off);
@@ -258,7 +258,7 @@ static bool find_lineage(struct differ *differ, const struct step_pair *pair, st
     if (!has_own_cause && (reading->mismatches || assumed))
         follow_suspects(differ, inputs, known || assumed);
     /* A known difference with no other explanation settles its suspects, and they end with it. */
-    if (*is_new ? has_own_cause || (suspicious && !relieves) : reading->doubts != DOUBT_SCRATCH)
+    if (*is_new ? has_own_cause || (suspicious && !relieves) : reading->unknowns != UNKNOWN_SCRATCH)
         lineage_join(made, inputs, !*is_new);
     if (!*is_new) {
         return true;
@@ -294,10 +294,10 @@ static bool mark_output(struct differ *differ, const struct output *output,
                marks_clear(marks, 1, output->areas[1], !output->place.by_work);
     struct lineage own = {0};
     /* In a buffer that is fresh, an operation may have rewritten the very bytes that lay there. */
-    if (output->label == OUTPUT_MISMATCH || output->doubts == DOUBT_UNSET)
+    if (output->label == OUTPUT_MISMATCH || output->unknowns == UNKNOWN_UNSET)
         lineage_join(&own, made, true);
-    lineage_add_doubts(&own, output->doubts,
-                       output->doubts & ~DOUBT_UNSET ? differ->course.launches[0] : 0);
+    lineage_add_unknowns(&own, output->unknowns,
+                       output->unknowns & ~UNKNOWN_UNSET ? differ->course.launches[0] : 0);
     bool ok = output->by_place ? marks_change(marks, &output->place, &own)
                                : marks_put(marks, output->areas, output->place.allocations, &own);
     lineage_free(&own);
@@ -335,7 +335,7 @@ static bool confirm_companions(struct differ *differ, const struct lineage *deli
         struct candidate *suspect = delivered->suspects[i].candidate;
         if (suspect->acquitted || suspect->place >= 0 ||
             !(suspect->rival.aimed ||
-              (suspect->doubts == DOUBT_EXTRA && delivered->suspects[i].direct) ||
+              (suspect->unknowns == UNKNOWN_EXTRA && delivered->suspects[i].direct) ||
               (suspect->misdirection.sure && suspect->misdirection.detail == DETAIL_OTHER_BUFFER)))
             continue;
         suspect->beside_others = true;
@@ -353,7 +353,7 @@ static bool settle(struct differ *differ, const struct step_pair *pair, const st
             ok = marks_settle(&differ->marks, side, pair->steps[side]->changes[i].scan->allocation,
                               !pair->steps[!side]->change_count);
     array_each (output, &labels->outputs)
-        if (output->doubts & (DOUBT_OTHER_BUFFER | DOUBT_MOVED))
+        if (output->unknowns & (UNKNOWN_OTHER_BUFFER | UNKNOWN_MOVED))
             ok = ok && marks_settle(&differ->marks, 0, output->place.allocations[0], false);
     return ok;
 }
@@ -394,7 +394,7 @@ bool trace_pair(struct differ *differ, struct tracer *tracer, const struct step_
     weigh_outputs(pair, labels, &reading);
     struct lineage made = {0};
     bool is_new, ok = find_lineage(differ, pair, labels, &reading, &made, &is_new);
-    bool harmless = !reading.mismatches || reading.doubts == DOUBT_SCRATCH;
+    bool harmless = !reading.mismatches || reading.unknowns == UNKNOWN_SCRATCH;
     if (ok && harmless && !is_new && !reading.tolerated)
         ok = learn(differ, pair, labels);
     bool differs = lineage_differs(&made) && (is_new || reading.mismatches);
@@ -416,7 +416,7 @@ bool trace_pair(struct differ *differ, struct tracer *tracer, const struct step_
                : !is_observed(pair) ? STEP_UNOBSERVED
                : reading.tolerated  ? STEP_TOLERATED
                : harmless           ? STEP_EQUAL
-                                    : STEP_IN_DOUBT;
+                                    : STEP_UNKNOWN;
     return (ok && settle(differ, pair, labels)) || error_no_memory(differ->error);
 }
 

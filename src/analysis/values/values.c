@@ -166,26 +166,26 @@ void values_compare(enum code_scalar scalar, struct bytes a, struct bytes b, uin
  * The 16-bit halves at one place in each 8-byte word, by the bits that would be a bf16's exponent.
  * The top of a float has few of those values; the middle of one has all 256.
  */
-struct half_census {
+struct half_counts {
     size_t nonzero;
     double spread; /* mean distance from the mean */
 };
 
-static struct half_census count_halves(struct bytes sample, size_t place)
+static struct half_counts count_halves(struct bytes sample, size_t place)
 {
     size_t counts[256] = {0};
-    struct half_census census = {0};
+    struct half_counts counted = {0};
     double sum = 0;
     for (size_t at = 2 * place; at + 2 <= sample.size; at += 8) {
         uint64_t exponent = value_load(CODE_U16, sample.data + at) >> 7 & 0xff;
         counts[exponent]++;
-        census.nonzero += exponent != 0;
+        counted.nonzero += exponent != 0;
         sum += (double)exponent;
     }
-    for (size_t exponent = 1; exponent < 256 && census.nonzero; exponent++)
-        census.spread += (double)counts[exponent] / (double)census.nonzero *
-                         fabs((double)exponent - sum / (double)census.nonzero);
-    return census;
+    for (size_t exponent = 1; exponent < 256 && counted.nonzero; exponent++)
+        counted.spread += (double)counts[exponent] / (double)counted.nonzero *
+                         fabs((double)exponent - sum / (double)counted.nonzero);
+    return counted;
 }
 
 static bool are_small_integers(struct bytes sample, enum code_scalar scalar, int64_t limit)
@@ -200,7 +200,7 @@ static bool are_small_integers(struct bytes sample, enum code_scalar scalar, int
 }
 
 /* Round numbers leave the lower halves zero, or nearly all of them. */
-static bool starts_floats(struct half_census half, struct half_census top)
+static bool starts_floats(struct half_counts half, struct half_counts top)
 {
     return half.spread < 30 && half.nonzero * 4 > top.nonzero;
 }
@@ -213,8 +213,8 @@ enum code_scalar values_guess_type(struct bytes sample)
         return CODE_I64;
     if (are_small_integers(sample, CODE_I32, 1 << 23))
         return CODE_I32;
-    struct half_census low = count_halves(sample, 0), high = count_halves(sample, 1);
-    struct half_census top = count_halves(sample, 3);
+    struct half_counts low = count_halves(sample, 0), high = count_halves(sample, 1);
+    struct half_counts top = count_halves(sample, 3);
     if (top.spread >= 30)
         return CODE_UNTYPED;
     if (!starts_floats(high, top))

@@ -117,27 +117,27 @@ static void print_race(struct diff_process *process, const struct finding *findi
 
 /* The first that applies is the one to tell. */
 static const struct {
-    unsigned doubts;
+    unsigned unknowns;
     const char *text;
 } hedges[] = {
-    {DOUBT_NO_VALUES, "no values were stored to apply the tolerance to"},
-    {DOUBT_PLACEMENT | DOUBT_PACKED | DOUBT_MOVED | DOUBT_OTHER_BUFFER,
+    {UNKNOWN_NO_VALUES, "no values were stored to apply the tolerance to"},
+    {UNKNOWN_PLACEMENT | UNKNOWN_PACKED | UNKNOWN_MOVED | UNKNOWN_OTHER_BUFFER,
      "the runs place their buffers differently, so not all could be compared"},
-    {DOUBT_GAP, "its inputs were not all observed, since there is a gap before it"},
-    {DOUBT_OVERLAPPED, "operations overlapped, and any of them may have written it"},
-    {DOUBT_UNREAD | DOUBT_STRAY,
+    {UNKNOWN_GAP, "its inputs were not all observed, since there is a gap before it"},
+    {UNKNOWN_OVERLAPPED, "operations overlapped, and any of them may have written it"},
+    {UNKNOWN_UNREAD | UNKNOWN_STRAY,
      "the recorders had not read all of it, so this is the likeliest writer"},
-    {DOUBT_TABLE,
+    {UNKNOWN_TABLE,
      "it follows addresses in memory, which may lead to other buffers of the same size"},
-    {DOUBT_EXTRA, "only one run had written some of what it can reach"},
-    {DOUBT_HOST, "memory that the host can write differs too"},
-    {DOUBTS_OF_STALE_BYTES | DOUBT_MIXED, "its buffers also hold older bytes that differ"},
+    {UNKNOWN_EXTRA, "only one run had written some of what it can reach"},
+    {UNKNOWN_HOST, "memory that the host can write differs too"},
+    {UNKNOWNS_OF_STALE_BYTES | UNKNOWN_MIXED, "its buffers also hold older bytes that differ"},
 };
 
 static const char *hedge_of(const struct finding *finding)
 {
     for (size_t i = 0; i < COUNT_OF(hedges); i++)
-        if (finding->doubts & hedges[i].doubts)
+        if (finding->unknowns & hedges[i].unknowns)
             return hedges[i].text;
     return finding->overlapped ? "an operation that nothing orders with it writes within its reach"
 
@@ -156,7 +156,7 @@ static const char *describe_result(const struct diff_process *process,
         return "The write sets differ.";
     if (finding->overlapped)
         return "Memory differs after operations that overlapped.";
-    if (!finding->certain && !finding->doubts && finding->unknown_bytes)
+    if (!finding->certain && !finding->unknowns && finding->unknown_bytes)
         return "Same code and buffers, different result: most likely the kernel is not "
                "deterministic.";
     if (!finding->certain)

@@ -239,7 +239,7 @@ static void suggest_for_finding(struct diff_process *process, const struct findi
     else if (finding->overlapped)
         terminal_suggest_rerun("For the exact launch, record both runs with", tape, "record",
                              "--serialize", NULL);
-    else if (finding->doubts & DOUBTS_OF_READING && finding->windows[side].first)
+    else if (finding->unknowns & UNKNOWNS_OF_READING && finding->windows[side].first)
         terminal_suggest_rerun("For the exact launch, record both runs with", tape, "record",
                              "--sweep-launches", launches.text, NULL);
     else if (op->type == TAPE_OP_LAUNCH && by_kernel && has_values &&
