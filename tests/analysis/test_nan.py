@@ -363,6 +363,13 @@ class UnsetTest(TestCase):
         run.download(padded.piece(0, 24000))
         self.assert_origins(run, status=0)
 
+    def test_the_host_needs_no_copy_to_read_managed_memory(self):
+        for written, expected in (b"", [("gemv", "live")]), (CLEAN, []):
+            run = Run(fill=0xff)
+            y = run.alloc(kind="managed")
+            run.launch("gemv", {"y": y}, {y: written})
+            self.assert_origins(run, *expected, status=len(expected))
+
     def test_an_autotuners_guard_bytes_are_no_nan(self):
         run = Run(declared=False)
         guarded = run.alloc(4 * CHUNK)

@@ -219,6 +219,8 @@ static bool become_origin(struct follower *follower, struct inputs *inputs,
     finding.has_element = operand->stored && operand->nans.count;
     finding.element = operand->element;
     finding.over_nan_bits = proof == PROOF_LEFTOVER;
+    if (finding.over_nan_bits)
+        finding.confidence = MIN(finding.confidence, NAN_LIKELY);
     /* A library's scratch and a kernel's other outputs each have a proof of their own. */
     if (inputs->own && inputs->own->proof == proof)
         return true;
@@ -300,6 +302,9 @@ static bool hand_on(struct follower *follower, struct inputs *inputs, const stru
             return false;
         mark.lineage = (struct lineage){1, {{.origin = inputs->own}}};
     }
+    for (uint32_t i = 0; op->type == TAPE_OP_LAUNCH && i < mark.lineage.count; i++)
+        mark.lineage.strands[i].origin->in_host_memory |=
+            view_is_host_memory(follower->view, operand->buffer.allocation);
     return nan_marks_put(&follower->marks, area, &mark);
 }
 

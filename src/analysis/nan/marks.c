@@ -123,6 +123,9 @@ static bool list_origin(struct marks *marks, const struct origin *origin)
 static bool settle(struct marks *marks, struct origin *origin, uint64_t last_work)
 {
     struct nan_origin *told = &origin->told;
+    bool is_live = origin->marks || (last_work && origin->held_at == last_work);
+    if (origin->proof == PROOF_LEFTOVER && origin->in_host_memory && is_live)
+        origin->proof = told->finding.confidence == NAN_POSSIBLE ? PROOF_OPEN : PROOF_FOUND;
     if (origin->proof == PROOF_OPEN)
         keep_earlier(&marks->first_open, &told->finding);
     if (origin->proof == PROOF_OPEN ||
@@ -137,7 +140,7 @@ static bool settle(struct marks *marks, struct origin *origin, uint64_t last_wor
     } else if (told->purpose) {
         told->fate = NAN_INTENDED;
         told->fate_is_sure = true;
-    } else if (origin->marks || (last_work && origin->held_at == last_work)) {
+    } else if (is_live) {
         told->fate = NAN_LIVE;
         told->fate_is_sure |= origin->sure_marks > 0;
     } else {

@@ -19,6 +19,7 @@ struct origin {
     enum tape_phase phase;
     size_t sure_marks, marks;
     bool is_library_data; /* scratch or a table, not worth a mention unless it is found */
+    bool in_host_memory;  /* its NaNs were where the host can read them with no copy */
     bool reached_host;
     uint64_t held_at; /* the latest work that the program issued before it freed the NaNs */
 };
