@@ -210,6 +210,8 @@ static void add_op(const json_t *line)
                          .range = NUMBER("range"),
                          .graph = NUMBER("graph"),
                          .node = NUMBER("node"),
+                         .context = NUMBER("context"),
+                         .step = NUMBER("step"),
                          .status = NUMBER("status"),
                          .fault = text_from(FIELD("fault")),
                          .snapshots = snapshots};
@@ -313,6 +315,10 @@ static void follow(const char *folder, const json_t *line)
         tape_write_range(writer, &(struct tape_range){.id = NUMBER("id"),
                                                       .parent = NUMBER("parent"),
                                                       .name = text_from(FIELD("name"))});
+    else if (strcmp(what, "context") == 0)
+        tape_write_context(writer,
+                           &(struct tape_context){NUMBER("id"), NUMBER("phase"),
+                                                  .operator_name = text_from(FIELD("operator"))});
     else if (strcmp(what, "wait") == 0)
         tape_write_order(writer, &(struct tape_order){
                                      NUMBER("stream"),

@@ -313,6 +313,54 @@ class FateTest(TestCase):
         self.assertIn("from launch 1: overflow", self.said("show", tape, "--nan"))
 
 
+class LossScalerTest(TestCase):
+    FORWARD, BACKWARD, CHECK = 1, 2, 3
+
+    def setUp(self):
+        super().setUp()
+        self.script = Run()
+        for id, phase, operator in (
+                (self.FORWARD, 1, b"aten::sqrt"), (self.BACKWARD, 2, b"aten::mm"),
+                (self.CHECK, 0, b"aten::_amp_foreach_non_finite_check_and_unscale_")):
+            self.script.add("context", id=id, phase=phase, operator=operator)
+        self.loss, self.gradient = tensors(self.script, 2)
+
+    def train(self, step, loss=CLEAN, gradient=CLEAN, checked=True, logged=()):
+        run = self.script
+        run.launch("forward", {"loss": run.hand_out(self.loss)}, {self.loss: loss},
+                   context=self.FORWARD, step=step)
+        run.launch("backward", {"loss": self.loss, "gradient": run.hand_out(self.gradient)},
+                   {self.gradient: gradient}, context=self.BACKWARD, step=step)
+        if checked:
+            run.launch("check", {"gradient": self.gradient}, context=self.CHECK, step=step)
+        for tensor in self.loss, *logged:
+            run.download(tensor, step=step)
+        run.take_back(self.loss)
+        run.take_back(self.gradient)
+
+    def test_an_overflow_in_a_skipped_step_is_intended(self):
+        self.train(1, gradient=ONE_NAN)
+        self.train(2)
+        origin, = self.assert_origins(self.script, ("backward", "intended"), status=0)["origins"]
+        self.assert_has(origin, purpose="skipped_step")
+
+    def test_an_overflow_that_no_scaler_sees_is_a_finding(self):
+        self.train(1, gradient=ONE_NAN, checked=False)
+        self.train(2)
+        self.assert_origins(self.script, ("backward", "discarded"))
+
+    def test_an_overflow_that_reaches_the_host_is_a_finding(self):
+        self.train(1, gradient=ONE_NAN, logged=[self.gradient])
+        self.assert_origins(self.script, ("backward", "reached_host"))
+
+    def test_a_later_nan_in_the_forward_pass_leads(self):
+        self.train(1, gradient=ONE_NAN)
+        self.train(2)
+        self.train(3, loss=ONE_NAN, gradient=ONE_NAN)
+        self.assertIn("First NaN that matters in step 3, in the forward pass, at launch 7 of 9\n\n"
+                      "  aten::sqrt\n", self.said("show", self.save(self.script), "--nan"))
+
+
 class UnsetTest(TestCase):
     def test_a_fill_of_an_empty_tensor_is_intended(self):
         run = Run()
