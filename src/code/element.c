@@ -201,6 +201,9 @@ static struct code_element read_type(struct cursor *text, unsigned depth)
 
 struct code_element code_element_of_type(const char *type)
 {
+    /* A lambda's name ends in the types that it takes. */
+    if (strstr(type, "{lambda"))
+        return (struct code_element){0};
     struct cursor text = cursor_over(bytes_of_text(type));
     return read_type(&text, 0);
 }

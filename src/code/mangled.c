@@ -108,9 +108,9 @@ static bool add_parameter(struct reading *reading, struct shape shape)
                                            core, (int)shape.pointers, "****************");
     if (shape.pointers)
         parameter->kind = TAPE_PARAMETER_POINTER;
-    else if (code_element_of_type(core).scalar)
+    else if (code_element_of_type(core).scalar && !strcasestr(core, "array<"))
         parameter->kind = TAPE_PARAMETER_SCALAR;
-    else /* or an enum, which is mangled alike */
+    else /* or an enum, which is mangled alike, or an array, which may be set in part */
         parameter->kind = TAPE_PARAMETER_STRUCT;
     return true;
 }

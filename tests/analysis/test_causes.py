@@ -184,6 +184,13 @@ class Parameters(script.TestCase):
         first = self.assert_first(*self.both(program, 2.0, 2.5, declared=False), cause="launch")
         self.assert_has(first["parameter"], argument=1, a=2.0, b=2.5)
 
+    def test_the_byte_of_a_lambda_that_captures_nothing(self):
+        def program(run, junk):
+            x = run.alloc()
+            run.launch("_Z6kernelIZ6invertvEUlbE_EvT_Pb",
+                       {"f": script.Number("", bytes([junk])), "x": x}, {x: noise(1)})
+        self.assert_same(*self.both(program, 72, 236))
+
 
 class StoredAddresses(script.TestCase):
     @staticmethod

@@ -344,6 +344,19 @@ class LossScalerTest(TestCase):
         origin, = self.assert_origins(self.script, ("backward", "intended"), status=0)["origins"]
         self.assert_has(origin, purpose="skipped_step")
 
+    def test_scratch_that_gets_the_same_nans_in_a_later_step_is_no_origin(self):
+        run = self.script = Run(declared=False)
+        run.add("context", id=1, phase=1, operator=b"aten::mm")
+        x, y, scratch = run.alloc(), run.alloc(), run.alloc()
+        run.launch("sqrt_f32", {"x": x}, {x: ONE_NAN}, step=1)
+        for step in 1, 2:
+            run.launch("sgemm", {"x": x, "scratch": scratch}, {scratch: ONE_NAN}, context=1,
+                       step=step)
+            run.launch("reduce_f32", {"scratch": scratch, "y": y},
+                       {y: ONE_NAN}, context=1, step=step)
+            run.set(y, 0, step=step)
+        self.assert_origins(run, ("sqrt_f32", "live"))
+
     def test_an_overflow_that_no_scaler_sees_is_a_finding(self):
         self.train(1, gradient=ONE_NAN, checked=False)
         self.train(2)

@@ -148,6 +148,23 @@ class Certainty(script.TestCase):
         self.assert_first(*self.both(program), certain=False,
                           window={"first_launch": 1, "last_launch": 3})
 
+    def test_a_flag_that_the_host_set_sooner_in_one_run(self):
+        def program(run, sooner):
+            flag, x = run.alloc(4, "pinned"), run.alloc()
+            run.write_unseen(flag, b"\2\0\0\0" if sooner else b"\1\0\0\0")
+            run.launch("delay", {"flag": flag}, {flag: b"\2\0\0\0"})
+            run.launch("work", {"x": x}, {x: noise(1)})
+        self.assert_same(*self.both(program))
+
+    def test_a_kernel_that_one_run_launches_more_often(self):
+        def program(run, other):
+            x, y = run.alloc(), run.alloc()
+            for size in (1, 2, 3, 4) if other else (1, 5, 4):
+                run.launch("trial", {"x": x, "n": script.integer(size)}, {x: noise(size)})
+            run.launch("work", {"y": y}, {y: noise(0)})
+            run.download(y)
+        self.assert_first(*self.both(program), certain=False, reaches_host=False)
+
     def test_a_gap_before_it(self):
         def program(run, wrong):
             x = run.alloc()

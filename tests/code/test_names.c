@@ -62,6 +62,7 @@ TEST(declared_types_give_elements)
         {"Accessor<float, 2>", "bytes"},
         {"void*", "bytes"},
         {"", "bytes"},
+        {"invert(Iterator&)::{lambda(bool)#1}", "bytes"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_string_equal(code_element_name(code_element_of_type(cases[i][0])).text, cases[i][1]);

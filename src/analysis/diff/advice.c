@@ -34,6 +34,7 @@ static const struct {
     {DETAIL_OTHER_OPERATION, JAX, IF_TUNED, "XLA_FLAGS=--xla_gpu_autotune_level=0"},
     {DETAIL_SHAPE, PYTORCH, IF_TUNED,
      "if the shape was chosen by timing, let both runs share one warm compile cache"},
+    {DETAIL_SHAPE, JAX, ALWAYS, "if it was chosen by timing, XLA_FLAGS=--xla_gpu_autotune_level=0"},
     {DETAIL_CODE, JAX, IF_TUNED, "XLA_FLAGS=--xla_gpu_autotune_level=0"},
 };
 
@@ -41,12 +42,11 @@ static enum framework framework_of(struct view *view, const struct tape_op *op)
 {
     const struct tape_context *context = tape_context(view->reader, op->context);
     const char *kernel = op->type == TAPE_OP_LAUNCH ? view_kernel_name(view, op) : "";
-    if (strstr(kernel, "at::native") ||
-        (context && (context->phase || strstr(context->operator_name, "aten::"))))
+    if (strstr(kernel, "at::native") || (context && strstr(context->operator_name, "aten::")))
         return PYTORCH;
-    return strstr(kernel, "_fusion") || (context && strstr(context->outer_operator, "jit"))
-               ? JAX
-               : ANY_FRAMEWORK;
+    if (strstr(kernel, "_fusion") || (context && strstr(context->outer_operator, "jit")))
+        return JAX;
+    return context && context->phase ? PYTORCH : ANY_FRAMEWORK;
 }
 
 static bool holds(enum condition condition, const struct diff_process *process,

@@ -17,7 +17,6 @@ struct pass {
     struct tracer tracer;
     uint64_t latest_paired[2]; /* operations */
     uint64_t latest_pair_step;
-    struct map extra_since; /* by kind of work: the step, from 1, at which it was first extra */
 };
 
 static bool has_diverged(const struct differ *differ)
@@ -45,12 +44,9 @@ static bool list_extra(struct differ *differ, int side, const struct tape_op *op
  * Work after the last pair means that one run goes on, unless it only reads back, or is of a kind
  * that this run has slipped in all along.
  */
-static bool note_trailing(struct pass *pass, int side, const struct tape_op *op, uint64_t name)
+static bool note_trailing(struct pass *pass, int side, const struct tape_op *op, uint64_t since)
 {
     struct differ *differ = &pass->differ;
-    uint64_t key = map_mix(name, (uint64_t)side), since = map_get(&pass->extra_since, key);
-    if (!since && !map_put(&pass->extra_since, key, differ->course.step + 1))
-        return false;
     bool reads_back = op->type == TAPE_OP_COPY &&
                       !view_is_device_place(&differ->process->views[side], &op->copy.to);
     if (reads_back || (since && since <= pass->latest_pair_step) ||
@@ -74,11 +70,17 @@ static bool note_trailing(struct pass *pass, int side, const struct tape_op *op,
 static bool take_extra(struct pass *pass, const struct aligned *aligned)
 {
     struct differ *differ = &pass->differ;
-    for (int side = 0; side < 2 && !has_diverged(differ); side++)
-        if (aligned->steps[side] &&
-            !(list_extra(differ, side, aligned->steps[side]->op) &&
-              note_trailing(pass, side, aligned->steps[side]->op, aligned->keys[side].name)))
+    for (int side = 0; side < 2; side++) {
+        if (!aligned->steps[side])
+            continue;
+        const struct tape_op *op = aligned->steps[side]->op;
+        uint64_t key = extra_key(aligned->keys[side].name, side);
+        uint64_t since = map_get(&differ->course.extra_since, key);
+        if ((!since && !map_put(&differ->course.extra_since, key, differ->course.step + 1)) ||
+            (!has_diverged(differ) &&
+             !(list_extra(differ, side, op) && note_trailing(pass, side, op, since))))
             return error_no_memory(differ->error);
+    }
     for (int side = 0; side < 2; side++)
         if (aligned->steps[side] &&
             !trace_extra(differ, side, aligned->steps[side], aligned->past_partner))
@@ -96,7 +98,7 @@ static bool take_pair(struct pass *pass, const struct aligned *aligned, struct d
         pass->latest_paired[side] = MAX(pass->latest_paired[side], step->pair.ops[side]->id);
     struct step_pair pair = {{aligned->steps[0], aligned->steps[1]},
                              step->pair,
-                             (uint64_t)1 << (aligned->keys[0].name >> 20) % 64};
+                             aligned->keys[0].name, (uint64_t)1 << (aligned->keys[0].name >> 20) % 64};
     if (!trace_pair(differ, &pass->tracer, &pair, &step->outcome))
         return false;
     if (has_diverged(differ)) {
@@ -237,6 +239,6 @@ bool differ_run(struct diff_process *process, size_t index, const struct diff_op
     map_free(&differ->course.habits);
     map_free(&differ->course.written);
     parameter_noise_free(&differ->course.noise);
-    map_free(&pass.extra_since);
+    map_free(&differ->course.extra_since);
     return ok;
 }

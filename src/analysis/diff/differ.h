@@ -20,6 +20,7 @@ struct course {
     bool by_value, has_order, spans_runtimes;
     struct map habits; /* by kernel and pointer */
     struct map written; /* by kernel: a bit for each pointer that it was seen to write through */
+    struct map extra_since; /* by extra_key: the step, from 1, at which such work was first extra */
     struct parameter_noise noise;
 };
 
@@ -31,6 +32,11 @@ enum habit {
 static inline uint64_t habit_key(const struct tape_op *op, uint32_t position)
 {
     return (uint64_t)op->launch.kernel << 32 | position;
+}
+
+static inline uint64_t extra_key(uint64_t name, int side)
+{
+    return map_mix(name, (uint64_t)side);
 }
 
 /* The candidates, and what has come of them. */

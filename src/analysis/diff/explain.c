@@ -154,6 +154,8 @@ static bool is_certain(const struct origin *origin)
     if (finding->guessed || (candidate->after_host && finding_cause(finding) != CAUSE_RESULT &&
                              finding_cause(finding) != CAUSE_CODE))
         return false;
+    if (inputs & UNKNOWN_PAIRING && !origin->reaches_host)
+        return false;
     if (origin->has_cause)
         return candidate->has_own_cause || !(candidate->unknowns & ~UNKNOWNS_OF_STALE_BYTES);
     if (!origin->proven || candidate->unknowns & ~(UNKNOWNS_OF_RELEVANCE | UNKNOWN_MIXED))

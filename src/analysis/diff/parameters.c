@@ -141,6 +141,14 @@ static bool speaks_of_seeds(const char *text)
     return false;
 }
 
+/* One byte is what C++ gives an empty functor, and nothing sets it. */
+static bool may_be_empty(const struct op_pair *pair, const struct code_argument *declared,
+                         uint32_t size)
+{
+    return size == 1 && !(declared && declared->element.scalar) &&
+           strncmp(view_symbol(pair->views[0], pair->ops[0]), "_Z", 2) == 0;
+}
+
 static bool scalars_differ(const struct op_pair *pair, struct tolerance tolerance,
                            struct parameter_difference *difference)
 {
@@ -153,7 +161,7 @@ static bool scalars_differ(const struct op_pair *pair, struct tolerance toleranc
             same_bytes(pair, positions, own->size))
             continue;
         const struct code_signature *signature = view_signature(pair->views[0], pair->ops[0]);
-        if (i < signature->argument_count &&
+        if (i < signature->argument_count && !may_be_empty(pair, &signature->arguments[i], own->size) &&
             numbers_differ(pair, &signature->arguments[i], positions, tolerance, difference)) {
             difference->argument = (int)i;
             return true;
@@ -398,6 +406,8 @@ static bool parameter_explains(const struct op_pair *pair, const struct tape_par
                                const struct code_argument *declared, const struct noise *noise,
                                struct parameter_findings *findings)
 {
+    if (!(declared && declared->member_count) && may_be_empty(pair, declared, parameter->size))
+        return false;
     if (declared && (declared->member_count || is_number(declared->kind) ||
                      declared->kind == TAPE_PARAMETER_POINTER)) {
         if (!declared_numbers_differ(pair, declared, &findings->difference))
@@ -408,9 +418,6 @@ static bool parameter_explains(const struct op_pair *pair, const struct tape_par
         findings->is_seed = speaks_of_seeds(findings->difference.name);
         return !was_noise;
     }
-    /* One byte is what C++ gives an empty functor. */
-    if (parameter->size == 1 && strncmp(view_symbol(pair->views[0], pair->ops[0]), "_Z", 2) == 0)
-        return false;
     return (declared && parameter->size <= LARGEST_GENERATOR && speaks_of_seeds(declared->type) &&
             generator_differs(pair, parameter, findings)) ||
            guess_number(pair, parameter, noise, findings);

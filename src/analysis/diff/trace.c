@@ -177,7 +177,10 @@ static void acquit_counterparts(const struct differ *differ, const struct labels
     }
 }
 
-/* The host's own memory is an input once a launch is given it outright. */
+/*
+ * The host's own memory is an input once a launch is given it outright. If it is equal again after
+ * that launch, it may be a flag that the host set sooner in one run.
+ */
 static bool confirm_host_writes(struct differ *differ, const struct step_pair *pair,
                                 struct labels *labels)
 {
@@ -191,7 +194,8 @@ static bool confirm_host_writes(struct differ *differ, const struct step_pair *p
         for (uint32_t i = 0; i < step->access_count; i++)
             given |= step->accesses[i].role == ACCESS_ARGUMENT &&
                      step->accesses[i].allocation == mark->allocations[0];
-        if (!given || mark->lineage.unknowns != UNKNOWN_HOST || !mark->lineage.suspect_count)
+        if (!given || mark->lineage.unknowns != UNKNOWN_HOST || !mark->lineage.suspect_count ||
+            marks_are_balanced(&differ->marks, 0, mark->allocations[0]))
             continue;
         struct candidate *write = mark->lineage.suspects[0].candidate;
         for (int side = 0; write->place < 0 && side < 2; side++)
@@ -272,6 +276,7 @@ static bool find_lineage(struct differ *differ, const struct step_pair *pair, st
         return false;
     candidate->finding->parameter = parameter;
     candidate->has_own_cause = has_own_cause || (from_host && known);
+    candidate->name = pair->name;
     candidate->assumed = assumed && !has_own_cause;
     bool confirmed = has_own_cause || known || assumed || candidate->ignored;
     if (confirmed && !candidate->has_own_cause)

@@ -20,6 +20,7 @@ enum unknown {
     UNKNOWN_TOLERATED = 1 << 15,    /* its values are within the tolerance */
     UNKNOWN_NO_VALUES = 1 << 16,    /* there is a tolerance, and no values to apply it to */
     UNKNOWN_TABLE = 1 << 17, /* stored addresses compare only by the sizes of their allocations */
+    UNKNOWN_PAIRING = 1 << 18, /* one run does such work more often, so this may be another call */
 };
 
 enum {

@@ -314,7 +314,7 @@ static bool suspect_unset(struct follower *follower, struct inputs *inputs,
 {
     const struct op_buffer *buffer = &operand->buffer;
     if (inputs->op->type != TAPE_OP_LAUNCH || buffer->read_only || !buffer->pointer ||
-        operand->scratch || !(buffer->pointer->flags & TAPE_POINTER_ARGUMENT || buffer->tensor))
+        !(buffer->pointer->flags & TAPE_POINTER_ARGUMENT || buffer->tensor))
         return true;
     const struct area_entry *entry = find_unset(follower, operand, operand->own);
     if (!entry || !is_aimed_at(operand, entry->span))
@@ -329,12 +329,28 @@ static bool suspect_unset(struct follower *follower, struct inputs *inputs,
     return hand_on(follower, inputs, operand, area, mark, false, reading);
 }
 
+/* A launch that was given NaNs may have written the very ones that an earlier step left there. */
+static bool renew_scratch(struct follower *follower, const struct inputs *inputs,
+                          const struct operand *operand)
+{
+    struct area_entries entries = area_map_find(&follower->marks.map, operand->own);
+    if (!inputs->sure.count || !entries.count || !is_aimed_at(operand, entries.items[0].span))
+        return true;
+    struct mark mark = *(const struct mark *)entries.items[0].item;
+    if (!mark.step || mark.step == inputs->op->step)
+        return true;
+    mark.step = inputs->op->step;
+    mark.lineage = inputs->sure;
+    nan_lineage_extend(&mark.lineage, inputs->op->id);
+    return nan_marks_put(&follower->marks, part_of(operand->own, entries.items), &mark);
+}
+
 static bool follow_nans(struct follower *follower, struct inputs *inputs,
                         const struct operand *operand)
 {
     const struct tape_op *op = inputs->op;
     if (!is_written(operand))
-        return suspect_unset(follower, inputs, operand);
+        return operand->scratch ? renew_scratch(follower, inputs, operand) : suspect_unset(follower, inputs, operand);
     bool is_carried = operand->uncounted && inputs->sure.count;
     if (!operand->nans.count && !is_carried) {
         bool is_exact =

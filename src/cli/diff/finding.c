@@ -120,6 +120,7 @@ static const struct {
     unsigned unknowns;
     const char *text;
 } hedges[] = {
+    {UNKNOWN_PAIRING, "one run does this more often, as in tuning, so these may not be the same call"},
     {UNKNOWN_NO_VALUES, "no values were stored to apply the tolerance to"},
     {UNKNOWN_PLACEMENT | UNKNOWN_PACKED | UNKNOWN_MOVED | UNKNOWN_OTHER_BUFFER,
      "the runs place their buffers differently, so not all could be compared"},
