@@ -1,5 +1,7 @@
 #include "code/formats.h"
 
+#include <ctype.h>
+
 #include "code/elf.h"
 #include "code/lexer.h"
 
@@ -67,12 +69,13 @@ enum code_format format_by_magic(struct bytes image)
     return CODE_UNKNOWN;
 }
 
-/* Source may have control characters in its comments and strings. Every binary has a NUL. */
+/* Source may have control characters in its comments and strings. But it begins with none. */
 static bool is_text(struct bytes image)
 {
     while (image.size && image.data[image.size - 1] == '\0')
         image.size--;
-    return image.size > 0 && image.data[0] >= '\t' &&
+    uint8_t first = image.size ? image.data[0] : 0, byte_order_mark = 0xef;
+    return (isgraph(first) || isspace(first) || first == byte_order_mark) &&
            !memchr(image.data, '\0', MIN(image.size, TEXT_SAMPLE_SIZE));
 }
 

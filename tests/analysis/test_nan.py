@@ -345,16 +345,15 @@ class LossScalerTest(TestCase):
         self.assert_has(origin, purpose="skipped_step")
 
     def test_scratch_that_gets_the_same_nans_in_a_later_step_is_no_origin(self):
-        run = self.script = Run(declared=False)
-        run.add("context", id=1, phase=1, operator=b"aten::mm")
-        x, y, scratch = run.alloc(), run.alloc(), run.alloc()
+        run = self.script
+        x, scratch = run.alloc().of("float"), run.alloc(4 * CHUNK).of("void")
         run.launch("sqrt_f32", {"x": x}, {x: ONE_NAN}, step=1)
         for step in 1, 2:
             run.launch("sgemm", {"x": x, "scratch": scratch}, {scratch: ONE_NAN}, context=1,
                        step=step)
-            run.launch("reduce_f32", {"scratch": scratch, "y": y},
-                       {y: ONE_NAN}, context=1, step=step)
-            run.set(y, 0, step=step)
+            y = run.alloc().of("float")
+            run.launch("reduce_f32", {"scratch": scratch.of("const float"), "y": y}, {y: ONE_NAN}, context=1,
+                       step=step)
         self.assert_origins(run, ("sqrt_f32", "live"))
 
     def test_an_overflow_that_no_scaler_sees_is_a_finding(self):

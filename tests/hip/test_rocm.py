@@ -44,7 +44,7 @@ class WithoutDevice(WithCompiler):
         self.assert_no_warning(result)
         calls = collections.Counter(call["function"] for call in self.calls(result.tape))
         self.assertEqual(calls, {
-            "__hipRegisterFatBinary": 1, "__hipRegisterFunction": 4, "__hipRegisterVar": 1,
+            "__hipRegisterFatBinary": 1, "__hipRegisterFunction": 4, "__hipRegisterVar": 2,
             "__hipUnregisterFatBinary": 1, "hipMalloc": 2, "hipMemset": 2, "hipLaunchKernel": 2,
             "hipSetDevice": 1, "hipFree": 2, "hipPeekAtLastError": 9, "hipGetLastError": 1})
         self.kerntape("dump", result.tape, "-o", "dump")
