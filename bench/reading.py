@@ -1,10 +1,13 @@
 #!/usr/bin/env python3
-"""Times `show` and `diff` on tapes of a million launches, and of a tenth: bench/reading.py
+"""Times `show` and `diff` on tapes of a million launches, and of a tenth.
+
+    bench/reading.py [--against OTHER_BUILD]
 
 It needs an optimised build with -DKERNTAPE_TESTS=ON, and 1 GB in TMPDIR. Each figure is the least
 of three runs, with the tapes in the page cache and the output thrown away.
 """
 
+import argparse
 import os
 import subprocess
 import sys
@@ -28,34 +31,42 @@ COMMANDS = {
 }
 
 
-def measure(words: list[str], status: int, folder: str) -> tuple[float, float, float]:
+def measure(build: Path, words: list[str], status: int, folder: str) -> tuple[float, float, float]:
     """The processor's seconds, the elapsed seconds and the peak resident memory in MB."""
-    used = usage_of([BUILD.resolve() / "bin" / "kerntape", *words], folder, stderr=None)
+    used = usage_of([build.resolve() / "bin" / "kerntape", *words], folder, stderr=None)
     if used.status != status:
         sys.exit(f"kerntape {' '.join(words)} did not exit with {status}")
     return used.processor_seconds, used.elapsed_seconds, used.peak_bytes / 1e6
 
 
-def measure_all(launches: int) -> list[list[float]]:
+def measure_all(build: Path, launches: int) -> list[list[float]]:
     with tempfile.TemporaryDirectory() as folder:
         for name, *rest in ("a", 1), ("again", 2), ("early", 3, 798), ("late", 4, launches):
-            subprocess.run([BUILD / "tests" / "bin" / "bench_long_tape", f"{folder}/{name}",
+            subprocess.run([build / "tests" / "bin" / "bench_long_tape", f"{folder}/{name}",
                             str(launches), *map(str, rest)], check=True)
         size = sum(file.stat().st_size for file in Path(folder, "a").rglob("*"))
         print(f"{launches:,} launches: a tape of {size / 1e6:,.0f} MB")
-        runs = [[measure(line.replace("last", str(launches)).split(), status, folder)
+        runs = [[measure(build, line.replace("last", str(launches)).split(), status, folder)
                  for _ in range(3)] for line, status in COMMANDS.values()]
     return [[min(figures) for figures in zip(*three)] for three in runs]
 
 
 def main() -> None:
-    small, large = map(measure_all, SIZES)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--against", type=Path, help="a build to compare with, on its own tapes")
+    against = parser.parse_args().against
+    small, large = (measure_all(BUILD, size) for size in SIZES)
+    other = measure_all(against, SIZES[1]) if against else []
     print(f"\n{'':36}{SIZES[0]:>18,}{SIZES[1]:>28,}{'growth':>16}")
     print(f"{'':36}{'CPU s':>10}{'MB':>8}"
           f"{'CPU s':>10}{'elapsed s':>10}{'MB':>8}{'CPU':>8}{'MB':>8}")
     for name, (cpu, _, memory), (large_cpu, elapsed, large_memory) in zip(COMMANDS, small, large):
         print(f"{name:36}{cpu:10.2f}{memory:8.0f}{large_cpu:10.2f}{elapsed:10.2f}"
               f"{large_memory:8.0f}{large_cpu / cpu:7.1f}x{large_memory / memory:7.1f}x")
+    if other:
+        print(f"\n{'as ratios to the other build':36}{'CPU':>10}{'elapsed':>10}")
+    for name, own, base in zip(COMMANDS, large, other):
+        print(f"{name:36}{own[0] / base[0]:9.2f}x{own[1] / base[1]:9.2f}x")
 
 
 if __name__ == "__main__":

@@ -163,7 +163,8 @@ class Recording:
                 self.mapped[step.queue] = run.alloc(size, "managed")
             data = noise(f"{step} {plant}", size)
             run.write_unseen(self.mapped[step.queue], data)
-            made = self.launch(step, "gather", None, self.mapped[step.queue], self.renew(step), data)
+            made = self.launch(step, "gather", None, self.mapped[step.queue], self.renew(step),
+                               data)
         elif step.type == "hand over":
             made = self.hand_over(step, plant, x, given)
         elif step.type == "unused":

@@ -352,8 +352,8 @@ class LossScalerTest(TestCase):
             run.launch("sgemm", {"x": x, "scratch": scratch}, {scratch: ONE_NAN}, context=1,
                        step=step)
             y = run.alloc().of("float")
-            run.launch("reduce_f32", {"scratch": scratch.of("const float"), "y": y}, {y: ONE_NAN}, context=1,
-                       step=step)
+            run.launch("reduce_f32", {"scratch": scratch.of("const float"), "y": y}, {y: ONE_NAN},
+                       context=1, step=step)
         self.assert_origins(run, ("sqrt_f32", "live"))
 
     def test_an_overflow_that_no_scaler_sees_is_a_finding(self):

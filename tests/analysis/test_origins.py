@@ -66,7 +66,8 @@ class Placement(script.TestCase):
             for step in range(3):
                 x, y = places[::-1 if swapped else 1]
                 for name, to in [("x", x), ("y", y)][::-1 if swapped else 1]:
-                    run.upload(run.hand_out(to), noise(f"{name} {step} {wrong == (name, step)}", 256))
+                    run.upload(run.hand_out(to),
+                               noise(f"{name} {step} {wrong == (name, step)}", 256))
                 run.launch("step", {"x": x, "y": y, "out": out},
                            {out: noise(f"{step} {bool(wrong) and step >= wrong[1]}")})
         self.assert_same(*self.both(program))
@@ -181,8 +182,8 @@ class Certainty(script.TestCase):
             x = run.alloc()
             run.launch(symbol, {"x": x, "state": [noise(seed, 8), bytes(16)]}, {x: noise(seed)})
         for symbol, certain in ("philox_uniform", True), ("fill", False):
-            self.assert_first(*(self.tape(program, symbol, seed, declared=False) for seed in (1, 2)),
-                              detail="seed", argument=1, certain=certain)
+            tapes = [self.tape(program, symbol, seed, declared=False) for seed in (1, 2)]
+            self.assert_first(*tapes, detail="seed", argument=1, certain=certain)
 
     def test_a_declared_seed(self):
         def program(run, seed):
@@ -269,7 +270,8 @@ class Writers(script.TestCase):
         self.assertEqual(self.why(tape, "--launch", 4, "--depth", 1, "--argument", 0),
                          [(1, "hidden", 0)])
         self.assertEqual(self.why(tape, "--launch", 4, "--argument", "w"), [(1, "init", 1)])
-        self.assertIn("feeds argument 0 of launch 2", self.said("why", tape, "--launch", 4, status=0))
+        self.assertIn("feeds argument 0 of launch 2",
+                      self.said("why", tape, "--launch", 4, status=0))
 
     def test_why_refuses_what_is_not_there(self):
         tape = self.pipeline()

@@ -72,9 +72,8 @@ class Property(script.TestCase):
                 self.assertTrue(any(case.is_about(origin, step) for step in plants), origin)
                 self.assertTrue(any(origin["detail"] in DETAILS[plant] for step, plant
                                     in plants.items() if case.is_about(origin, step)), origin)
-        self.assertEqual(any(origin["reaches_host"] for origin in report["origins"]),
-                         case.host_differs or any(each["reaches_host"] and each["type"] ==
-                                                  "host_write" for each in report["origins"]), report)
+        felt = [origin["type"] for origin in report["origins"] if origin["reaches_host"]]
+        self.assertEqual(bool(felt), case.host_differs or "host_write" in felt, report)
 
     def test_random_programs(self):
         planted, missed = 0, []

@@ -113,7 +113,8 @@ class RandomPrograms(script.TestCase):
 
     def test_a_missed_write_blames_no_other_launch(self):
         # In these the runs are out of step, and the write is overwritten after it was read.
-        for seed, cause, a, b, tapes in self.cases(True, 0.2, also=(170, 251, 275, 429, 483, 544, 793)):
+        hard = 170, 251, 275, 429, 483, 544, 793
+        for seed, cause, a, b, tapes in self.cases(True, 0.2, also=hard):
             if a.values == b.values:
                 continue
             with self.subTest(seed=seed):

@@ -30,7 +30,8 @@ class Answers(TestCase):
         self.assertEqual((report["verdict"], report["extras"]["b"]["transfers"]), ("same", 2))
 
     def test_a_scratch_launch_before_each_real_one(self):
-        tapes = [self.record(self.program, "scratch_launches", fault, 4500).tape for fault in (0, 1)]
+        tapes = [self.record(self.program, "scratch_launches", fault, 4500).tape
+                 for fault in (0, 1)]
         report = self.diff(*tapes)
         self.assertEqual((report["verdict"], report["equal_launches"]), ("same", 4500), report)
 

@@ -192,7 +192,7 @@ static bool has_same_span(const struct cluster *cluster)
 }
 
 static void note_unread_chunks(const struct differ *differ, const struct step_pair *pair,
-                          const struct cluster *cluster, struct output *output)
+                               const struct cluster *cluster, struct output *output)
 {
     const uint32_t *ids = cluster->place.allocations;
     const struct access *access = access_of(pair->steps[0], ids[0], cluster->place.offsets);

@@ -104,7 +104,8 @@ static bool is_written_all_over(const struct flow_step *step, const struct acces
         const struct access *other = &step->accesses[i];
         uint64_t chunk = other->offset / DIGEST_CHUNK_SIZE;
         if (other->writes && (other->fresh || other->before.exact) &&
-            other->allocation == access->allocation && chunk == access->offset / DIGEST_CHUNK_SIZE &&
+            other->allocation == access->allocation &&
+            chunk == access->offset / DIGEST_CHUNK_SIZE &&
             span_size(access->area.span) < DIGEST_CHUNK_SIZE)
             return false;
     }
@@ -134,7 +135,9 @@ static bool label_measured(struct differ *differ, const struct step_pair *pair,
     if (before)
         output.unknowns =
             (before & (UNKNOWN_MOVED | UNKNOWN_GAP)) |
-            (is_written_all_over(pair->steps[0], a) || is_written_all_over(pair->steps[1], b) ? UNKNOWN_LEFTOVERS : UNKNOWN_SCRATCH);
+            (is_written_all_over(pair->steps[0], a) || is_written_all_over(pair->steps[1], b)
+                 ? UNKNOWN_LEFTOVERS
+                 : UNKNOWN_SCRATCH);
     if (!a->writes || !b->writes || !pair_has_habit(differ, pair, a->position, HABIT_WRITES))
         output_note_unread(differ, &output, a->unread_since, b->unread_since);
     output.unknowns |= is_contested(differ, pair, accesses) ? UNKNOWN_OVERLAPPED : 0;

@@ -80,7 +80,8 @@ bool cause_find(const struct differ *differ, struct candidate *candidate)
         finding->detail = DETAIL_ATTRIBUTE;
     else if (by_pointer && !elsewhere)
         blame_pointer(candidate, &pair);
-    else if (candidate->inputs.unknowns & UNKNOWN_UNSET && !(candidate->unknowns & UNKNOWN_LEFTOVERS))
+    else if (candidate->inputs.unknowns & UNKNOWN_UNSET &&
+             !(candidate->unknowns & UNKNOWN_LEFTOVERS))
         finding->detail = DETAIL_UNINITIALIZED;
     else if (candidate->follows_table)
         candidate->inputs.unknowns |= UNKNOWN_TABLE;

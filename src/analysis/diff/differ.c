@@ -98,7 +98,8 @@ static bool take_pair(struct pass *pass, const struct aligned *aligned, struct d
         pass->latest_paired[side] = MAX(pass->latest_paired[side], step->pair.ops[side]->id);
     struct step_pair pair = {{aligned->steps[0], aligned->steps[1]},
                              step->pair,
-                             aligned->keys[0].name, (uint64_t)1 << (aligned->keys[0].name >> 20) % 64};
+                             aligned->keys[0].name,
+                             (uint64_t)1 << (aligned->keys[0].name >> 20) % 64};
     if (!trace_pair(differ, &pass->tracer, &pair, &step->outcome))
         return false;
     if (has_diverged(differ)) {

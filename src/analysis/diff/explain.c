@@ -34,12 +34,14 @@ static bool judge_last_mark(struct differ *differ, int side, const struct mark *
     lineage_join(&open, &mark->lineage, true);
     if (!lineage_differs(&open) && open.suspect_count) {
         struct candidate *first = open.suspects[0].candidate;
-        bool aligned = first->finding->ops[0] && first->finding->ops[1] && !(unknowns & UNKNOWN_EXTRA);
+        bool aligned =
+            first->finding->ops[0] && first->finding->ops[1] && !(unknowns & UNKNOWN_EXTRA);
         bool by_place =
             !marks_are_rearranged(&differ->marks, mark->allocations) && (paired || aligned);
-        bool differs = unknowns & UNKNOWN_FINAL ? paired
-                                            : by_place && unknowns & UNKNOWNS_OF_READING &&
-                                                  !(unknowns & ~(UNKNOWNS_OF_READING | UNKNOWN_MIXED));
+        bool differs = unknowns & UNKNOWN_FINAL
+                           ? paired
+                           : by_place && unknowns & UNKNOWNS_OF_READING &&
+                                 !(unknowns & ~(UNKNOWNS_OF_READING | UNKNOWN_MIXED));
         if (differs && whole && (unknowns & UNKNOWN_FINAL || !differ->options->tolerance.given)) {
             ok = candidate_confirm(differ, first);
         } else if (differs || (by_place && unknowns & UNKNOWNS_UNDECIDED)) {
@@ -110,7 +112,8 @@ static bool resolve(struct differ *differ, struct candidate *candidate, struct o
         bool suspect_has_cause = cause_find(differ, suspect);
         bool is_race =
             candidate->finding->detail == DETAIL_RACE && suspect->unknowns & UNKNOWN_OVERLAPPED;
-        if (!suspect_has_cause && (is_race || (has_cause && !(suspect->unknowns & UNKNOWN_LEFTOVERS))))
+        if (!suspect_has_cause &&
+            (is_race || (has_cause && !(suspect->unknowns & UNKNOWN_LEFTOVERS))))
             continue;
         if (candidate->assumed &&
             suspect->unknowns & ~(UNKNOWNS_OF_READING | UNKNOWN_EXTRA | UNKNOWN_HOST)) {
@@ -140,7 +143,8 @@ static bool resolve(struct differ *differ, struct candidate *candidate, struct o
         return true;
     if (inputs->suspect_count && !standing)
         candidate->inputs.unknowns &= ~(UNKNOWNS_OF_READING | UNKNOWN_MIXED | UNKNOWN_HOST);
-    bool proven = !(candidate->unknowns & ~(UNKNOWN_HOST | UNKNOWN_EXTRA)) && !candidate->beside_others;
+    bool proven =
+        !(candidate->unknowns & ~(UNKNOWN_HOST | UNKNOWN_EXTRA)) && !candidate->beside_others;
     return add_origin(origins, (struct origin){candidate, has_cause, proven, reaches_host});
 }
 
@@ -177,7 +181,8 @@ static bool is_certain(const struct origin *origin)
     }
 }
 
-/* The launches that may be to blame: back to where the unknowns began, and on to where they ended. */
+/* The launches that may be to blame: back to where the unknowns began, and on to where they ended.
+ */
 static void widen_windows(const struct diff_process *process, const struct candidate *candidate)
 {
     struct finding *finding = candidate->finding;
@@ -209,9 +214,10 @@ static struct finding *hand_over(struct differ *differ, const struct origin *ori
     finding->unknowns = finding->certain ? 0 : candidate->unknowns | candidate->inputs.unknowns;
     finding->reaches_host = origin->reaches_host;
     finding->after_host = candidate->after_host;
-    finding->overlapped = !origin->has_cause || !finding->certain
-                              ? candidate->unknowns & UNKNOWN_OVERLAPPED || candidate->rival.stamp.op
-                              : false;
+    finding->overlapped =
+        !origin->has_cause || !finding->certain
+            ? candidate->unknowns & UNKNOWN_OVERLAPPED || candidate->rival.stamp.op
+            : false;
     if (!finding->certain && !candidate->has_own_cause)
         widen_windows(differ->process, candidate);
     struct finding *copy = finding_copy(finding);

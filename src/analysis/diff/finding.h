@@ -60,10 +60,10 @@ struct finding {
     bool certain;
     /* The launches that may be to blame, in each run's numbers; one launch if `certain`. */
     struct launch_window windows[2];
-    bool overlapped; /* an unordered operation could reach the same memory */
-    bool after_gap;  /* something unobserved came before it */
-    bool after_host; /* the host had got a difference by then, and may have made this from it */
-    bool guessed;    /* its cause rests on bytes whose meaning is not declared */
+    bool overlapped;   /* an unordered operation could reach the same memory */
+    bool after_gap;    /* something unobserved came before it */
+    bool after_host;   /* the host had got a difference by then, and may have made this from it */
+    bool guessed;      /* its cause rests on bytes whose meaning is not declared */
     unsigned unknowns; /* what stands in the way of certainty */
     bool reaches_host;
     struct arrival arrival;

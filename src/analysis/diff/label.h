@@ -6,7 +6,7 @@
 struct step_pair {
     const struct flow_step *steps[2];
     struct op_pair ops;
-    uint64_t name; /* its key */
+    uint64_t name;     /* its key */
     uint64_t call_bit; /* one of 64, for this kernel and shape */
 };
 

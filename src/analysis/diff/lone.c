@@ -33,7 +33,8 @@ static bool lies_in_extra_work(const struct differ *differ, int side, struct are
 static bool mark_extra(struct differ *differ, int side, const struct flow_step *step,
                        struct candidate *candidate, struct lineage *lineage, bool is_last)
 {
-    unsigned unknowns = lineage->unknowns, final = unknowns == UNKNOWN_EXTRA && is_last ? UNKNOWN_FINAL : 0;
+    unsigned unknowns = lineage->unknowns,
+             final = unknowns == UNKNOWN_EXTRA && is_last ? UNKNOWN_FINAL : 0;
     bool ok = true;
     for (uint32_t i = 0; ok && i < step->access_count; i++) {
         const struct access *access = &step->accesses[i];
@@ -93,7 +94,7 @@ bool trace_extra(struct differ *differ, int side, const struct flow_step *step, 
 }
 
 static unsigned unknowns_of_note(const struct differ *differ, int side, const struct tape_op *op,
-                              const struct tape_scan *scan)
+                                 const struct tape_scan *scan)
 {
     if (op->type == TAPE_OP_HOST_WRITE ||
         view_is_host_memory(&differ->process->views[side], scan->allocation))

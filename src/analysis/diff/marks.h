@@ -29,7 +29,7 @@ struct holding {
     uint64_t birth_op;
     uint32_t partner;
     uint64_t used_at; /* the latest step, from 1, that paired it */
-    bool of_extras; /* an operation that only this run has was given it */
+    bool of_extras;   /* an operation that only this run has was given it */
     bool pooled;      /* buffers with bounds lie in it */
     bool subdivided;  /* pointers lead past its start */
     bool

@@ -62,8 +62,8 @@ static bool mark_birth(struct differ *differ, const uint32_t ids[2])
                                                             holding_of(differ, 1, ids[1])->birth)};
     bool given = has_first_contents(differ, 0, ids[0]) && has_first_contents(differ, 1, ids[1]);
     struct lineage lineage = {.unknowns = !given                             ? UNKNOWN_UNSET
-                                        : differ->options->tolerance.given ? UNKNOWN_TOLERATED
-                                                                           : UNKNOWN_HOST};
+                                          : differ->options->tolerance.given ? UNKNOWN_TOLERATED
+                                                                             : UNKNOWN_HOST};
     bool ok = true;
     if (lineage.unknowns == UNKNOWN_HOST) {
         struct candidate *birth = suspect_birth(differ, ids);

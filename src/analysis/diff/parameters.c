@@ -161,7 +161,8 @@ static bool scalars_differ(const struct op_pair *pair, struct tolerance toleranc
             same_bytes(pair, positions, own->size))
             continue;
         const struct code_signature *signature = view_signature(pair->views[0], pair->ops[0]);
-        if (i < signature->argument_count && !may_be_empty(pair, &signature->arguments[i], own->size) &&
+        if (i < signature->argument_count &&
+            !may_be_empty(pair, &signature->arguments[i], own->size) &&
             numbers_differ(pair, &signature->arguments[i], positions, tolerance, difference)) {
             difference->argument = (int)i;
             return true;

@@ -5,7 +5,7 @@
 /* What the outputs of one pair come to. */
 struct reading {
     const struct output *first; /* the surest mismatch, or null */
-    unsigned unknowns;            /* 0 if an output is known to differ */
+    unsigned unknowns;          /* 0 if an output is known to differ */
     uint64_t since;
     bool mismatches, tolerated;
 };
@@ -56,8 +56,8 @@ static bool consult_values(struct differ *differ, struct tracer *tracer,
             output->label = OUTPUT_UNWRITTEN;
             output->unknowns = reading->tolerated ? UNKNOWN_TOLERATED : UNKNOWN_SCRATCH;
         } else if (undecided && !(output->unknowns & ~(labels->inputs.unknowns & UNKNOWN_TOLERATED
-                                                         ? UNKNOWN_MIXED | UNKNOWNS_OF_STALE_BYTES
-                                                         : 0))) {
+                                                           ? UNKNOWN_MIXED | UNKNOWNS_OF_STALE_BYTES
+                                                           : 0))) {
             output->unknowns = UNKNOWN_NO_VALUES;
         }
     }
@@ -114,7 +114,8 @@ static bool takes_over(const struct differ *differ, const struct step_pair *pair
                        const struct labels *labels)
 {
     struct parameter_findings found;
-    return !(labels->inputs.unknowns & UNKNOWNS_WITH_SUSPECT & ~(UNKNOWNS_OF_READING | UNKNOWN_MIXED)) &&
+    return !(labels->inputs.unknowns & UNKNOWNS_WITH_SUSPECT &
+             ~(UNKNOWNS_OF_READING | UNKNOWN_MIXED)) &&
            parameters_explain(&pair->ops, &differ->course.noise, &found);
 }
 
@@ -128,7 +129,8 @@ static uint64_t written_pointers(const struct step_pair *pair)
     return bits;
 }
 
-/* A change in what this kernel has only ever read is more likely an earlier launch's stray write. */
+/* A change in what this kernel has only ever read is more likely an earlier launch's stray write.
+ */
 static bool writes_out_of_character(const struct differ *differ, const struct step_pair *pair)
 {
     const struct tape_op *op = pair->ops.ops[0];
@@ -142,7 +144,8 @@ static struct candidate *name_candidate(struct differ *differ, const struct step
                                         const struct labels *labels, const struct reading *reading,
                                         enum diff_detail detail)
 {
-    struct candidate *candidate = candidate_create(differ, detail, pair->ops.ops, reading->unknowns);
+    struct candidate *candidate =
+        candidate_create(differ, detail, pair->ops.ops, reading->unknowns);
     if (!candidate)
         return NULL;
     struct finding *finding = candidate->finding;
@@ -230,7 +233,7 @@ static bool explains_writes(const struct lineage *inputs)
     for (unsigned i = 0; i < inputs->suspect_count; i++) {
         unsigned unknowns = inputs->suspects[i].candidate->unknowns;
         if (unknowns == UNKNOWN_EXTRA ? inputs->suspects[i].direct
-                                  : unknowns & ~(UNKNOWNS_OF_READING | UNKNOWN_MIXED))
+                                      : unknowns & ~(UNKNOWNS_OF_READING | UNKNOWN_MIXED))
             return true;
     }
     return false;
@@ -302,7 +305,7 @@ static bool mark_output(struct differ *differ, const struct output *output,
     if (output->label == OUTPUT_MISMATCH || output->unknowns == UNKNOWN_UNSET)
         lineage_join(&own, made, true);
     lineage_add_unknowns(&own, output->unknowns,
-                       output->unknowns & ~UNKNOWN_UNSET ? differ->course.launches[0] : 0);
+                         output->unknowns & ~UNKNOWN_UNSET ? differ->course.launches[0] : 0);
     bool ok = output->by_place ? marks_change(marks, &output->place, &own)
                                : marks_put(marks, output->areas, output->place.allocations, &own);
     lineage_free(&own);

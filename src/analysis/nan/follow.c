@@ -350,7 +350,8 @@ static bool follow_nans(struct follower *follower, struct inputs *inputs,
 {
     const struct tape_op *op = inputs->op;
     if (!is_written(operand))
-        return operand->scratch ? renew_scratch(follower, inputs, operand) : suspect_unset(follower, inputs, operand);
+        return operand->scratch ? renew_scratch(follower, inputs, operand)
+                                : suspect_unset(follower, inputs, operand);
     bool is_carried = operand->uncounted && inputs->sure.count;
     if (!operand->nans.count && !is_carried) {
         bool is_exact =

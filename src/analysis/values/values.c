@@ -184,7 +184,7 @@ static struct half_counts count_halves(struct bytes sample, size_t place)
     }
     for (size_t exponent = 1; exponent < 256 && counted.nonzero; exponent++)
         counted.spread += (double)counts[exponent] / (double)counted.nonzero *
-                         fabs((double)exponent - sum / (double)counted.nonzero);
+                          fabs((double)exponent - sum / (double)counted.nonzero);
     return counted;
 }
 

@@ -120,7 +120,8 @@ static const struct {
     unsigned unknowns;
     const char *text;
 } hedges[] = {
-    {UNKNOWN_PAIRING, "one run does this more often, as in tuning, so these may not be the same call"},
+    {UNKNOWN_PAIRING,
+     "one run does this more often, as in tuning, so these may not be the same call"},
     {UNKNOWN_NO_VALUES, "no values were stored to apply the tolerance to"},
     {UNKNOWN_PLACEMENT | UNKNOWN_PACKED | UNKNOWN_MOVED | UNKNOWN_OTHER_BUFFER,
      "the runs place their buffers differently, so not all could be compared"},
@@ -312,8 +313,7 @@ static void print_values(const struct buffer_comparison *buffer, bool tolerance)
         const struct value_pair *pair = &differences->samples[i];
         printf(op_buffer_shaped(&typed) ? "    element [%s]:" : "    element %s:",
                element_text(buffer, pair->index).text);
-        printf("  %s in A,  %s in B\n",
-               value_text(buffer->element.scalar, pair->a).text,
+        printf("  %s in A,  %s in B\n", value_text(buffer->element.scalar, pair->a).text,
                value_text(buffer->element.scalar, pair->b).text);
     }
     if (differences->beyond > VALUE_SAMPLES)

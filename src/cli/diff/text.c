@@ -235,20 +235,20 @@ static void suggest_for_finding(struct diff_process *process, const struct findi
                          NULL);
     else if (finding->detail == DETAIL_UNINITIALIZED)
         terminal_suggest_rerun("To tell, record both runs with one fill, as in", tape, "record",
-                             "--fill", "0", NULL);
+                               "--fill", "0", NULL);
     else if (finding->overlapped)
         terminal_suggest_rerun("For the exact launch, record both runs with", tape, "record",
-                             "--serialize", NULL);
+                               "--serialize", NULL);
     else if (finding->unknowns & UNKNOWNS_OF_READING && finding->windows[side].first)
         terminal_suggest_rerun("For the exact launch, record both runs with", tape, "record",
-                             "--sweep-launches", launches.text, NULL);
+                               "--sweep-launches", launches.text, NULL);
     else if (op->type == TAPE_OP_LAUNCH && by_kernel && has_values &&
              !(view->process->flags & TAPE_IMPORTED))
         terminal_suggest("To run it alone", "extract", path, process_flag(view).text, "--launch",
                          launches.text, "-o", "repro", NULL);
     else if (op->type == TAPE_OP_LAUNCH && by_kernel && !has_values)
         terminal_suggest_rerun("To see the values", tape, "record", "--launch", launches.text,
-                             NULL);
+                               NULL);
     else if (finding->detail == DETAIL_FAULT)
         terminal_suggest("To see the fault", "show",
                          tape_path(process->views[op->status != TAPE_STATUS_FAULTED].tape),
@@ -271,10 +271,10 @@ static void suggest_next(struct diff_result *result)
     const struct tape_process *unobserved = process->views[process->unobserved_side].process;
     if (process->remedy == REMEDY_FILL) {
         terminal_suggest_rerun("To decide, record both runs with", tape, "record", "--fill", "0",
-                             NULL);
+                               NULL);
     } else if (process->remedy == REMEDY_VALUES || process->remedy == REMEDY_BOUNDS) {
         terminal_suggest_rerun("To compare values, record both runs with", tape, "record",
-                             "--level", "full", NULL);
+                               "--level", "full", NULL);
         if (process->remedy == REMEDY_BOUNDS)
             puts("Or make each buffer an allocation of its own. For JAX, record both runs with "
                  "XLA_PYTHON_CLIENT_ALLOCATOR=platform.");
@@ -282,8 +282,7 @@ static void suggest_next(struct diff_result *result)
         suggest_for_finding(process, diff_first_to_reach_host(process) ?: process->first);
     } else if (unobserved && unobserved->level == TAPE_LEVEL_CALLS) {
         terminal_suggest_rerun("To compare, record it again",
-                             result->tapes[process->unobserved_side], "record",
-                             NULL);
+                               result->tapes[process->unobserved_side], "record", NULL);
     } else {
         const char *path = tape_path(result->tapes[process->unobserved_side]);
         terminal_suggest("To see what the tape covers", "show", path, "--summary", NULL);

@@ -231,8 +231,8 @@ bool report_launch(struct launch_history *history, bool suggest, struct error *e
         terminal_suggest("To run it alone", "extract", tape_path(view->tape),
                          process_flag(view).text, "--launch", number.text, "-o", "repro", NULL);
     else
-        terminal_suggest_rerun("To see the values", view->tape, "record",
-                             "--launch", number.text, NULL);
+        terminal_suggest_rerun("To see the values", view->tape, "record", "--launch", number.text,
+                               NULL);
     return true;
 }
 

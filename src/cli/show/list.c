@@ -259,7 +259,7 @@ static bool print_ending(struct listing *listing, struct error *error)
         terminal_suggest_rerun("To extract it with its inputs", view->tape, "hunt", NULL);
     else if (summary->unexplained)
         terminal_suggest_rerun("To find the writer", view->tape, "record", "--sweep-launches",
-                             window_flag(summary->first_unexplained).text, NULL);
+                               window_flag(summary->first_unexplained).text, NULL);
     else if (listing->request.contents == LIST_STEPS && listing->first_step)
         terminal_suggest("To see one step", "show", path, process_flag(view).text, "--step",
                          window_flag((struct launch_window){.last = listing->first_step}).text,

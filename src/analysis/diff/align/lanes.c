@@ -161,7 +161,8 @@ bool lane_tables_pair(struct lane_table tables[2])
             if (!best)
                 continue;
             closest(&tables[0], &first_unpaired[0], best, &rival_worth);
-            if ((round == MUTUAL_ROUNDS || (worth && worth >= rival_worth)) && !pair(tables, lane, best))
+            if ((round == MUTUAL_ROUNDS || (worth && worth >= rival_worth)) &&
+                !pair(tables, lane, best))
                 return false;
         }
     }

@@ -19,7 +19,7 @@ static inline uint64_t lane_key(const struct tape_op *op, enum lane_grain grain)
 
 struct lane_profile {
     uint64_t key, count;
-    uint32_t thread; /* of its latest operation */
+    uint32_t thread;            /* of its latest operation */
     uint64_t names, everything; /* hashes of all its operations, in order */
     uint64_t handovers;         /* a hash of where other lanes stood when it gave or took memory */
     struct op_keys latest;
@@ -32,7 +32,8 @@ struct lane_table {
     ARRAY(struct lane_profile) list;
     struct map numbers;
     struct map writers; /* by allocation: the last writer's count << 32 | its lane's number */
-    struct map threads; /* own thread << 32 | the other run's, where two of their lanes have paired */
+    struct map
+        threads; /* own thread << 32 | the other run's, where two of their lanes have paired */
 };
 
 /* Finds or creates it, with room for one more operation. Null when memory runs out. */
