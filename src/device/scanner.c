@@ -5,6 +5,8 @@
 #include "device/state_pool.h"
 
 #define SLOTS (3 * SCANNER_MAX_RANGES)
+/* While few jobs are outstanding, they keep to this many, which then stay in the caches. */
+#define CACHED_SLOTS 256
 #define SLOT_BYTES (SLOTS * sizeof(struct scan_result))
 
 /* A slot is a result on the host with its sums on the device. Jobs take runs of them. */
@@ -15,7 +17,7 @@ struct scanner {
     struct device_host_memory results;
     struct device_memory sums;
     bool has_sums;
-    uint32_t next_slot;
+    uint32_t next_slot, busy_count;
     bool busy[SLOTS];
 };
 
@@ -112,12 +114,15 @@ bool scanner_reserve(struct scanner *scanner, struct scanner_job *job, uint32_t 
 {
     *job = (struct scanner_job){.range_count = range_count, .stored = stored};
     uint32_t count = range_count ? slot_of_range(job, range_count - 1) + 2 : 1;
+    if (scanner->next_slot >= CACHED_SLOTS && scanner->busy_count < CACHED_SLOTS / 2)
+        scanner->next_slot = 0;
     if (!find_free_run(scanner, scanner->next_slot, count, &job->first_slot) &&
         !find_free_run(scanner, 0, count, &job->first_slot))
         return false;
     job->slot_count = count;
     job->table = address_table_hold(&scanner->addresses);
     scanner->next_slot = job->first_slot + count;
+    scanner->busy_count += count;
     memset(scanner->busy + job->first_slot, true, count);
     memset(slot_at(scanner, job->first_slot), 0, count * sizeof(struct scan_result));
     return true;
@@ -125,6 +130,7 @@ bool scanner_reserve(struct scanner *scanner, struct scanner_job *job, uint32_t 
 
 void scanner_release(struct scanner *scanner, const struct scanner_job *job)
 {
+    scanner->busy_count -= job->slot_count;
     memset(scanner->busy + job->first_slot, false, job->slot_count);
     address_table_release(&scanner->addresses, job->table);
 }

@@ -3,15 +3,17 @@
 #include "capture/process/window.h"
 
 #define MOST_SCRATCH_USES 65536
+#define GUESS_BITS 11
 
 static struct {
     uint64_t count;
     uint64_t unseen;         /* the count when work last went unrecorded */
     struct map scratch_uses; /* kernels and positions that have been given a scratch block */
+    uint16_t guesses[1 << GUESS_BITS]; /* where the last search for an address ended */
 } buffers;
 FORGET_AT_FORK(buffers)
 
-size_t buffers_index_from(const struct allocation *allocation, uint64_t address)
+static size_t search(const struct allocation *allocation, uint64_t address)
 {
     size_t low = 0, high = allocation->buffers.count;
     while (low < high) {
@@ -22,6 +24,17 @@ size_t buffers_index_from(const struct allocation *allocation, uint64_t address)
             high = middle;
     }
     return low;
+}
+
+size_t buffers_index_from(const struct allocation *allocation, uint64_t address)
+{
+    uint16_t *guess = &buffers.guesses[map_mix(0, address) >> (64 - GUESS_BITS)];
+    if (*guess < allocation->buffers.count &&
+        allocation->buffers.items[*guess].addresses.begin == address)
+        return *guess;
+    size_t index = search(allocation, address);
+    *guess = (uint16_t)index;
+    return index;
 }
 
 static struct live_buffer *find_listed(const struct allocation *allocation, uint64_t address)

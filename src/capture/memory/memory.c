@@ -4,6 +4,8 @@
 #define FIRST_MADE_UP_ADDRESS 0x6b74000000000000
 /* What an allocation adds to a sweep apart from its bytes. */
 #define COST_OF_A_RANGE (256 * KIB)
+#define GUESSES 512
+#define ADDRESSES_PER_GUESS (2 * MIB)
 
 static struct {
     ARRAY(struct allocation *) allocations; /* sorted by address */
@@ -11,6 +13,7 @@ static struct {
     _Atomic uint64_t lowest_address, highest_address;
     uint64_t made_up_addresses;
     uint32_t last_id;
+    uint32_t guesses[GUESSES]; /* where the last search for an address nearby ended */
 } memory;
 FORGET_AT_FORK(memory)
 
@@ -24,7 +27,7 @@ struct allocation *memory_at(size_t index)
     return memory.allocations.items[index];
 }
 
-size_t memory_index_from(uint64_t address)
+static size_t search(uint64_t address)
 {
     const uint64_t *ends = memory.allocation_ends.items;
     size_t low = 0, left = memory.allocations.count;
@@ -32,6 +35,16 @@ size_t memory_index_from(uint64_t address)
     for (; left > 1; left -= left / 2)
         low += ends[low + left / 2 - 1] <= address ? left / 2 : 0;
     return low + (left && ends[low] <= address);
+}
+
+size_t memory_index_from(uint64_t address)
+{
+    const uint64_t *ends = memory.allocation_ends.items;
+    uint32_t *guess = &memory.guesses[address / ADDRESSES_PER_GUESS % GUESSES];
+    if (*guess >= memory.allocations.count || ends[*guess] <= address ||
+        (*guess && ends[*guess - 1] > address))
+        *guess = (uint32_t)search(address);
+    return *guess;
 }
 
 struct span memory_bounds(void)

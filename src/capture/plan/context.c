@@ -88,7 +88,9 @@ static void ask_about(struct question *question, uint64_t address, uint32_t inde
         question->count == CONTEXT_MOST_TENSORS)
         return;
     uint32_t id = question->source.tensor_at ? question->source.tensor_at(address) : 0;
-    if (!id && arguments && question->source.tensor_of_argument)
+    /* An address that is passed twice keeps the tensor of its first argument. */
+    if (!id && arguments && question->source.tensor_of_argument &&
+        !context_tensor_at(&(struct work_context){0, question->count, question->tensors}, address))
         id = question->source.tensor_of_argument(index, arguments);
     if (id)
         question->tensors[question->count++] = (struct context_tensor){address, id};
@@ -134,10 +136,29 @@ struct work_context context_ask(const struct capture_work *work,
     return (struct work_context){id, question.count, room};
 }
 
+/* Looks from `*next` on and then before it, and leaves `*next` after what it finds. */
+static uint32_t find_tensor(const struct work_context *context, uint64_t address, uint32_t *next)
+{
+    for (uint32_t left = context->tensor_count, i = *next; left > 0; left--, i++) {
+        i = i < context->tensor_count ? i : 0;
+        if (context->tensors[i].address == address) {
+            *next = i + 1;
+            return context->tensors[i].id;
+        }
+    }
+    return 0;
+}
+
 uint32_t context_tensor_at(const struct work_context *context, uint64_t address)
 {
-    for (uint32_t i = 0; i < context->tensor_count; i++)
-        if (context->tensors[i].address == address)
-            return context->tensors[i].id;
-    return 0;
+    return find_tensor(context, address, &(uint32_t){0});
+}
+
+/* Both lists follow the parameters, so each search starts where the last one ended. */
+void context_name_pointers(const struct work_context *context, struct tape_pointer *pointers,
+                           const uint64_t *addresses, size_t count)
+{
+    uint32_t next = 0;
+    for (size_t i = 0; context->tensor_count && i < count; i++)
+        pointers[i].tensor = find_tensor(context, addresses[i], &next);
 }

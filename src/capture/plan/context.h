@@ -21,3 +21,6 @@ struct work_context context_ask(const struct capture_work *work,
                                 struct context_tensor room[CONTEXT_MOST_TENSORS], bool is_node);
 /* The tensor that starts at the address, or 0. */
 uint32_t context_tensor_at(const struct work_context *context, uint64_t address);
+/* Gives each pointer the tensor at its address. */
+void context_name_pointers(const struct work_context *context, struct tape_pointer *pointers,
+                           const uint64_t *addresses, size_t count);

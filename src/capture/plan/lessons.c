@@ -16,7 +16,9 @@
 #define MAX_LESSONS (512 * 1024)
 
 struct lesson {
-    uint64_t extent; /* the furthest byte written, from the pointer */
+    uint64_t key;
+    struct lesson *next; /* the one that was wanted after it, last time */
+    uint64_t extent;     /* the furthest byte written, from the pointer */
     uint32_t whole_reads;
     uint32_t epoch;
     uint32_t variants;
@@ -24,6 +26,7 @@ struct lesson {
 
 static struct {
     struct map by_key;
+    struct lesson *latest;
     uint32_t epoch; /* a lesson of an earlier one is checked by a whole read */
 } lessons;
 FORGET_AT_FORK(lessons)
@@ -32,11 +35,25 @@ static struct lesson *add_lesson(uint64_t key)
 {
     struct lesson *lesson = lessons.by_key.count < MAX_LESSONS ? malloc(sizeof *lesson) : NULL;
     if (lesson && map_put_pointer(&lessons.by_key, key, lesson)) {
-        *lesson = (struct lesson){.epoch = lessons.epoch};
+        *lesson = (struct lesson){.key = key, .epoch = lessons.epoch};
         return lesson;
     }
     free(lesson);
     return NULL;
+}
+
+/* Programs repeat themselves, so the next lesson can be fetched from memory before it is wanted. */
+static struct lesson *find_lesson(uint64_t key)
+{
+    struct lesson *latest = lessons.latest, *found = latest ? latest->next : NULL;
+    if (!found || found->key != key)
+        found = map_get_pointer(&lessons.by_key, key);
+    if (!found)
+        return NULL;
+    if (latest)
+        latest->next = found;
+    __builtin_prefetch(found->next);
+    return lessons.latest = found;
 }
 
 struct lesson_keys lessons_keys(const struct capture_op *op, bool in_graph)
@@ -63,12 +80,12 @@ static void find_lessons(struct claim *claim, struct lesson_keys keys, uint32_t 
 {
     uint64_t key =
         map_mix(map_mix(keys.general, position), claim->bounded ? span_size(claim->span) : 0);
-    struct lesson *general = map_get_pointer(&lessons.by_key, key) ?: add_lesson(key);
+    struct lesson *general = find_lesson(key) ?: add_lesson(key);
     claim->lesson = general;
     if (!general || claim->bounded)
         return;
     key = map_mix(keys.exact, position);
-    struct lesson *exact = map_get_pointer(&lessons.by_key, key);
+    struct lesson *exact = find_lesson(key);
     if (!exact && general->variants < MAX_VARIANTS && (exact = add_lesson(key)))
         general->variants++;
     if (exact) {

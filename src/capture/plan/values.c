@@ -39,15 +39,12 @@ static struct span addresses_of(const struct scanner_range *range)
 /* The first range that ends after the address. Those of an operation with values are in order. */
 static uint32_t range_from(const struct capture_op *op, uint64_t address)
 {
-    uint32_t low = 0, high = op->scanned;
-    while (low < high) {
-        uint32_t middle = (low + high) / 2;
-        if (addresses_of(&op->ranges.items[middle]).end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    const struct scanner_range *ranges = op->ranges.items;
+    uint32_t low = 0, left = op->scanned;
+    /* Without branches, which would be mispredicted half of the time. */
+    for (; left > 1; left -= left / 2)
+        low += addresses_of(&ranges[low + left / 2 - 1]).end <= address ? left / 2 : 0;
+    return low + (left && addresses_of(&ranges[low]).end <= address);
 }
 
 /* A range can serve one value, if their words line up. It goes to the one with most bytes in it. */

@@ -52,9 +52,9 @@ struct capture_op *operation_plan(struct capture_stream *stream, const struct ca
     if (work->type == TAPE_OP_LAUNCH)
         op->tape.launch.number = details.launch;
     op->tape.context = details.context.id;
-    for (size_t i = 0; details.context.tensor_count && !op->incomplete && i < op->pointers.count;
-         i++)
-        op->pointers.items[i].tensor = context_tensor_at(&details.context, op->addresses.items[i]);
+    if (!op->incomplete)
+        context_name_pointers(&details.context, op->pointers.items, op->addresses.items,
+                              op->pointers.count);
     if (work->type == TAPE_OP_COPY)
         op->tape.copy.tensor = context_tensor_at(&details.context, work->copy.to.address)
                                    ?: context_tensor_at(&details.context, work->copy.from.address);
