@@ -11,6 +11,8 @@
  *   scan_atomic_add64, scan_atomic_exchange64, scan_atomic_add32, scan_atomic_max32
  *   scan_shuffle(value, mask)       optional, with scan_any(predicate): within 32 threads
  *   scan_mark_specials(marks, halves)  optional: sets some of SCAN_SPECIAL_MARKS for an f16 special
+ *   scan_upper_bytes, scan_lower_bytes, scan_tally, scan_tally_low, scan_tally_high
+ *                                   optional: quicker forms of those below, all or none
  *   scan_rejoin()                   optional: around a stretch that only some threads run
  *
  * An entry calls scan_begin, then scan_chunk for each chunk of a range
@@ -27,6 +29,15 @@
 #ifndef scan_mark_specials
 #define SCAN_SPECIAL_MARKS 0x80008000
 #define scan_mark_specials(marks, halves) ((marks) | (((halves)&0x7c007c00) + 0x04000400))
+#endif
+#ifndef scan_tally
+/* One byte of each 16 bits in a word: those of halves 0, 2, 1 and 3. */
+#define scan_upper_bytes(first, second) (((first) >> 8 & 0x00ff00ff) | ((second)&0xff00ff00))
+#define scan_lower_bytes(first, second) (((first)&0x00ff00ff) | ((second) << 8 & 0xff00ff00))
+/* Counts the marks, which are top bits of such bytes, for the even halves and for the odd. */
+#define scan_tally(tally, marks) ((tally) + ((marks) >> 7))
+#define scan_tally_low(tally) (((tally)&0xff) + ((tally) >> 8 & 0xff))
+#define scan_tally_high(tally) scan_tally_low((tally) >> 16)
 #endif
 #ifndef scan_rejoin
 #define scan_rejoin() (void)0
@@ -50,7 +61,7 @@ struct scan_table {
 
 /* One for each block, in its own memory. */
 struct scan_block {
-    struct scan_result found; /* kept by thread 0 */
+    struct scan_result found; /* kept by thread 0, between flushes */
     digest_u32 is_last;
     digest_u64 digests[2][SCAN_GROUPS];
     digest_u64 values[2][SCAN_GROUPS];
@@ -153,37 +164,31 @@ DIGEST_FUNCTION digest_u32 scan_may_hold_specials(const digest_u64 *words)
     return (low | high) & SCAN_SPECIAL_MARKS;
 }
 
-/* `tally` counts from bit 7 on, in a byte for each of a word's halves 0, 2, 1 and 3. */
-DIGEST_FUNCTION digest_u64 scan_count_even(digest_u64 tally)
-{
-    return (tally >> 7 & 0xff) + (tally >> 15 & 0xff);
-}
-
 /* Packs the first three counts in the order of digest_special. */
-DIGEST_FUNCTION digest_u64 scan_pack_counts(digest_u64 f16, digest_u64 bf16)
+DIGEST_FUNCTION digest_u64 scan_pack_counts(digest_u32 f16, digest_u32 bf16)
 {
-    return scan_count_even(f16) + scan_count_even(f16 >> 16) + (scan_count_even(bf16) << 16) +
-           (scan_count_even(bf16 >> 16) << 32);
+    return scan_tally_low(f16) + scan_tally_high(f16) + (scan_tally_low(bf16) << 16) +
+           ((digest_u64)scan_tally_high(bf16) << 32);
 }
 
 /* A word's four halves are tested at once: their upper bytes side by side, and their lower. */
 DIGEST_FUNCTION void scan_count_halves(const digest_u64 *words, digest_u64 *nans,
                                        digest_u64 *specials)
 {
-    digest_u64 f16 = 0, f16_nans = 0, bf16 = 0, bf16_nans = 0;
+    digest_u32 f16 = 0, f16_nans = 0, bf16 = 0, bf16_nans = 0;
     SCAN_EACH_WORD
     for (digest_u32 i = 0; i < SCAN_TALLY_WORDS; i++) {
         digest_u32 first = (digest_u32)words[i], second = (digest_u32)(words[i] >> 32);
-        digest_u32 upper = ((first >> 8 & 0x00ff00ff) | (second & 0xff00ff00)) & 0x7f7f7f7f;
-        digest_u32 lower = (first & 0x00ff00ff) | (second << 8 & 0xff00ff00);
+        digest_u32 upper = scan_upper_bytes(first, second) & 0x7f7f7f7f;
+        digest_u32 lower = scan_lower_bytes(first, second);
         /* Each byte's top bit holds the answer. */
         digest_u32 has_low_bits = (lower & 0x7f7f7f7f) + 0x7f7f7f7f;
         digest_u32 is_f16 = (upper + 0x04040404) & 0x80808080;
         digest_u32 is_bf16 = (upper + 0x01010101) & lower & 0x80808080;
-        f16 += is_f16;
-        f16_nans += is_f16 & ((upper + 0x03030303) | lower | has_low_bits);
-        bf16 += is_bf16;
-        bf16_nans += is_bf16 & has_low_bits;
+        f16 = scan_tally(f16, is_f16);
+        f16_nans = scan_tally(f16_nans, is_f16 & ((upper + 0x03030303) | lower | has_low_bits));
+        bf16 = scan_tally(bf16, is_bf16);
+        bf16_nans = scan_tally(bf16_nans, is_bf16 & has_low_bits);
     }
     *nans += scan_pack_counts(f16_nans, bf16_nans);
     *specials += scan_pack_counts(f16, bf16);
@@ -504,65 +509,36 @@ DIGEST_FUNCTION void scan_chunk(SCAN_LOCAL struct scan_block *block, const struc
 
 DIGEST_FUNCTION void scan_begin(SCAN_LOCAL struct scan_block *block)
 {
-    /* Volatile, or the compiler makes a loop over bytes of it. */
-    volatile SCAN_LOCAL struct scan_result *found = &block->found;
-    if (scan_thread() != 0)
-        return;
-    found->delta = 0;
-    found->after = 0;
-    found->correction_delta = 0;
-    found->correction_after = 0;
-    found->changed = 0;
-    found->from_first = 0;
-    found->to_last = 0;
-    found->value = 0;
-    found->value_correction = 0;
-    for (digest_u32 i = 0; i < DIGEST_SPECIALS; i++) {
-        found->gained[i] = 0;
-        found->held[i] = 0;
-    }
-    for (digest_u32 i = 0; i < DIGEST_SPECIALS / 2; i++)
-        found->value_specials[i] = 0;
+    SCAN_LOCAL digest_u64 *longs = (SCAN_LOCAL digest_u64 *)&block->found;
+    SCAN_LOCAL digest_u32 *shorts = (SCAN_LOCAL digest_u32 *)(longs + SCAN_LONG_SUMS);
+    for (digest_u32 i = scan_thread(); i < SCAN_LONG_SUMS; i += SCAN_THREADS)
+        longs[i] = 0;
+    for (digest_u32 i = scan_thread(); i < SCAN_SHORT_SUMS + SCAN_MAXIMA; i += SCAN_THREADS)
+        shorts[i] = 0;
 }
 
-DIGEST_FUNCTION void scan_add_to(SCAN_GLOBAL digest_u64 *sum, digest_u64 value)
-{
-    if (value)
-        scan_atomic_add64(sum, value);
-}
-
-DIGEST_FUNCTION void scan_flush_changes(SCAN_LOCAL const struct scan_result *found,
-                                        SCAN_GLOBAL struct scan_result *sums)
-{
-    scan_atomic_add64(&sums->delta, found->delta);
-    scan_atomic_add64(&sums->after, found->after);
-    scan_add_to(&sums->correction_delta, found->correction_delta);
-    scan_add_to(&sums->correction_after, found->correction_after);
-    scan_atomic_add32(&sums->changed, found->changed);
-    scan_atomic_max32(&sums->from_first, found->from_first);
-    scan_atomic_max32(&sums->to_last, found->to_last);
-    for (digest_u32 i = 0; i < DIGEST_SPECIALS; i++) {
-        if (found->gained[i])
-            scan_atomic_add32(&sums->gained[i], found->gained[i]);
-        if (found->held[i])
-            scan_atomic_add32(&sums->held[i], found->held[i]);
-    }
-}
-
-/* Adds what the block found to the range's sums, and begins again. */
+/*
+ * Adds what the block found to the range's sums, and begins again. Every block adds to the same
+ * few bytes, and neighbouring threads' additions travel there as one.
+ */
 DIGEST_FUNCTION void scan_flush(SCAN_LOCAL struct scan_block *block,
                                 SCAN_GLOBAL struct scan_result *sums)
 {
-    SCAN_LOCAL struct scan_result *found = &block->found;
-    if (scan_thread() != 0)
-        return;
-    if (found->changed)
-        scan_flush_changes(found, sums);
-    scan_add_to(&sums->value, found->value);
-    scan_add_to(&sums->value_correction, found->value_correction);
-    for (digest_u32 i = 0; i < DIGEST_SPECIALS / 2; i++)
-        scan_add_to(&sums->value_specials[i], found->value_specials[i]);
+    SCAN_LOCAL digest_u64 *longs = (SCAN_LOCAL digest_u64 *)&block->found;
+    SCAN_LOCAL digest_u32 *shorts = (SCAN_LOCAL digest_u32 *)(longs + SCAN_LONG_SUMS);
+    SCAN_GLOBAL digest_u64 *long_sums = (SCAN_GLOBAL digest_u64 *)sums;
+    SCAN_GLOBAL digest_u32 *short_sums = (SCAN_GLOBAL digest_u32 *)(long_sums + SCAN_LONG_SUMS);
+    scan_barrier();
+    for (digest_u32 i = scan_thread(); i < SCAN_LONG_SUMS; i += SCAN_THREADS)
+        if (longs[i])
+            scan_atomic_add64(&long_sums[i], longs[i]);
+    for (digest_u32 i = scan_thread(); i < SCAN_SHORT_SUMS + SCAN_MAXIMA; i += SCAN_THREADS)
+        if (shorts[i] && i < SCAN_SHORT_SUMS)
+            scan_atomic_add32(&short_sums[i], shorts[i]);
+        else if (shorts[i])
+            scan_atomic_max32(&short_sums[i], shorts[i]);
     scan_begin(block);
+    scan_barrier();
 }
 
 #endif

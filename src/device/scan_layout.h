@@ -12,20 +12,26 @@ struct scan_state {
     digest_u64 specials[2]; /* 16 bits for each digest_special */
 };
 
-/* What changed in one range, and its share of a value. tape_scan and tape_value explain the fields.
+/*
+ * What changed in one range, and its share of a value. tape_scan and tape_value explain the fields.
+ * Threads take them by their place: first the 64-bit sums, then the 32-bit sums, then the maxima.
  */
 struct scan_result {
     digest_u64 delta, after;
+    digest_u64 value, value_correction;
     digest_u64 correction_delta, correction_after;
+    digest_u64 value_specials[DIGEST_SPECIALS / 2]; /* 32 bits for each */
     digest_u32 changed;
-    digest_u32 from_first; /* the range's chunks from the first changed one to its end */
-    digest_u32 to_last;    /* the range's chunks up to and with the last changed one */
-    digest_u32 unused;
     digest_u32 gained[DIGEST_SPECIALS];
     digest_u32 held[DIGEST_SPECIALS];
-    digest_u64 value, value_correction;
-    digest_u64 value_specials[DIGEST_SPECIALS / 2]; /* 32 bits for each */
+    digest_u32 unused;
+    digest_u32 from_first; /* the range's chunks from the first changed one to its end */
+    digest_u32 to_last;    /* the range's chunks up to and with the last changed one */
 };
+
+#define SCAN_LONG_SUMS (6 + DIGEST_SPECIALS / 2)
+#define SCAN_SHORT_SUMS (2 + 2 * DIGEST_SPECIALS)
+#define SCAN_MAXIMA 2
 
 /* An allocation that stored addresses may point into. Tables of these are sorted. */
 struct scan_address {

@@ -9,12 +9,17 @@
 #define DIGEST_CHUNK_WORDS (DIGEST_CHUNK_SIZE / 8)
 #define DIGEST_POSITION_STEP 0x9e3779b97f4a7c15UL
 
+/* A language may have a quicker way to the same 64 bits. */
+#ifndef DIGEST_PRODUCT
+#define DIGEST_PRODUCT(a, b) ((a) * (b))
+#endif
+
 /* A bijection, so a chunk in which one word changed always has another digest. */
 DIGEST_FUNCTION digest_u64 digest_mix(digest_u64 x)
 {
-    x = (x ^ (x >> 32)) * 0xd6e8feb86659fd93UL;
-    x = (x ^ (x >> 32)) * 0xbf58476d1ce4e5b9UL;
-    x = (x ^ (x >> 32)) * 0x94d049bb133111ebUL;
+    x = DIGEST_PRODUCT(x ^ (x >> 32), 0xd6e8feb86659fd93UL);
+    x = DIGEST_PRODUCT(x ^ (x >> 32), 0xbf58476d1ce4e5b9UL);
+    x = DIGEST_PRODUCT(x ^ (x >> 32), 0x94d049bb133111ebUL);
     return x ^ (x >> 32);
 }
 

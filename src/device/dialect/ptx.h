@@ -6,7 +6,7 @@ typedef unsigned digest_u32;
 #define SCAN_THREADS 128
 #endif
 #ifndef SCAN_RESIDENT_BLOCKS
-#define SCAN_RESIDENT_BLOCKS 6
+#define SCAN_RESIDENT_BLOCKS 8
 #endif
 
 #define DIGEST_FUNCTION static inline __attribute__((device, always_inline))
@@ -57,6 +57,33 @@ DIGEST_FUNCTION digest_u32 scan_add_times_zero(digest_u32 marks, digest_u32 halv
 {
     asm("fma.rn.f16x2 %0, %1, %2, %0;" : "+r"(marks) : "r"(halves), "r"(0));
     return marks;
+}
+
+/* A dot product counts in the multiplier, which is idle while the marks are worked out. */
+#define scan_upper_bytes(first, second) ((digest_u32)__nvvm_prmt(first, second, 0x7351))
+#define scan_lower_bytes(first, second) ((digest_u32)__nvvm_prmt(first, second, 0x6240))
+#define scan_tally scan_weigh_marks
+#define scan_tally_low(tally) ((tally) >> 7 & 63)
+#define scan_tally_high(tally) ((tally) >> 13)
+static_assert(SCAN_THREADS >= 128, "six bits must hold a count of a thread's even halves");
+DIGEST_FUNCTION digest_u32 scan_weigh_marks(digest_u32 tally, digest_u32 marks)
+{
+    asm("dp4a.u32.u32 %0, %1, %2, %0;" : "+r"(tally) : "r"(marks), "r"(0x40400101));
+    return tally;
+}
+
+/* Three instructions, where the driver's own product takes four. */
+#define DIGEST_PRODUCT scan_product
+DIGEST_FUNCTION digest_u64 scan_product(digest_u64 a, digest_u64 b)
+{
+    asm("{.reg .u32 al, ah, bl, bh, low, high;\n"
+        "mov.b64 {al, ah}, %0;\n mov.b64 {bl, bh}, %1;\n"
+        "mul.wide.u32 %0, al, bl;\n mov.b64 {low, high}, %0;\n"
+        "mad.lo.u32 high, ah, bl, high;\n mad.lo.u32 high, al, bh, high;\n"
+        "mov.b64 %0, {low, high};}"
+        : "+l"(a)
+        : "l"(b));
+    return a;
 }
 
 /* Volatile, or every word's position would be worked out before the loop and spill the registers.
