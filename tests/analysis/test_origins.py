@@ -149,6 +149,14 @@ class Certainty(script.TestCase):
         self.assert_first(*self.both(program), certain=False,
                           window={"first_launch": 1, "last_launch": 3})
 
+    def test_a_change_in_what_is_declared_read_only(self):
+        def program(run, stray):
+            x, y, own = run.alloc(), run.alloc(), run.alloc()
+            run.launch("guilty", {"own": own}, {own: noise(2), x: noise(stray)})
+            run.launch("reader", {"y": y, "x": x.of("const float")}, {y: noise(stray)})
+        self.assert_first(*self.both(program), certain=False,
+                          window={"first_launch": 1, "last_launch": 2})
+
     def test_a_flag_that_the_host_set_sooner_in_one_run(self):
         def program(run, sooner):
             flag, x = run.alloc(4, "pinned"), run.alloc()

@@ -12,23 +12,6 @@ bool labels_add_output(struct labels *labels, struct output output)
     return array_push(&labels->outputs, output);
 }
 
-bool pair_has_habit(const struct differ *differ, const struct step_pair *pair, uint32_t position,
-                    enum habit habit)
-{
-    return pair->ops.ops[0]->type == TAPE_OP_LAUNCH &&
-           map_get(&differ->course.habits, habit_key(pair->ops.ops[0], position)) & habit;
-}
-
-bool pair_learn_habit(struct differ *differ, const struct step_pair *pair, uint32_t position,
-                      enum habit habit)
-{
-    if (pair->ops.ops[0]->type != TAPE_OP_LAUNCH)
-        return true;
-    uint64_t key = habit_key(pair->ops.ops[0], position);
-    uint64_t known = map_get(&differ->course.habits, key);
-    return known & habit || map_put(&differ->course.habits, key, known | habit);
-}
-
 void output_note_unread(const struct differ *differ, struct output *output, uint64_t in_a,
                         uint64_t in_b)
 {

@@ -65,6 +65,10 @@ bool pair_has_habit(const struct differ *differ, const struct step_pair *pair, u
                     enum habit habit);
 bool pair_learn_habit(struct differ *differ, const struct step_pair *pair, uint32_t position,
                       enum habit habit);
+/* For a pair of launches with equal results. */
+bool pair_learn_writes(struct differ *differ, const struct step_pair *pair);
+/* Whether memory changed that is declared read-only, or that this kernel has only ever read. */
+bool pair_writes_out_of_habit(const struct differ *differ, const struct step_pair *pair);
 
 /* by_value.c: accesses with bounds in both runs. One of the two may be null. */
 bool label_buffers(struct differ *differ, const struct step_pair *pair, struct labels *labels,

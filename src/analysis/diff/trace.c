@@ -119,27 +119,6 @@ static bool takes_over(const struct differ *differ, const struct step_pair *pair
            parameters_explain(&pair->ops, &differ->course.noise, &found);
 }
 
-/* Pointers past the last bit share it. */
-static uint64_t written_pointers(const struct step_pair *pair)
-{
-    uint64_t bits = 0;
-    for (int side = 0; side < 2; side++)
-        for (uint32_t i = 0; i < pair->steps[side]->op->launch.pointer_count; i++)
-            bits |= (uint64_t)pair->steps[side]->accesses[i].writes << MIN(i, 63);
-    return bits;
-}
-
-/* A change in what this kernel has only ever read is more likely an earlier launch's stray write.
- */
-static bool writes_out_of_character(const struct differ *differ, const struct step_pair *pair)
-{
-    const struct tape_op *op = pair->ops.ops[0];
-    uint64_t usual =
-        op->type == TAPE_OP_LAUNCH ? map_get(&differ->course.written, op->launch.kernel) : 0;
-    return usual && written_pointers(pair) & ~usual &&
-           differ->course.swept_at + 1 < op->launch.number;
-}
-
 static struct candidate *name_candidate(struct differ *differ, const struct step_pair *pair,
                                         const struct labels *labels, const struct reading *reading,
                                         enum diff_detail detail)
@@ -161,7 +140,9 @@ static struct candidate *name_candidate(struct differ *differ, const struct step
     candidate->misdirection = labels->misdirection;
     lineage_add_unknowns(&candidate->inputs, labels->inputs.unknowns, labels->inputs.since);
     lineage_add_unknowns(&candidate->inputs, reading->since ? UNKNOWN_UNREAD : 0, reading->since);
-    if (detail == DETAIL_RESULT && writes_out_of_character(differ, pair))
+    /* A change in what a kernel only reads is more likely an earlier launch's stray write. */
+    if (detail == DETAIL_RESULT && differ->course.swept_at + 1 < differ->course.launches[0] &&
+        pair_writes_out_of_habit(differ, pair))
         lineage_add_unknowns(&candidate->inputs, UNKNOWN_UNREAD, differ->course.swept_at + 1);
     return candidate;
 }
@@ -374,9 +355,7 @@ static bool learn(struct differ *differ, const struct step_pair *pair, const str
         return true;
     array_each (mark, &labels->read)
         (*mark)->harmless_to |= pair->call_bit;
-    uint32_t kernel = pair->ops.ops[0]->launch.kernel;
-    uint64_t usual = map_get(&differ->course.written, kernel), now = written_pointers(pair);
-    return (!(now & ~usual) || map_put(&differ->course.written, kernel, usual | now)) &&
+    return pair_learn_writes(differ, pair) &&
            parameter_noise_learn(&differ->course.noise, &pair->ops) &&
            (!labels->misdirection.found ||
             pair_learn_habit(differ, pair, labels->misdirection.position, HABIT_UNUSED));
