@@ -57,6 +57,8 @@ class Answers(TestCase):
                          [("copy", None, False, True), ("launch", 2, True, True)])
         self.assertIn("The first difference that reaches the host is at launch 2",
                       self.kerntape("diff", good, wrong, status=1).stdout)
+        self.assertIn("No difference was seen to reach the host",
+                      self.kerntape("diff", good, again, status=1).stdout)
         self.assert_same(good, again, "--ignore", "^copy$")
 
     def test_runs_that_both_died_before_any_launch(self):

@@ -48,7 +48,7 @@ bool cause_find(const struct differ *differ, struct candidate *candidate)
     if (finding->detail == DETAIL_HOST_BYTES &&
         candidate->unknowns & (UNKNOWN_MOVED | UNKNOWN_PLACEMENT) && candidate->misdirection.found)
         blame_pointer(candidate, &pair);
-    for (int side = 0; candidate->has_own_cause && candidate->name && side < 2; side++)
+    for (int side = 0; finding_cause(finding) == CAUSE_LAUNCH && side < 2; side++)
         if (map_get(&differ->course.extra_since, extra_key(candidate->name, side)))
             candidate->inputs.unknowns |= UNKNOWN_PAIRING;
     if (finding->detail != DETAIL_RESULT)

@@ -41,7 +41,7 @@ struct candidate {
     unsigned unknowns;     /* about its own outputs; 0 if one of them is known to differ */
     struct lineage inputs; /* without origins */
     uint64_t reach[2];     /* the last launch of each run that may be the writer in its place */
-    uint64_t name;         /* the key of a pair's kernel, or of its kind of copy or set */
+    uint64_t name;         /* the key of a pair's kernel */
     int place;             /* among the confirmed, or -1 */
     bool has_own_cause;    /* its shape, a declared scalar or the host's bytes differ */
     bool acquitted;        /* its outputs turned out equal */

@@ -146,6 +146,9 @@ static void print_verdict(struct diff_result *result)
     }
     if (felt)
         print_arrival(process, felt->arrival);
+    else if (process->first && finding_cause(first) != CAUSE_SEQUENCE &&
+             first->detail != DETAIL_FAULT)
+        puts("  No difference was seen to reach the host.");
     if (process->first && process->suspect)
         print_finding(result, "A mismatch that may have come first is", process->suspect);
     print_origins(process);
