@@ -53,6 +53,7 @@ static void compare_with_past(const struct flow *flow, struct access *access)
         return;
     access->version = versions_exactly(&flow->versions, access->area);
     const struct version *past = access->version ?: versions_latest(&flow->versions, access->area);
+    access->in_parts = past && !span_contains(past->span, access->area.span);
     if (past && !access->fresh && access->role != ACCESS_DESTINATION)
         access->unread_since = past->skipped_since;
     if (!access->bounded && !access->measured)

@@ -61,6 +61,7 @@ struct access {
     bool fresh;    /* its buffer was just handed out, and holds what earlier ones left there */
     bool measured; /* `after` is known */
     bool writes;   /* for all that can be told; a buffer rewritten with its own bytes is not */
+    bool in_parts; /* its latest writer wrote only part of it */
     bool shared;   /* the recorder saw an unordered operation reach the same chunks */
     struct contents before; /* where it is bounded or measured */
     struct digests after;

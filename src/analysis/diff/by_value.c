@@ -79,6 +79,11 @@ static bool label_input(struct differ *differ, const struct step_pair *pair, str
         *unknowns = found ? UNKNOWN_SCRATCH : 0;
         return true;
     }
+    /* A copy has filled part of it, and nothing has measured the rest before. */
+    if (unwritten && a->in_parts && b->in_parts && !alike) {
+        labels->inputs.unknowns |= *unknowns = UNKNOWN_SCRATCH;
+        return labels_add_output(labels, output_of(accesses, OUTPUT_UNWRITTEN, UNKNOWN_SCRATCH));
+    }
     bool after_gap = differ->course.has_gap[0] || differ->course.has_gap[1];
     *unknowns = after_gap ? UNKNOWN_GAP : exact && !alike ? UNKNOWN_MOVED : UNKNOWN_SCRATCH;
     if (*unknowns == UNKNOWN_MOVED)

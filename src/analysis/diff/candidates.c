@@ -82,18 +82,26 @@ bool candidates_confirm_suspects(struct differ *differ, const struct lineage *li
     return true;
 }
 
+/* The aligner put them in one place, or they are neighbours that wrote the same buffer. */
+static bool replace_each_other(const struct suspect *a, const struct suspect *b)
+{
+    uint64_t x = a->candidate->finding->step, y = b->candidate->finding->step;
+    return x == y || (a->direct && b->direct && MAX(x, y) - MIN(x, y) == 1);
+}
+
 bool candidates_join_replacements(const struct lineage *lineage)
 {
-    struct candidate *extras[2] = {0};
+    const struct suspect *first[2] = {0};
     for (unsigned i = 0; i < lineage->suspect_count; i++) {
-        struct candidate *suspect = lineage->suspects[i].candidate;
+        const struct candidate *suspect = lineage->suspects[i].candidate;
         int side = finding_side(suspect->finding);
         if (suspect->finding->detail == DETAIL_EXTRA_OPERATION && !suspect->acquitted &&
-            suspect->place < 0 && !extras[side])
-            extras[side] = suspect;
+            suspect->place < 0 && !first[side])
+            first[side] = &lineage->suspects[i];
     }
-    if (!extras[0] || !extras[1])
+    if (!first[0] || !first[1] || !replace_each_other(first[0], first[1]))
         return true;
+    struct candidate *extras[2] = {first[0]->candidate, first[1]->candidate};
     struct finding *both = extras[0]->finding, *other = extras[1]->finding;
     both->detail = DETAIL_OTHER_OPERATION;
     both->windows[1] = other->windows[1];

@@ -38,7 +38,7 @@ static void blame_pointer(struct candidate *candidate, const struct op_pair *pai
         tape_kernel(pair->views[0]->reader, pair->ops[0]->launch.kernel), found->position);
 }
 
-bool cause_find(const struct differ *differ, struct candidate *candidate)
+static bool find_detail(const struct differ *differ, struct candidate *candidate)
 {
     struct finding *finding = candidate->finding;
     struct op_pair pair = diff_pair(differ->process, finding);
@@ -48,9 +48,6 @@ bool cause_find(const struct differ *differ, struct candidate *candidate)
     if (finding->detail == DETAIL_HOST_BYTES &&
         candidate->unknowns & (UNKNOWN_MOVED | UNKNOWN_PLACEMENT) && candidate->misdirection.found)
         blame_pointer(candidate, &pair);
-    for (int side = 0; finding_cause(finding) == CAUSE_LAUNCH && side < 2; side++)
-        if (map_get(&differ->course.extra_since, extra_key(candidate->name, side)))
-            candidate->inputs.unknowns |= UNKNOWN_PAIRING;
     if (finding->detail != DETAIL_RESULT)
         return candidate->has_own_cause;
 
@@ -86,4 +83,13 @@ bool cause_find(const struct differ *differ, struct candidate *candidate)
     else if (candidate->follows_table)
         candidate->inputs.unknowns |= UNKNOWN_TABLE;
     return false;
+}
+
+bool cause_find(const struct differ *differ, struct candidate *candidate)
+{
+    bool has_cause = find_detail(differ, candidate);
+    for (int side = 0; finding_cause(candidate->finding) == CAUSE_LAUNCH && side < 2; side++)
+        if (map_get(&differ->course.extra_since, extra_key(candidate->name, side)))
+            candidate->inputs.unknowns |= UNKNOWN_PAIRING;
+    return has_cause;
 }

@@ -39,7 +39,9 @@ static bool mark_extra(struct differ *differ, int side, const struct flow_step *
     for (uint32_t i = 0; ok && i < step->access_count; i++) {
         const struct access *access = &step->accesses[i];
         struct holding *holding = marks_holding(&differ->marks, side, access->allocation);
-        holding->of_extras = true;
+        if (!op_has_read(step->op, access->allocation,
+                         (struct span){access->offset, access->offset + 1}, false))
+            holding->unread_extra_at = differ->course.step + 1;
         holding->pooled |= access->bounded;
         if (!access->bounded || !(access->writes || access->fresh))
             continue;
@@ -52,7 +54,12 @@ static bool mark_extra(struct differ *differ, int side, const struct flow_step *
             areas[side].span = access->changed;
         bool is_own = access->fresh || lies_in_extra_work(differ, side, access->area);
         lineage->unknowns = unknowns | (is_own ? 0 : final);
-        ok = marks_put(&differ->marks, areas, allocations, lineage);
+        /* With no exact past, the write may have been to a neighbour in the same chunk. */
+        struct lineage own = {0};
+        lineage_join(&own, lineage,
+                     access->fresh || access->before.exact || access->role == ACCESS_DESTINATION);
+        ok = marks_put(&differ->marks, areas, allocations, &own);
+        lineage_free(&own);
     }
     for (uint32_t i = 0; ok && i < step->change_count; i++) {
         struct place_change change = change_of(differ, side, step->op, step->changes[i].scan);
@@ -103,7 +110,7 @@ static unsigned unknowns_of_note(const struct differ *differ, int side, const st
         return UNKNOWN_GAP;
     const struct holding *holding = marks_holding(&differ->marks, side, scan->allocation);
     return UNKNOWN_STRAY | (op->sweep.reason == TAPE_SWEEP_SETTLE ? UNKNOWN_OVERLAPPED : 0) |
-           (holding->of_extras && !holding->used_at ? UNKNOWN_EXTRA : 0);
+           (holding->unread_extra_at > holding->used_at ? UNKNOWN_EXTRA : 0);
 }
 
 static bool mark_found(struct differ *differ, int side, const struct tape_op *op,

@@ -28,10 +28,10 @@ struct holding {
     struct digests sum, birth; /* of all that was read, and at first */
     uint64_t birth_op;
     uint32_t partner;
-    uint64_t used_at; /* the latest step, from 1, that paired it */
-    bool of_extras;   /* an operation that only this run has was given it */
-    bool pooled;      /* buffers with bounds lie in it */
-    bool subdivided;  /* pointers lead past its start */
+    uint64_t used_at;         /* the latest step, from 1, that paired it */
+    uint64_t unread_extra_at; /* the latest at which an extra had it, with no read afterwards */
+    bool pooled;              /* buffers with bounds lie in it */
+    bool subdivided;          /* pointers lead past its start */
     bool
         rearranged; /* a buffer in it lay elsewhere in the other run, or had no counterpart there */
 };
