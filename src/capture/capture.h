@@ -18,7 +18,8 @@ struct capture_kernel;
 
 /* The process */
 
-/* Opens this process's log at the first GPU call, and again in a forked child. Null if it failed.
+/*
+ * Opens this process's log at the first GPU call, and again in a forked child. Null if it failed.
  */
 struct tape_writer *capture_start(void);
 /* False while the user's window is closed, or after the recorder has stepped aside. */
@@ -75,7 +76,8 @@ struct capture_stream *capture_stream_add(struct capture_device *device, uint64_
                                           void *queue, enum capture_stream_kind kind);
 /* Before the stream is destroyed. Its queue is not used again. */
 void capture_stream_remove(struct capture_stream *stream);
-/* While the stream waits for something that only the host will do, the recorder never waits on it.
+/*
+ * While the stream waits for something that only the host will do, the recorder never waits on it.
  */
 void capture_stream_set_gated(struct capture_stream *stream, bool gated);
 
@@ -159,7 +161,8 @@ void capture_step_begin(void);
 bool capture_wants_context(void);
 
 struct capture_context_source {
-    /* All run on the thread that issues or captures the work, with none of the recorder's locks.
+    /*
+     * All run on the thread that issues or captures the work, with none of the recorder's locks.
      */
     uint32_t (*context)(void);
     /* The tensor whose first element lies at this address, or 0. */

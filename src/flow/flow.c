@@ -211,7 +211,8 @@ static bool commit_life(struct flow *flow, const struct tape_op *op)
     return versions_add(&flow->versions, area, version);
 }
 
-/* Nearly every launch is given whole buffers, whose versions can then be replaced where they are.
+/*
+ * Nearly every launch is given whole buffers, whose versions can then be replaced where they are.
  */
 static bool commit_in_place(struct flow *flow)
 {

@@ -1,4 +1,5 @@
-/* One operation in terms of values: the buffers that it can read, and the versions that it makes.
+/*
+ * One operation in terms of values: the buffers that it can read, and the versions that it makes.
  */
 #pragma once
 
@@ -27,8 +28,7 @@ static inline struct digests digests_less(struct digests a, struct digests b)
 /* What a buffer holds. Equal digests always mean equal bytes, wherever they lie. */
 struct contents {
     struct digests digests;
-    bool exact; /* other digests mean other bytes too; otherwise only that they came about otherwise
-                 */
+    bool exact; /* other digests mean other bytes, and not only another history */
 };
 
 /* Enough to know an operation by, after it has passed. Zero is none. */

@@ -1,4 +1,5 @@
-/* Writes one launch as a folder that builds and runs with a C compiler and the GPU runtime alone.
+/*
+ * Writes one launch as a folder that builds and runs with a C compiler and the GPU runtime alone.
  */
 #pragma once
 

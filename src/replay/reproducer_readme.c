@@ -1,4 +1,5 @@
-/* Generates README.md. Text from the traced program goes only into indented blocks, line by line.
+/*
+ * Generates README.md. Text from the traced program goes only into indented blocks, line by line.
  */
 #include <inttypes.h>
 

@@ -36,7 +36,8 @@ void tape_write_note(struct tape_writer *writer, const struct tape_note *note);
 
 /* An operation as it is issued; then, in any order, its snapshots and at last its result. */
 void tape_write_op(struct tape_writer *writer, const struct tape_op *op);
-/* Its snapshots and stack. Writing them again replaces them, so inputs can go out before a crash.
+/*
+ * Its snapshots and stack. Writing them again replaces them, so inputs can go out before a crash.
  */
 void tape_write_snapshots(struct tape_writer *writer, const struct tape_op *op);
 /* Its status, scans, values, fault and device times. FREE and GAP have no result. */

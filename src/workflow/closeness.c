@@ -108,7 +108,8 @@ static bool read_more(struct closeness *closeness, const struct sighting *sighti
     return more;
 }
 
-/* Values alone often settle it, so they come first where reading more is costly or changes order.
+/*
+ * Values alone often settle it, so they come first where reading more is costly or changes order.
  */
 static bool tries_values_first(const struct sighting *sighting)
 {

@@ -1,4 +1,5 @@
-/* Writes a reproducer with as much of its input zeroed as can be while it still shows its symptom.
+/*
+ * Writes a reproducer with as much of its input zeroed as can be while it still shows its symptom.
  */
 #pragma once
 

@@ -23,7 +23,8 @@ static void run_on(cl_command_queue on, cl_program from, const char *name, cl_me
     CHECK(clReleaseKernel(kernel));
 }
 
-/* Two queues share an input. The fault spoils the first launch, whose result is then written over.
+/*
+ * Two queues share an input. The fault spoils the first launch, whose result is then written over.
  */
 SCENARIO(shared_input)
 {

@@ -149,7 +149,8 @@ static bool label_measured(struct differ *differ, const struct step_pair *pair,
     return labels_add_output(labels, output);
 }
 
-/* A buffer that was read in part has only its chunks to go by, and those only where all lies alike.
+/*
+ * A buffer that was read in part has only its chunks to go by, and those only where all lies alike.
  */
 static bool label_unmeasured(const struct differ *differ, struct labels *labels,
                              const struct access *const accesses[2], bool alike)

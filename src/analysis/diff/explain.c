@@ -181,7 +181,8 @@ static bool is_certain(const struct origin *origin)
     }
 }
 
-/* The launches that may be to blame: back to where the unknowns began, and on to where they ended.
+/*
+ * The launches that may be to blame: back to where the unknowns began, and on to where they ended.
  */
 static void widen_windows(const struct diff_process *process, const struct candidate *candidate)
 {

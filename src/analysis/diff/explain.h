@@ -10,6 +10,7 @@ bool explain(struct differ *differ, bool whole);
 
 /* cause.c */
 
-/* Sets the finding's detail and what goes with it. True if the operation was given something else.
+/*
+ * Sets the finding's detail and what goes with it. True if the operation was given something else.
  */
 bool cause_find(const struct differ *differ, struct candidate *candidate);

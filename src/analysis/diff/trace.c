@@ -193,7 +193,8 @@ static bool confirm_host_writes(struct differ *differ, const struct step_pair *p
     return true;
 }
 
-/* Until a known difference follows, any launch that passes a suspect's bytes on may be the writer.
+/*
+ * Until a known difference follows, any launch that passes a suspect's bytes on may be the writer.
  */
 static void follow_suspects(const struct differ *differ, const struct lineage *inputs, bool known)
 {
@@ -315,7 +316,8 @@ static void note_arrival(struct differ *differ, const struct tape_op *op,
     origin_set_join(&blame->reached_host, origins);
 }
 
-/* A known difference hides the suspects that travel with it. Those with a cause of their own count.
+/*
+ * A known difference hides the suspects that travel with it. Those with a cause of their own count.
  */
 static bool confirm_companions(struct differ *differ, const struct lineage *delivered)
 {

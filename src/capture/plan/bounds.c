@@ -45,7 +45,8 @@ struct op_buffer bounds_find(struct bounds_source source, const struct allocatio
     return describe_live(live);
 }
 
-/* A sub-buffer at the start of its parent has the parent's address, and the launch may have both.
+/*
+ * A sub-buffer at the start of its parent has the parent's address, and the launch may have both.
  */
 struct op_buffer bounds_find_sub_buffer(const struct capture_launch *launch,
                                         struct bytes parameters, uint64_t address)

@@ -232,11 +232,3 @@ void terminal_suggest_rerun(const char *purpose, const struct tape *tape, ...)
             tape_run(tape)->command ?: "", words);
     va_end(words);
 }
-
-void terminal_suggest_run(const char *purpose, const char *command, ...)
-{
-    va_list words;
-    va_start(words, command);
-    suggest(purpose, "", command ?: "", words);
-    va_end(words);
-}

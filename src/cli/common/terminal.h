@@ -42,6 +42,3 @@ void terminal_suggest(const char *purpose, ...) __attribute__((sentinel));
 /* The same, followed by the window that the tape was recorded in, "-- " and its command line. */
 void terminal_suggest_rerun(const char *purpose, const struct tape *tape, ...)
     __attribute__((sentinel));
-/* The same, with no window, followed by "-- " and a recorded command line, which is quoted already.
- */
-void terminal_suggest_run(const char *purpose, const char *command, ...) __attribute__((sentinel));

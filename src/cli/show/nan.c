@@ -158,18 +158,18 @@ static void suggest_next(struct nan_process *process)
 {
     const struct view *view = &process->view;
     const struct nan_finding *nan = &process->nan;
-    const char *path = tape_path(view->tape), *command = tape_run(view->tape)->command;
+    const char *path = tape_path(view->tape);
     bool several = nan->window.first < nan->window.last;
     if (nan->op && nan->op->type == TAPE_OP_LAUNCH && !several)
         terminal_suggest("To see its inputs and who wrote them", "show", path,
                          process_flag(view).text, "--launch", window_flag(nan->window).text, NULL);
     if (nan->op)
-        terminal_suggest_run(several ? "To find the very launch" : "To extract it", command, "hunt",
-                             "--nan", NULL);
+        terminal_suggest_rerun(several ? "To find the very launch" : "To extract it", view->tape,
+                               "hunt", "--nan", NULL);
     else if (view->process->level == TAPE_LEVEL_CALLS)
-        terminal_suggest_run("To look for one", command, "record", NULL);
+        terminal_suggest_rerun("To look for one", view->tape, "record", NULL);
     else if (process->lacks_values)
-        terminal_suggest_run("To store them", command, "record", "--level", "full", NULL);
+        terminal_suggest_rerun("To store them", view->tape, "record", "--level", "full", NULL);
     else if (*process->unobserved && !process->lacks_type)
         terminal_suggest("To see what the tape covers", "show", path, process_flag(view).text,
                          "--summary", NULL);

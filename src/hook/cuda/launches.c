@@ -28,7 +28,8 @@ static size_t size_of_value(CUlaunchAttributeID id)
     }
 }
 
-/* A graph's node reports these for a launch that named none, so neither kind of launch keeps them.
+/*
+ * A graph's node reports these for a launch that named none, so neither kind of launch keeps them.
  */
 static bool is_default(const struct tape_attribute *attribute, bool fixed_cluster)
 {

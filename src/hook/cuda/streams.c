@@ -260,7 +260,8 @@ static void await_in_context(struct hook_call *call, CUcontext context, CUevent 
         capture_event_wait_device(event, cuda_capture_of(cuda_known_context(call, context)));
 }
 
-/* To the recorder a green context is the whole of its primary one, so more seems ordered than is.
+/*
+ * To the recorder a green context is the whole of its primary one, so more seems ordered than is.
  */
 static CUcontext context_of_green(const struct hook_call *call, CUgreenCtx green)
 {

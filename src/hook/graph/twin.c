@@ -100,7 +100,8 @@ static bool has_disabled_nodes(const struct graph_copy *copy)
     return false;
 }
 
-/* The runtime paired the nodes in some other way, so their handles no longer tell which is which.
+/*
+ * The runtime paired the nodes in some other way, so their handles no longer tell which is which.
  */
 static void start_again(struct executable *executable, struct graph_copy *copy)
 {

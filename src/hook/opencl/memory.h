@@ -19,7 +19,8 @@ static inline bool opencl_memory_is_part(const struct opencl_memory *memory)
 }
 
 struct opencl_memory *opencl_memory_find(cl_mem handle);
-/* Before a transfer to the host: programs use a mapping for reading as pinned memory to read into.
+/*
+ * Before a transfer to the host: programs use a mapping for reading as pinned memory to read into.
  */
 void opencl_mappings_note_write(const void *pointer);
 /* Before memory is freed. It may still be mapped. */

@@ -1,4 +1,5 @@
-/* Modules and launches. Whatever code a module holds, its kernels are those compiled for the host.
+/*
+ * Modules and launches. Whatever code a module holds, its kernels are those compiled for the host.
  */
 #include <elf.h>
 #include <pthread.h>

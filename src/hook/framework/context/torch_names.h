@@ -1,4 +1,5 @@
-/* The paths of a model's modules and parameters, as named_modules and named_parameters give them.
+/*
+ * The paths of a model's modules and parameters, as named_modules and named_parameters give them.
  */
 #pragma once
 

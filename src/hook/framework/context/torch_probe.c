@@ -1,4 +1,5 @@
-/* Nothing here goes through PyTorch's dispatcher, so the program's modes and hooks see none of it.
+/*
+ * Nothing here goes through PyTorch's dispatcher, so the program's modes and hooks see none of it.
  */
 #include <stdio.h>
 #include <string.h>
