@@ -1,5 +1,5 @@
 /* global byId, swatch, count, figure, colour */
-/* exported showGrowth */
+/* exported showGrowth, addShape, roundTicks, PLOT_MARGIN */
 "use strict";
 
 const SERIES = [{key: "absolute", colour: "tolerated"}, {key: "relative", colour: "doubt"}];

@@ -4,9 +4,11 @@
 
 #include "cli/common/op.h"
 #include "cli/html/names.h"
+#include "cli/html/tensor_map.h"
 
 enum {
     MAX_CELLS = 16384,
+    MAX_CELLS_OF_PAGE = 32768,
     MAX_MAPS = 6,
 };
 
@@ -61,25 +63,31 @@ static json_t *cell_json(const struct heat_map *map, uint64_t number)
                      json_number(cell->max_absolute), values);
 }
 
+static json_t *buffer_json(const struct buffer_comparison *buffer)
+{
+    const struct value_differences *differences = &buffer->differences;
+    json_t *object = json_object(), *first = json_array();
+    struct op_buffer typed = buffer_comparison_subject(buffer);
+    buffer_put_json(object, &typed);
+    differences_put_json(object, buffer, (const char *[]){"a", "b"});
+    for (size_t i = 0; i < MIN(differences->beyond, VALUE_SAMPLES); i++)
+        json_array_append_new(first, pair_json(buffer, differences->samples[i]));
+    json_put(object, "elements", first);
+    json_t *safe = json_safe_copy(object);
+    json_decref(object);
+    return safe;
+}
+
 static json_t *map_json(const struct heat_map *map)
 {
     const struct buffer_comparison *buffer = map->buffer;
-    const struct value_differences *differences = &buffer->differences;
-    json_t *object = json_object(), *cells = json_array(), *unstored = json_array(),
-           *first = json_array();
-    struct op_buffer typed = buffer_comparison_subject(buffer);
-    buffer_put_json(object, &typed);
-    json_put(object, "name", json_safe_text(typed.name));
-    differences_put_json(object, buffer, (const char *[]){"a", "b"});
+    json_t *object = buffer_json(buffer), *cells = json_array(), *unstored = json_array();
     for (uint64_t i = 0; i < map->cell_count; i++) {
         if (!map->cells[i].compared)
             json_array_append_new(unstored, json_count(i));
         else if (map->cells[i].differing)
             json_array_append_new(cells, cell_json(map, i));
     }
-    for (size_t i = 0; i < MIN(differences->beyond, VALUE_SAMPLES); i++)
-        json_array_append_new(first, pair_json(buffer, differences->samples[i]));
-    json_put(object, "elements", first);
     json_put(object, "lanes", json_count(MAX(buffer->element.lanes, 1)));
     json_put(object, "first_scalar",
              json_integer(buffer->begin / (int64_t)code_scalar_size(buffer->element.scalar)));
@@ -91,58 +99,95 @@ static json_t *map_json(const struct heat_map *map)
     return object;
 }
 
-static bool map_start(struct heat_map *map, const struct buffer_comparison *buffer,
-                      struct tolerance tolerance, struct error *error)
+/* Its cells are as above, but for their numbers, which count boxes in row-major order. */
+static json_t *tensor_map_json(const struct tensor_map *map)
 {
-    uint64_t scalars = (buffer->end - buffer->begin) / code_scalar_size(buffer->element.scalar);
-    *map = (struct heat_map){buffer, tolerance, scalars, .cell_size = 1};
-    while ((map->cell_count = divide_up(scalars, map->cell_size)) > MAX_CELLS)
-        map->cell_size *= 2;
-    map->cells = calloc(MAX_CELLS, sizeof *map->cells);
-    return map->cells || error_no_memory(error);
+    json_t *object = buffer_json(map->buffer), *cells = json_array(), *box_shape = json_array();
+    for (uint32_t axis = 0; axis < map->tensor->rank; axis++)
+        json_array_append_new(box_shape, json_count(map->box_shape[axis]));
+    for (struct map_entry *entry = NULL; (entry = map_next(&map->places, entry));) {
+        const struct tensor_box *box = &map->boxes.items[entry->value - 1];
+        json_array_append_new(cells, json_pack("[oooooo]", json_count(entry->key),
+                                               json_count(box->differing), json_count(box->beyond),
+                                               json_count(box->special), json_number(box->error),
+                                               pair_json(map->buffer, box->telling)));
+    }
+    json_put(object, "box_shape", box_shape);
+    json_put(object, "cells", cells);
+    return object;
 }
 
-static bool map_finish(struct heat_map *map, bool walked, json_t *maps)
+/* Where the values come from: two runs, or one operation before and after. */
+struct values {
+    const struct buffer_comparison *buffer;
+    const struct op_pair *pair; /* with one operation, side B is null */
+    struct tolerance tolerance;
+};
+
+static bool walk(struct values values, stored_visitor *visit, void *context, struct error *error)
 {
+    if (values.pair->ops[1])
+        return stored_walk(values.pair, values.buffer, visit, context, error);
+    struct op_buffer typed = buffer_comparison_subject(values.buffer);
+    struct buffer_comparison again;
+    bool stored;
+    return stored_changes_walk(values.pair->views[0], values.pair->ops[0], &typed, &again, visit,
+                               context, &stored, error);
+}
+
+static bool add_flat_map(json_t *maps, struct values values, size_t most_cells, struct error *error)
+{
+    const struct buffer_comparison *buffer = values.buffer;
+    uint64_t scalars = (buffer->end - buffer->begin) / code_scalar_size(buffer->element.scalar);
+    struct heat_map map = {buffer, values.tolerance, scalars, .cell_size = 1};
+    while ((map.cell_count = divide_up(scalars, map.cell_size)) > most_cells)
+        map.cell_size *= 2;
+    map.cells = calloc(MAX_CELLS, sizeof *map.cells);
+    bool walked = map.cells ? walk(values, add_block, &map, error) : error_no_memory(error);
     if (walked)
-        json_array_append_new(maps, map_json(map));
-    free(map->cells);
+        json_array_append_new(maps, map_json(&map));
+    free(map.cells);
     return walked;
+}
+
+/* A tensor's shape has no place for a write beside it, so that gets the flat map. */
+static bool add_map(json_t *maps, struct values values, size_t most_cells, struct error *error)
+{
+    struct tensor_map map;
+    bool shaped = tensor_map_start(&map, values.buffer, values.tolerance, most_cells);
+    bool added = !shaped || walk(values, tensor_map_add, &map, error);
+    if (added && shaped && !map.unfit && map.boxes.count)
+        json_array_append_new(maps, tensor_map_json(&map));
+    else if (added)
+        added = add_flat_map(maps, values, most_cells, error);
+    tensor_map_free(&map);
+    return added;
 }
 
 bool html_map_differences(json_t *maps, struct diff_process *process, const struct finding *finding,
                           struct tolerance tolerance, struct error *error)
 {
     struct op_pair pair = diff_pair(process, finding);
+    size_t count = 0;
+    array_each (buffer, &finding->values.list)
+        count += buffer->differences.differing && count < MAX_MAPS;
+    size_t most_cells = MIN(MAX_CELLS, MAX_CELLS_OF_PAGE / MAX(count, 1));
     /* Buffers that are beyond the tolerance come before those that only differ. */
-    for (int beyond = true; beyond >= 0; beyond--) {
-        array_each (buffer, &finding->values.list) {
-            if (!buffer->differences.differing || (buffer->differences.beyond != 0) != beyond ||
-                json_array_size(maps) == MAX_MAPS)
-                continue;
-            struct heat_map map;
-            if (!map_start(&map, buffer, tolerance, error) ||
-                !map_finish(&map, stored_walk(&pair, buffer, add_block, &map, error), maps))
+    for (int beyond = true; beyond >= 0; beyond--)
+        array_each (buffer, &finding->values.list)
+            if (buffer->differences.differing && (buffer->differences.beyond != 0) == beyond &&
+                json_array_size(maps) < MAX_MAPS &&
+                !add_map(maps, (struct values){buffer, &pair, tolerance}, most_cells, error))
                 return false;
-        }
-    }
     return true;
 }
 
 bool html_map_changes(json_t *maps, struct view *view, const struct tape_op *op,
                       const struct op_buffer *buffer, struct error *error)
 {
-    struct buffer_comparison changes, again;
-    if (!stored_changes(view, op, buffer, &changes, error))
-        return false;
-    if (!changes.differences.differing)
-        return true;
-    struct op_buffer typed = buffer_comparison_subject(&changes);
-    struct heat_map map;
-    bool stored;
-    if (!map_start(&map, &changes, (struct tolerance){0}, error))
-        return false;
-    bool walked = stored_changes_walk(view, op, &typed, &again, add_block, &map, &stored, error);
-    map_finish(&map, walked && stored, maps);
-    return walked;
+    struct buffer_comparison changes;
+    struct op_pair pair = {{view}, {op}};
+    return stored_changes(view, op, buffer, &changes, error) &&
+           (!changes.differences.differing ||
+            add_map(maps, (struct values){&changes, .pair = &pair}, MAX_CELLS, error));
 }

@@ -1,5 +1,5 @@
-/* global byId, make, row, swatch, count, figure, colour */
-/* exported showHeatMaps */
+/* global byId, make, row, swatch, count, figure, colour, TensorMap */
+/* exported showHeatMaps, HeatMap, MAP_WIDTH, LARGEST_CELL */
 "use strict";
 
 const SPECIAL_FILL = "#b818d8";
@@ -8,9 +8,9 @@ const LARGEST_CELL = 32;
 const MOST_RINGED = 32;
 
 const TWO_RUNS = {title: "Where the buffers differ", headings: ["A", "B"], phrases: ["in A", "in B"],
-    verb: "differ", measure: "error"};
+    verb: "differ", infinitive: "differ", measure: "error"};
 const ONE_RUN = {title: "What it wrote", headings: ["Before", "After"], phrases: ["before", "after"],
-    verb: "changed", measure: "change"};
+    verb: "changed", infinitive: "change", measure: "change"};
 
 /* From amber for the smallest error to dark red for the largest. */
 const heatFill = (share) => `hsl(${45 - 48 * share}, 90%, ${60 - 22 * share}%)`;
@@ -50,7 +50,8 @@ class HeatMap {
         const size = Math.max(1, Math.min(LARGEST_CELL, Math.floor(MAP_WIDTH / this.columns)));
         const context = canvas.getContext("2d"), gap = size >= 8 ? 1 : 0;
         canvas.width = this.columns * size;
-        canvas.height = Math.ceil(this.buffer.cell_count / this.columns) * size;
+        this.rows = Math.ceil(this.buffer.cell_count / this.columns);
+        canvas.height = this.rows * size;
         const corner = (number) => [number % this.columns * size, Math.floor(number / this.columns) * size];
         const equal = colour("panel"), unstored = colour("unobserved");
         for (let number = 0; number < this.buffer.cell_count; number++) {
@@ -58,13 +59,24 @@ class HeatMap {
             context.fillStyle = cell ? this.fill(cell) : this.unstored.has(number) ? unstored : equal;
             context.fillRect(...corner(number), size - gap, size - gap);
         }
-        /* A few small cells are easy to miss. */
+        this.ring(context, this.notable, size, size);
+    }
+
+    /* A few small cells are easy to miss. */
+    ring(context, cells, width, height) {
         context.strokeStyle = colour("ink");
-        for (const cell of size < 8 && this.notable.length <= MOST_RINGED ? this.notable : []) {
+        for (const {number} of Math.min(width, height) < 8 && cells.length <= MOST_RINGED ? cells : []) {
             context.beginPath();
-            context.arc(...corner(cell.number).map((place) => place + size / 2), 9, 0, 2 * Math.PI);
+            context.arc((number % this.columns + 0.5) * width, (Math.floor(number / this.columns) + 0.5) * height,
+                9, 0, 2 * Math.PI);
             context.stroke();
         }
+    }
+
+    note() {
+        const {cell_count: cells, element_type: type, type_source: source, differing} = this.buffer;
+        return `${this.place(0, cells - 1)}, around what was written, read as ${type} (${source}). ` +
+            `Values that ${this.sides.verb}: ${count(differing)}.`;
     }
 
     place(firstCell, lastCell) {
@@ -99,7 +111,7 @@ class HeatMap {
         return make("div", "legend", ...entries.flatMap(([shown, ...entry]) => shown ? [swatch(...entry)] : []));
     }
 
-    rowControl(canvas) {
+    controls(redraw) {
         const {cell_size: size, cell_count: cells} = this.buffer, input = make("input");
         /* A canvas cannot be much higher than 16,000 pixels. */
         Object.assign(input, {type: "number", min: size * Math.ceil(cells / MAP_WIDTH), step: size,
@@ -107,35 +119,43 @@ class HeatMap {
         input.oninput = () => {
             if (input.checkValidity()) {
                 this.columns = input.value / size;
-                this.draw(canvas);
+                redraw();
             }
         };
         return make("label", "note", `${size > 1 ? `A cell is ${count(size)} values. ` : ""}Values in a row:`, input);
     }
 
+    firstReading() {
+        const cells = this.notable.length ? this.notable : [...this.cells.values()];
+        return this.describe((cells.find((cell) => cell.error === this.beyond.most) || cells[0]).number);
+    }
+
     element() {
         const canvas = make("canvas"), reading = make("p", "reading");
-        this.draw(canvas);
-        const cells = this.notable.length ? this.notable : [...this.cells.values()];
-        reading.textContent = this.describe((cells.find((cell) => cell.error === this.beyond.most) || cells[0]).number);
+        const redraw = () => {
+            this.draw(canvas);
+            reading.textContent = this.firstReading();
+        };
+        redraw();
+        matchMedia("(prefers-color-scheme: dark)").addEventListener("change", redraw);
         canvas.onpointermove = canvas.onpointerdown = (event) => {
-            const size = canvas.clientWidth / this.columns;
-            const column = Math.max(0, Math.min(this.columns - 1, Math.floor(event.offsetX / size)));
-            const number = Math.floor(event.offsetY / size) * this.columns + column;
-            if (number >= 0 && number < this.buffer.cell_count)
+            const index = (share, length) => Math.max(0, Math.min(length - 1, Math.floor(share * length)));
+            const number = index(event.offsetY / canvas.clientHeight, this.rows) * this.columns +
+                index(event.offsetX / canvas.clientWidth, this.columns);
+            if (!(number >= this.buffer.cell_count))
                 reading.textContent = this.describe(number);
         };
         const table = make("table", "", row("th", ["Element", ...this.sides.headings]),
             ...this.buffer.elements.map((values) => row("td", values)));
         table.hidden = !this.buffer.elements.length;
-        return make("div", "buffer", canvas, make("div", "", this.legend(), this.rowControl(canvas), reading, table));
+        return make("div", "buffer", canvas, make("div", "", this.legend(), this.controls(redraw), reading, table));
     }
 }
 
-function bufferTitle({argument, name, allocation}) {
+function bufferTitle({argument, name, allocation, tensor}) {
     if (argument === undefined)
-        return name || `Allocation ${allocation}`;
-    return `Argument ${argument}${name ? ` (${name})` : ""}`;
+        return tensor || name || `Allocation ${allocation}`;
+    return `${tensor ? `${tensor}, argument` : "Argument"} ${argument}${name ? ` (${name})` : ""}`;
 }
 
 function showHeatMaps({buffers, runs = []}) {
@@ -143,9 +163,8 @@ function showHeatMaps({buffers, runs = []}) {
     byId("values").hidden = !buffers.length;
     byId("values-title").textContent = sides.title;
     for (const buffer of buffers) {
-        const map = new HeatMap(buffer, sides);
-        const note = `${map.place(0, buffer.cell_count - 1)}, around what was written, read as ${buffer.element_type} ` +
-            `(${buffer.type_source}). Values that ${sides.verb}: ${count(buffer.differing)}. Point at a cell to read it.`;
+        const map = buffer.box_shape ? new TensorMap(buffer, sides) : new HeatMap(buffer, sides);
+        const note = `${map.note()} Point at a cell to read it.`;
         byId("values").append(make("h3", "", bufferTitle(buffer)), make("p", "note", note), map.element());
     }
 }

@@ -6,6 +6,9 @@
 /* With the escapes that it has on a terminal, so that it cannot reorder the text around it. */
 json_t *json_safe_text(const char *text);
 
+/* A copy in which all text is so, and in which each "kernel" has a "short_kernel" beside it. */
+json_t *json_safe_copy(const json_t *value);
+
 /* Each name is on the page once. Zero is empty. */
 struct html_names {
     json_t *list;    /* of [short, whole] */

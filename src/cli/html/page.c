@@ -2,6 +2,7 @@
 
 #include "base/output.h"
 #include "cli/html/evidence.h"
+#include "cli/html/quote.h"
 
 extern const char html_template[], html_style[], html_script[];
 
@@ -19,28 +20,19 @@ bool html_check_path(const struct arguments *arguments, struct error *error)
     return !path || output_check_file(path, &page_kind, error) || error_prefix(error, "--html");
 }
 
-/* As markup, so that it can be read with no script; and without a terminal's colours. */
+/* As markup, so that it can be read with no script. */
 static bool append_report(struct buffer *page, const struct html_subject *subject,
                           struct error *error)
 {
-    char *text = NULL;
-    size_t size = 0;
-    FILE *terminal = stdout, *memory = open_memstream(&text, &size);
-    if (!memory)
-        return error_no_memory(error);
-    stdout = memory;
-    bool printed = subject->print(subject->context, error);
-    stdout = terminal;
-    fclose(memory);
-    for (size_t i = 0; i < size; i++) {
-        if (text[i] == '\033')
-            i += strcspn(text + i, "m");
-        else if (text[i] == '<' || text[i] == '&')
-            buffer_printf(page, text[i] == '<' ? "&lt;" : "&amp;");
+    struct buffer text = {0};
+    bool printed = html_quote(subject->print, subject->context, &text, error);
+    for (size_t i = 0; i < text.size; i++) {
+        if (text.data[i] == '<' || text.data[i] == '&')
+            buffer_printf(page, text.data[i] == '<' ? "&lt;" : "&amp;");
         else
-            buffer_append(page, &text[i], 1);
+            buffer_append(page, &text.data[i], 1);
     }
-    free(text);
+    buffer_free(&text);
     return printed;
 }
 

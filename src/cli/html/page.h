@@ -8,12 +8,19 @@ extern const struct command_option html_options[];
 struct html_subject {
     enum exit_status status;
     const struct type_overrides *types;
-    /* Two runs that were compared. */
-    const struct diff_result *diff;
-    /* Or else one run; and in it an operation, and one of its buffers. Each may be null. */
+
+    /* One of these four: two runs that were compared; */
+    struct diff_result *diff;
+    /* a search for NaNs; */
+    struct nan_result *nan;
+    /* a run, and the operation in which it faulted; */
     struct view *view;
     const struct tape_op *op;
-    const struct op_buffer *buffer;
+    /* or the JSON object of "audit" or "drift", whose findings lie on the first of its tapes. */
+    const char *command;
+    const json_t *result;
+    const struct tape *tapes[2];
+
     /* Prints the text report on stdout. The page quotes it, so that the two cannot disagree. */
     bool (*print)(void *context, struct error *error);
     void *context;

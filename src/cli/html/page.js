@@ -1,21 +1,25 @@
-/* global byId, row, showTimeline, showGrowth, showHeatMaps, showSources */
+/* global byId, row, showFindings, showRoute, showGrid, showTimeline, showGrowth, showDrift, showHeatMaps, showSources */
 "use strict";
 
 /* By exit status. */
 const VERDICTS = {
-    0: {style: "good", compared: "Same", single: "Nothing found"},
-    1: {style: "bad", compared: "Different", single: "Found"},
-    3: {style: "unsure", compared: "Inconclusive", single: "Inconclusive"},
+    0: {style: "good", diff: "Same", drift: "No drift", other: "Nothing found"},
+    1: {style: "bad", diff: "Different", drift: "Drifts", other: "Found"},
+    3: {style: "unsure", other: "Inconclusive"},
 };
 
-function showSummary({status, runs = [], tolerance, version}) {
+function showSummary({status, kind, findings, runs = [], tolerance, version}) {
     const verdict = VERDICTS[status];
     byId("verdict").className = verdict.style;
-    byId("verdict").textContent = runs.length === 2 ? verdict.compared : verdict.single;
+    byId("verdict").textContent = verdict[kind] || verdict.other;
     const [headline, ...rest] = byId("report").textContent.trim().split("\n");
     byId("headline").textContent = headline.replace(/^(?:Same|Inconclusive): (.)/, (_, first) => first.toUpperCase());
     document.title = `kerntape: ${headline}`;
     byId("report").textContent = rest.join("\n").replace(/^\n+/, "");
+    /* A finding leads, and the text follows its drawings. */
+    if (findings.length)
+        byId("source").before(byId("text"));
+    byId("text-title").hidden = !findings.length;
     byId("runs").hidden = !runs.length;
     byId("runs").append(row("th", ["", "Tape", "Command", "Level", "Device"]), ...runs.map((run, side) =>
         row("td", [runs.length === 2 ? "AB"[side] : "", run.tape, run.command, run.level || "", run.device || ""])));
@@ -27,7 +31,10 @@ function showSummary({status, runs = [], tolerance, version}) {
 
 async function showPage(data) {
     showSummary(data);
+    showGrid(data, showFindings(data));
+    showRoute(data);
     showGrowth(data);
+    showDrift(data);
     showHeatMaps(data);
     showSources(data);
     if (data.timeline)

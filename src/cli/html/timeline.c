@@ -43,11 +43,9 @@ static void pack_side(struct html_timeline *timeline, int side, const struct op_
     }
 }
 
-void html_timeline_add(const struct diff_step *step, void *context)
+void html_timeline_add(const struct diff_step *step, struct html_timeline *timeline)
 {
-    struct html_timeline *timeline = context;
-    if (step->process != timeline->process || timeline->seen++ < timeline->first_kept ||
-        timeline->kept == HTML_MAX_STEPS)
+    if (timeline->seen++ < timeline->first_kept || timeline->kept == HTML_MAX_STEPS)
         return;
     timeline->kept++;
     const struct tape_op *in_a = step->pair.ops[0];

@@ -14,7 +14,6 @@
 
 /* Zero is empty. */
 struct html_timeline {
-    size_t process; /* steps of others are left out */
     struct html_names names;
     struct map kernel_names[2]; /* by each run's kernel id */
     struct buffer packed;
@@ -29,8 +28,7 @@ struct html_timeline {
 /* `steps_before` need only be close. */
 void html_timeline_mark(struct html_timeline *timeline, int side, const struct tape_op *op,
                         uint64_t steps_before);
-/* A diff's visitor, with the timeline as its context. */
-void html_timeline_add(const struct diff_step *step, void *context);
+void html_timeline_add(const struct diff_step *step, struct html_timeline *timeline);
 /* Adds "timeline" and "names" to the page's data. */
 bool html_timeline_put(json_t *data, struct html_timeline *timeline, struct error *error);
 void html_timeline_free(struct html_timeline *timeline);

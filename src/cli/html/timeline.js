@@ -185,8 +185,8 @@ class Timeline {
     }
 }
 
-async function showTimeline({timeline, names, runs}) {
-    const steps = await unpackSteps(timeline), compared = runs.length === 2;
+async function showTimeline({timeline, names, kind}) {
+    const steps = await unpackSteps(timeline), compared = kind === "diff";
     byId("timeline").hidden = false;
     byId("timeline").classList.toggle("single", !compared);
     byId("timeline-note").textContent =
@@ -203,5 +203,5 @@ async function showTimeline({timeline, names, runs}) {
     } else {
         byId("go-marked").textContent = "The finding";
     }
-    new Timeline(steps, names, runs.length).listen();
+    new Timeline(steps, names, compared ? 2 : 1).listen();
 }
