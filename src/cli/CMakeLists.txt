@@ -5,8 +5,9 @@ target_link_libraries(kerntape PRIVATE kerntape_workflow kerntape_watch kerntape
                       kerntape_capture dependency::jansson dependency::zlib)
 kerntape_embed(kerntape html_template html/page.html)
 kerntape_embed(kerntape html_style html/page.css)
-kerntape_embed(kerntape html_script html/elements.js html/steps.js html/timeline.js html/growth.js
-               html/heat_map.js html/source.js html/page.js)
+kerntape_embed(kerntape html_script html/elements.js html/findings.js html/route.js html/steps.js
+               html/grid.js html/timeline.js html/growth.js html/drift.js html/heat_map.js
+               html/tensor_map.js html/source.js html/page.js)
 kerntape_embed(kerntape completion_bash help/completion.bash)
 
 # The program writes its own manual pages and completion scripts.

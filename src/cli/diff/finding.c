@@ -169,7 +169,7 @@ static const char *describe_result(const struct diff_process *process,
                : "Same code and inputs, different result: the kernel is not deterministic.";
 }
 
-static void print_cause(struct diff_process *process, const struct finding *finding)
+void finding_print_cause(struct diff_process *process, const struct finding *finding)
 {
     int side = finding_side(finding);
     fputs("  ", stdout);
@@ -323,7 +323,7 @@ static void print_values(const struct buffer_comparison *buffer, bool tolerance)
 void finding_print(struct diff_process *process, const struct finding *finding, bool tolerance)
 {
     print_operations(process, finding);
-    print_cause(process, finding);
+    finding_print_cause(process, finding);
     if (stored_first_beyond(&finding->values)) {
         int shown = 0;
         array_each (buffer, &finding->values.list)

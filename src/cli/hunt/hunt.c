@@ -116,14 +116,13 @@ static bool write_page(const struct arguments *arguments, struct outcome outcome
                        struct error *error)
 {
     struct sighting *sighting = outcome.hunt->sighting;
-    struct nan_process *searched = sighting->nan.decisive;
     struct html_subject subject = {
         .status = report_hunt_status(outcome.hunt),
         .types = outcome.options->diff.types,
         .diff = sighting->tapes[1] ? &sighting->diff : NULL,
-        .view = searched ? &searched->view : sighting->views[0],
+        .nan = sighting->tapes[1] || sighting->kind == SIGHTED_FAULT ? NULL : &sighting->nan,
+        .view = sighting->views[0],
         .op = sighting->ops[0],
-        .buffer = sighting->kind == SIGHTED_NAN && searched ? &searched->nan.buffer : NULL,
         .print = print_outcome,
         .context = &outcome,
     };

@@ -1,4 +1,5 @@
 #include "cli/common/report.h"
+#include "cli/html/page.h"
 #include "cli/show/calls.h"
 #include "cli/show/launch.h"
 #include "cli/show/list.h"
@@ -37,16 +38,26 @@ static int show_one_launch(const struct tape *tape, size_t process,
     return ok ? EXIT_SAME : command_fail(&error);
 }
 
+static bool print_nan(void *result, struct error *error __attribute__((unused)))
+{
+    report_nan(result, true);
+    return true;
+}
+
 static int show_nan(const struct tape *tape, size_t process, const struct arguments *arguments,
                     const struct type_overrides *types)
 {
     struct error error;
-    struct nan_result result;
-    bool ok = nan_search(tape, process, types, &result, &error);
+    struct nan_result result = {0};
+    bool ok =
+        html_check_path(arguments, &error) && nan_search(tape, process, types, &result, &error);
     if (ok && arguments_get(arguments, "json"))
         json_print_line(report_nan_json(&result));
     else if (ok)
         report_nan(&result, true);
+    struct html_subject subject = {report_nan_status(&result), .nan = &result, .print = print_nan,
+                                   .context = &result};
+    ok = ok && html_write(arguments, &subject, &error);
     int status = ok ? (int)report_nan_status(&result) : command_fail(&error);
     nan_result_free(&result);
     return status;
@@ -129,6 +140,8 @@ static int run_show(const struct arguments *arguments)
             !!arguments_get(arguments, "launch") >
         1)
         return command_failf("show: give only one of --launch, --calls, --nan, --steps and --step");
+    if (arguments_get(arguments, "html") && !arguments_get(arguments, "nan"))
+        return command_failf("show: --html goes with --nan");
     struct error error;
     struct type_overrides types = {0};
     struct tape *tape = reading_from_arguments(arguments, &types, &error)
@@ -150,7 +163,7 @@ COMMAND(show) = {
                    "the totals and any fault. With --nan it "
                    "exits 1 if it finds a NaN, and 3 if it finds none but the tape has gaps.",
     .example = "kerntape show run.tape --launch 798",
-    .options = {show_options, reading_options, process_options, show_calls_options},
+    .options = {show_options, html_options, reading_options, process_options, show_calls_options},
     .min_words = 1,
     .max_words = 1,
     .run = run_show,
