@@ -6,7 +6,7 @@
 struct step {
     uint64_t number; /* 0 for what came before the first */
     struct launch_window window;
-    uint64_t operations[TAPE_OP_GAP + 1];        /* by type */
+    uint64_t operations[TAPE_OP_TYPES];          /* by type */
     uint64_t launches[TAPE_PHASE_OPTIMIZER + 1]; /* by phase */
     struct span time;                            /* from its first work to its last, as issued */
 };

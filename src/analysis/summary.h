@@ -5,7 +5,7 @@
 #include "base/array.h"
 
 struct summary {
-    uint64_t operations[TAPE_OP_GAP + 1]; /* by type */
+    uint64_t operations[TAPE_OP_TYPES]; /* by type */
     uint64_t modules, snapshots, overlapped, unobserved;
     uint64_t snapshot_gaps; /* gaps that leave the write sets whole */
     uint64_t unexplained;   /* routine sweeps that found a write */

@@ -112,7 +112,7 @@ const char *op_type_name(enum tape_op_type type)
     static const char *const names[] = {
         [TAPE_OP_ALLOC] = "alloc", [TAPE_OP_FREE] = "free", [TAPE_OP_LAUNCH] = "launch",
         [TAPE_OP_COPY] = "copy",   [TAPE_OP_SET] = "set",   [TAPE_OP_HOST_WRITE] = "host_write",
-        [TAPE_OP_SWEEP] = "sweep", [TAPE_OP_GAP] = "gap",
+        [TAPE_OP_SWEEP] = "sweep", [TAPE_OP_GAP] = "gap",   [TAPE_OP_COLLECTIVE] = "collective",
     };
     return names[type];
 }

@@ -52,10 +52,19 @@ static inline uint64_t view_date(const struct view *view, const struct tape_op *
 /* "launch", "copy", "host_write": the `type` of the JSON. */
 const char *op_type_name(enum tape_op_type type);
 
-/* Launches, copies and sets: what the program asked the device to do. */
+/* Launches, copies, sets and collectives: what the program asked the device to do. */
 static inline bool op_is_work(const struct tape_op *op)
 {
-    return op->type == TAPE_OP_LAUNCH || op->type == TAPE_OP_COPY || op->type == TAPE_OP_SET;
+    return op->type == TAPE_OP_LAUNCH || op->type == TAPE_OP_COPY || op->type == TAPE_OP_SET ||
+           op->type == TAPE_OP_COLLECTIVE;
+}
+
+/* What a copy, a set or a collective writes. */
+static inline struct tape_extent op_extent(const struct tape_op *op)
+{
+    if (op->type == TAPE_OP_COLLECTIVE)
+        return (struct tape_extent){op->collective.output.size, 1, 1};
+    return op->type == TAPE_OP_SET ? op->set.extent : op->copy.extent;
 }
 
 /* Launch numbers, both included. Empty if `first` is 0. */

@@ -236,8 +236,17 @@ struct capture_set {
     struct bytes pattern;
 };
 
+struct capture_communicator;
+
+struct capture_collective {
+    struct capture_communicator *communicator;
+    /* Its texts must last. The recorder sets its communicator, its sequence and its parts. */
+    struct tape_collective call;
+    struct span input, output; /* addresses; empty where this rank has none */
+};
+
 struct capture_work {
-    enum tape_op_type type; /* LAUNCH, COPY or SET; GAP for a graph node that touches no memory */
+    enum tape_op_type type; /* any work; GAP for a graph node that touches no memory */
     bool blocking;          /* the program takes it as finished when the call returns */
     bool reads_host_later;  /* an upload whose source the runtime may read after the call returns */
     bool in_sub_buffer;     /* a copy or set names its device memory by a sub-buffer */
@@ -245,6 +254,7 @@ struct capture_work {
         struct capture_launch launch;
         struct capture_copy copy;
         struct capture_set set;
+        struct capture_collective collective;
     };
 };
 
@@ -259,6 +269,7 @@ struct capture_op;
 enum capture_outcome {
     CAPTURE_ACCEPTED,
     CAPTURE_REFUSED,
+    CAPTURE_LOST, /* it will run, and the recorder cannot tell when */
 };
 
 /*

@@ -77,6 +77,23 @@ static bool add_place(const struct lister *lister, enum access_role role,
     return add(lister, access);
 }
 
+static bool add_part(const struct lister *lister, enum access_role role,
+                     const struct tape_part *part)
+{
+    return add_place(lister, role,
+                     &(struct tape_place){.allocation = part->allocation, .offset = part->offset},
+                     (struct tape_extent){part->size, 1, 1});
+}
+
+/* In place, it reads and writes one buffer, as a kernel does. */
+static bool add_collective(const struct lister *lister, const struct tape_collective *collective)
+{
+    if (collective->in_place)
+        return add_part(lister, ACCESS_ARGUMENT, &collective->input);
+    return add_part(lister, ACCESS_DESTINATION, &collective->output) &&
+           add_part(lister, ACCESS_SOURCE, &collective->input);
+}
+
 static bool add_pointer(const struct lister *lister, const struct tape_pointer *pointer,
                         bool by_value)
 {
@@ -140,6 +157,8 @@ bool accesses_list(const struct tape_reader *reader, const struct tape_op *op, b
              add_place(&lister, ACCESS_SOURCE, &op->copy.from, op->copy.extent);
     else if (op->type == TAPE_OP_SET)
         ok = add_place(&lister, ACCESS_DESTINATION, &op->set.to, op->set.extent);
+    else if (op->type == TAPE_OP_COLLECTIVE)
+        ok = add_collective(&lister, &op->collective);
     for (uint32_t i = 0; ok && i < op->scan_count; i++) {
         const struct tape_scan *scan = &op->scans[i];
         if (!scan->changed_chunks || span_is_empty(scan->changed))

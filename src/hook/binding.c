@@ -10,10 +10,12 @@
 
 #define NO_DEVICE 100     /* in CUDA and HIP */
 #define INTERNAL_ERROR 11 /* in NVRTC and hiprtc */
+#define SYSTEM_ERROR 2    /* in NCCL */
 #define HIP5_SLOT HOOK_APIS
 
 extern const char hook_table_cuda[], hook_table_nvrtc[], hook_table_hip[], hook_table_hip5[],
-    hook_table_hiprtc[], hook_table_opencl[], hook_table_roctx[], hook_table_pytorch[];
+    hook_table_hiprtc[], hook_table_opencl[], hook_table_roctx[], hook_table_pytorch[],
+    hook_table_nccl[];
 
 static const struct {
     const char *text;
@@ -26,6 +28,7 @@ static const struct {
     [HOOK_OPENCL] = {hook_table_opencl, CL_PLATFORM_NOT_FOUND_KHR},
     [HOOK_ROCTX] = {hook_table_roctx, 0},
     [HOOK_PYTORCH] = {hook_table_pytorch, 0},
+    [HOOK_NCCL] = {hook_table_nccl, SYSTEM_ERROR},
     [HIP5_SLOT] = {hook_table_hip5, NO_DEVICE},
 };
 
@@ -119,6 +122,14 @@ struct hook_runtime *runtime_in(const struct module *module, enum hook_api api)
     }
     free(made);
     return found;
+}
+
+struct hook_runtime *runtime_latest(enum hook_api api)
+{
+    struct hook_runtime *runtime = runtimes;
+    while (runtime && runtime->api != api)
+        runtime = runtime->next;
+    return runtime;
 }
 
 /* Frameworks ask these many times for each launch, and a runtime answers from a variable. */

@@ -16,6 +16,7 @@ enum hook_api {
     HOOK_OPENCL,
     HOOK_ROCTX,
     HOOK_PYTORCH,
+    HOOK_NCCL,
     HOOK_APIS
 };
 
@@ -45,6 +46,8 @@ extern struct hook_binding hook_bindings[HOOK_MAX_BINDINGS];
 /* Each gives null if it cannot be done; the program then gets the real function. */
 
 struct hook_runtime *runtime_in(const struct module *module, enum hook_api api);
+/* The copy that the program came to last. */
+struct hook_runtime *runtime_latest(enum hook_api api);
 const struct hook_binding *binding_get(struct hook_runtime *runtime,
                                        const struct call_function *function, void *real);
 /* For a function that does the same job as `known`, with parameters that we cannot know. */

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "capture/capture.h"
+#include "hook/collectives/private.h"
 #include "hook/journal.h"
 
 struct active_call {
@@ -47,9 +48,9 @@ __attribute__((cold, noinline)) static void enter_unknown(const struct hook_bind
     errno = saved_errno;
 }
 
-void *dispatch_enter(const struct hook_binding *binding)
+void *dispatch_enter(const struct hook_binding *binding, uintptr_t caller)
 {
-    if (!dispatch_is_program())
+    if (!dispatch_is_program() || private_hides(binding, caller))
         return binding->real;
     if (!binding->shape) {
         if (binding->probe)

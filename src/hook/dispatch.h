@@ -4,7 +4,7 @@
 #include "hook/binding.h"
 
 /* The wrapper, if this is a call of the program's own; else the real function. */
-void *dispatch_enter(const struct hook_binding *binding);
+void *dispatch_enter(const struct hook_binding *binding, uintptr_t caller);
 /* What that wrapper calls. */
 void dispatch_call(void *arguments, uint64_t *result);
 

@@ -155,7 +155,7 @@ __attribute__((used)) BEFORE_SANITIZERS void *hook_enter(uint32_t number, uintpt
                                                          const void *caller)
 {
     if (number >= FIRST_BINDING)
-        return dispatch_enter(&hook_bindings[number - FIRST_BINDING]);
+        return dispatch_enter(&hook_bindings[number - FIRST_BINDING], (uintptr_t)caller);
     if (number >= LIBC_COUNT)
         return enter_export(number - LIBC_COUNT, registers, caller);
     return enter_libc(number, registers, caller);

@@ -52,7 +52,7 @@ static void remember(export_routes *routes, struct export_route route)
 
 static void *follow(const struct export_route *route)
 {
-    return route->binding ? dispatch_enter(route->binding) : route->real;
+    return route->binding ? dispatch_enter(route->binding, route->callers.begin) : route->real;
 }
 
 /* A weak reference has found our name though no runtime is there, or a substitute lacks it. */

@@ -18,6 +18,7 @@ STRUCT_OF(20);
 STRUCT_OF(24);
 STRUCT_OF(32);
 STRUCT_OF(64);
+STRUCT_OF(128);
 
 #define ALL_BUT_FIRST_(first, ...) __VA_ARGS__
 #define ALL_BUT_FIRST(...) ALL_BUT_FIRST_(__VA_ARGS__)

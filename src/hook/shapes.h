@@ -6,7 +6,7 @@
 
 #include "tape/calls_table.h"
 
-#define SHAPE_MAX_ARGUMENT_WORDS 16
+#define SHAPE_MAX_ARGUMENT_WORDS 20
 #define SHAPE_MAX_RESULT_WORDS 3
 
 struct shape {

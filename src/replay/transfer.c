@@ -127,7 +127,8 @@ static bool ends_gap(const struct tape_op *op)
 
 bool transfer_is_stored(const struct view *view, const struct tape_op *op)
 {
-    bool from_host = op->type == TAPE_OP_HOST_WRITE || is_upload(view, op) || ends_gap(op);
+    bool from_host = op->type == TAPE_OP_HOST_WRITE || op->type == TAPE_OP_COLLECTIVE ||
+                     is_upload(view, op) || ends_gap(op);
     if (op->type == TAPE_OP_ALLOC) {
         const struct tape_allocation *allocation = tape_allocation(view->reader, op->allocation);
         from_host = !allocation->filled && allocation->kind != TAPE_MEMORY_VARIABLE;

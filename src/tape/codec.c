@@ -287,6 +287,14 @@ void codec_note(struct codec *codec, struct tape_note *note)
     STRING(note->text);
 }
 
+void codec_communicator(struct codec *codec, struct tape_communicator *communicator)
+{
+    NUMBER(communicator->id);
+    DIGEST(communicator->key);
+    CHOICE(communicator->rank, INT32_MAX);
+    CHOICE(communicator->size, INT32_MAX);
+}
+
 /* The kernel's last block, in whole groups of eight words; zeros if that had another size. */
 static uint8_t *last_parameters(struct codec *codec, uint32_t kernel, size_t size)
 {
@@ -408,6 +416,29 @@ static void extent(struct codec *codec, struct tape_extent *extent)
     NUMBER(extent->depth);
 }
 
+static void part(struct codec *codec, struct tape_part *part)
+{
+    NUMBER(part->allocation);
+    NUMBER(part->offset);
+    CHOICE(part->size, MAX_ALLOCATION);
+    NUMBER(part->tensor);
+}
+
+static void collective(struct codec *codec, struct tape_collective *collective)
+{
+    CHOICE(collective->kind, TAPE_RECEIVE);
+    STRING(collective->function);
+    NUMBER(collective->communicator);
+    NUMBER(collective->sequence);
+    NUMBER(collective->count);
+    STRING(collective->element_type);
+    STRING(collective->reduction);
+    NUMBER(collective->peer);
+    NUMBER(collective->in_place);
+    part(codec, &collective->input);
+    part(codec, &collective->output);
+}
+
 static void operation(struct codec *codec, struct tape_op *op)
 {
     NUMBER(op->id);
@@ -448,6 +479,9 @@ static void operation(struct codec *codec, struct tape_op *op)
     case TAPE_OP_GAP:
         CHOICE(op->gap.kind, TAPE_GAP_SNAPSHOT);
         STRING(op->gap.reason);
+        break;
+    case TAPE_OP_COLLECTIVE:
+        collective(codec, &op->collective);
         break;
     default:
         op->type = TAPE_OP_GAP;
@@ -549,6 +583,9 @@ static size_t room_for_operation(const struct tape_op *op)
         size += op->set.pattern.size;
     else if (op->type == TAPE_OP_GAP)
         size += strlen(op->gap.reason ?: "");
+    else if (op->type == TAPE_OP_COLLECTIVE)
+        size += strlen(op->collective.function) + strlen(op->collective.element_type) +
+                strlen(op->collective.reduction);
     return MOST_GROWTH * size;
 }
 

@@ -29,6 +29,7 @@ enum record_type {
     RECORD_CONTEXT,
     RECORD_TENSOR,
     RECORD_NOTE,
+    RECORD_COMMUNICATOR = 20,
 };
 
 /* Each kernel's last parameter block. A launch stores only the words that differ from it. */
@@ -59,6 +60,7 @@ void codec_release(struct codec *codec, struct tape_release *release);
 void codec_context(struct codec *codec, struct tape_context *context);
 void codec_tensor(struct codec *codec, struct tape_tensor *tensor);
 void codec_note(struct codec *codec, struct tape_note *note);
+void codec_communicator(struct codec *codec, struct tape_communicator *communicator);
 /* These three begin with the operation's id. */
 void codec_op(struct codec *codec, struct tape_op *op);
 void codec_snapshots(struct codec *codec, struct tape_op *op);

@@ -285,6 +285,46 @@ struct tape_set {
     struct bytes pattern;
 };
 
+/* This process's place, or one of its devices', among ranks that exchange data. */
+struct tape_communicator {
+    uint32_t id;
+    uint64_t key; /* the same in all its ranks, and another in each run */
+    uint32_t rank, size;
+};
+
+enum tape_collective_kind {
+    TAPE_ALL_REDUCE,
+    TAPE_ALL_GATHER,
+    TAPE_REDUCE_SCATTER,
+    TAPE_ALL_TO_ALL,
+    TAPE_BROADCAST, /* from here on, each has a peer */
+    TAPE_REDUCE,
+    TAPE_GATHER,
+    TAPE_SCATTER,
+    TAPE_SEND,
+    TAPE_RECEIVE,
+};
+
+/* What one rank gives to a collective, or gets from it. Allocation 0 is none. */
+struct tape_part {
+    uint32_t allocation;
+    uint64_t offset, size;
+    uint32_t tensor;
+};
+
+/* One rank's share of an exchange between ranks. */
+struct tape_collective {
+    enum tape_collective_kind kind;
+    const char *function;
+    uint32_t communicator;
+    uint64_t sequence; /* from 1, or 0 if not known; messages count for each peer and direction */
+    uint64_t count;
+    const char *element_type, *reduction;
+    uint32_t peer; /* or the root, as a rank of the communicator */
+    bool in_place; /* it writes over its input */
+    struct tape_part input, output;
+};
+
 enum tape_sweep_reason {
     TAPE_SWEEP_ROUTINE, /* at an interval, before a free, or at the end */
     TAPE_SWEEP_SETTLE,  /* after operations that overlapped */
@@ -372,7 +412,10 @@ enum tape_op_type {
     TAPE_OP_HOST_WRITE, /* memory that the host can write, read just before the device uses it */
     TAPE_OP_SWEEP,
     TAPE_OP_GAP,
+    TAPE_OP_COLLECTIVE,
 };
+
+#define TAPE_OP_TYPES (TAPE_OP_COLLECTIVE + 1)
 
 enum tape_op_status {
     TAPE_STATUS_UNFINISHED, /* the tape ends, or the device failed, before its result */
@@ -399,6 +442,7 @@ struct tape_op {
         struct tape_set set;
         struct tape_sweep sweep;
         struct tape_gap gap;
+        struct tape_collective collective;
     };
 
     /* The result, written when the device has finished. */

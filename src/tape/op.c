@@ -25,6 +25,13 @@ static bool place_is_valid(const struct tape_reader *reader, const struct tape_p
            lies_inside(reader, place->allocation, (struct span){0, place->offset});
 }
 
+static bool part_is_valid(const struct tape_reader *reader, const struct tape_part *part)
+{
+    return (!part->allocation ||
+            lies_inside(reader, part->allocation, (struct span){0, part->offset})) &&
+           (!part->tensor || tape_tensor(reader, part->tensor));
+}
+
 static bool result_is_valid(const struct tape_reader *reader, const struct tape_op *op)
 {
     for (const struct tape_scan *scan = op->scans; scan && scan < op->scans + op->scan_count;
@@ -63,6 +70,10 @@ bool reader_op_is_valid(const struct tape_reader *reader, const struct tape_op *
                (!op->copy.tensor || tape_tensor(reader, op->copy.tensor));
     case TAPE_OP_SET:
         return place_is_valid(reader, &op->set.to);
+    case TAPE_OP_COLLECTIVE:
+        return tape_communicator(reader, op->collective.communicator) &&
+               part_is_valid(reader, &op->collective.input) &&
+               part_is_valid(reader, &op->collective.output);
     default:
         return true;
     }

@@ -60,6 +60,7 @@ FINDER(allocation)
 FINDER(range)
 FINDER(context)
 FINDER(tensor)
+FINDER(communicator)
 
 static bool define(struct tape_reader *reader, struct definitions *definitions, uint32_t id,
                    void *definition)
@@ -168,6 +169,11 @@ static bool read_definition(struct tape_reader *reader, uint8_t type, struct cod
     case RECORD_TENSOR: {
         DECODE(tensor);
         return define(reader, &reader->tensors, tensor->id, tensor);
+    }
+    case RECORD_COMMUNICATOR: {
+        DECODE(communicator);
+        return communicator->rank < communicator->size &&
+               define(reader, &reader->communicators, communicator->id, communicator);
     }
     case RECORD_NOTE: {
         DECODE(note);

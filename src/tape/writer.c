@@ -185,6 +185,12 @@ void tape_write_tensor(struct tape_writer *writer, const struct tape_tensor *ten
     WRITE(writer, RECORD_TENSOR, codec_tensor, tensor);
 }
 
+void tape_write_communicator(struct tape_writer *writer,
+                             const struct tape_communicator *communicator)
+{
+    WRITE(writer, RECORD_COMMUNICATOR, codec_communicator, communicator);
+}
+
 void tape_write_note(struct tape_writer *writer, const struct tape_note *note)
 {
     WRITE(writer, RECORD_NOTE, codec_note, note);

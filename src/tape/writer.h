@@ -33,6 +33,8 @@ void tape_write_release(struct tape_writer *writer, const struct tape_release *r
 void tape_write_context(struct tape_writer *writer, const struct tape_context *context);
 void tape_write_tensor(struct tape_writer *writer, const struct tape_tensor *tensor);
 void tape_write_note(struct tape_writer *writer, const struct tape_note *note);
+void tape_write_communicator(struct tape_writer *writer,
+                             const struct tape_communicator *communicator);
 
 /* An operation as it is issued; then, in any order, its snapshots and at last its result. */
 void tape_write_op(struct tape_writer *writer, const struct tape_op *op);

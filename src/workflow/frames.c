@@ -43,10 +43,8 @@ static bool does_the_same(const struct view *views[2], const struct tape_op *a,
 {
     if (a->type == TAPE_OP_LAUNCH)
         return strcmp(view_symbol(views[0], a), view_symbol(views[1], b)) == 0;
-    const struct tape_extent *extents[] = {
-        a->type == TAPE_OP_SET ? &a->set.extent : &a->copy.extent,
-        b->type == TAPE_OP_SET ? &b->set.extent : &b->copy.extent};
-    return memcmp(extents[0], extents[1], sizeof *extents[0]) == 0;
+    const struct tape_extent extents[] = {op_extent(a), op_extent(b)};
+    return memcmp(&extents[0], &extents[1], sizeof *extents) == 0;
 }
 
 char *frames_find(const struct view *view, const struct tape_op *op, const struct tape *later)

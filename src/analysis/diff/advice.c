@@ -67,6 +67,8 @@ static bool holds(enum condition condition, const struct diff_process *process,
 const char *diff_advice(struct diff_process *process, const struct finding *finding)
 {
     int side = finding_side(finding);
+    if (finding->detail == DETAIL_RESULT && finding->ops[side]->type == TAPE_OP_COLLECTIVE)
+        return finding->certain ? "set NCCL_ALGO and NCCL_PROTO, and use the same hosts" : NULL;
     enum framework framework = framework_of(&process->views[side], finding->ops[side]);
     for (size_t i = 0; i < COUNT_OF(table); i++)
         if (table[i].detail == finding->detail &&

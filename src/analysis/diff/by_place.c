@@ -248,9 +248,8 @@ static bool label_cluster(struct differ *differ, const struct step_pair *pair,
         note_unread_chunks(differ, pair, cluster, &output);
         output.unknowns |= marked ? UNKNOWN_MIXED : equal_values ? UNKNOWN_UNREAD : 0;
     }
-    const struct tape_op *op = pair->ops.ops[0];
-    const struct tape_extent *extent = op->type == TAPE_OP_SET ? &op->set.extent : &op->copy.extent;
-    if (by_value && !equal_values && extent->height * extent->depth == 1)
+    struct tape_extent extent = op_extent(pair->ops.ops[0]);
+    if (by_value && !equal_values && extent.height * extent.depth == 1)
         output.unknowns &= UNKNOWN_OVERLAPPED;
     if (!labels_add_output(labels, output))
         return false;

@@ -119,9 +119,9 @@ static bool is_written_all_over(const struct flow_step *step, const struct acces
 
 static bool fills_its_hull(const struct tape_op *op, const struct access *access)
 {
-    const struct tape_extent *extent = op->type == TAPE_OP_SET ? &op->set.extent : &op->copy.extent;
+    struct tape_extent extent = op_extent(op);
     return access->role == ACCESS_DESTINATION &&
-           span_size(access->area.span) == extent->width * extent->height * extent->depth;
+           span_size(access->area.span) == extent.width * extent.height * extent.depth;
 }
 
 static bool label_measured(struct differ *differ, const struct step_pair *pair,

@@ -1,4 +1,5 @@
 /* Pairing the processes of two tapes, and choosing the one that differed first. */
+#include "analysis/diff/across.h"
 #include "analysis/diff/align/keys.h"
 #include "analysis/diff/differ.h"
 #include "analysis/summary.h"
@@ -118,6 +119,8 @@ static bool comes_first(const struct diff_process *a, const struct diff_process 
     if (a->verdict != DIFF_DIFFERENT || b->verdict != DIFF_DIFFERENT)
         return a->verdict == DIFF_DIFFERENT ||
                (a->verdict == DIFF_INCONCLUSIVE && b->verdict == DIFF_SAME);
+    if (!a->first->sender != !b->first->sender)
+        return b->first->sender;
     bool by_time =
         (finding_cause(a->first) == CAUSE_INPUT) != (finding_cause(b->first) == CAUSE_INPUT) &&
         finding_side(a->first) == finding_side(b->first);
@@ -133,6 +136,8 @@ static void close_process(struct diff_process *process)
     array_free(&process->origins);
     finding_free(process->suspect);
     array_free(&process->growth);
+    contributions_free(&process->gave_other);
+    contributions_free(&process->gave_unknown);
     for (int side = 0; side < 2; side++) {
         array_each (op, &process->extras[side].listed)
             free(*op);
@@ -181,8 +186,7 @@ static bool add_process(struct diff_result *result, const size_t indexes[2],
         !(lone ? judge_lone(process, indexes[0] == NO_PROCESS, error)
                : judge_pair(result, number, indexes, options, error)))
         return false;
-    if (!result->decisive || comes_first(process, result->decisive))
-        result->decisive = process;
+    across_keep_first(process);
     return true;
 }
 
@@ -246,6 +250,11 @@ bool diff_tapes(struct tape *a, struct tape *b, const struct diff_options *optio
         ok = openings[1][i].partner != NO_PROCESS ||
              add_process(result, (size_t[]){NO_PROCESS, i}, options, error);
     free(all);
+    if (ok)
+        across_explain(result);
+    for (size_t i = 0; ok && i < result->process_count; i++)
+        if (!result->decisive || comes_first(&result->processes[i], result->decisive))
+            result->decisive = &result->processes[i];
     if (ok && result->decisive && result->decisive->verdict == DIFF_SAME)
         judge_empty_runs(result);
     result->verdict = result->decisive ? result->decisive->verdict : DIFF_INCONCLUSIVE;

@@ -3,6 +3,7 @@
 
 #include "analysis/diff/finding.h"
 #include "base/selector.h"
+#include "flow/exchange.h"
 
 enum diff_verdict {
     DIFF_SAME,
@@ -57,6 +58,7 @@ struct diff_options {
 /* What only one run did, up to the first difference. */
 struct diff_extras {
     uint64_t launches, transfers, allocations;
+    uint64_t collectives;           /* which count as transfers too */
     ARRAY(struct tape_op *) listed; /* the first DIFF_MAX_EXTRAS launches, copies and sets */
 };
 
@@ -88,6 +90,7 @@ struct diff_process {
     struct diff_extras extras[2];
     /* Launches whose values differ at all. Past the limit, neighbours give way to the worse one. */
     ARRAY(struct error_point) growth;
+    struct contributions gave_other, gave_unknown; /* to collectives, in A's terms */
     struct tape_reader *second_passes[2]; /* for the strings of the races' other operations */
 };
 

@@ -31,6 +31,7 @@ static bool list_extra(struct differ *differ, int side, const struct tape_op *op
 {
     struct diff_extras *extras = &differ->process->extras[side];
     *(op->type == TAPE_OP_LAUNCH ? &extras->launches : &extras->transfers) += 1;
+    extras->collectives += op->type == TAPE_OP_COLLECTIVE;
     if (extras->listed.count == DIFF_MAX_EXTRAS)
         return true;
     struct tape_op *copy = tape_op_copy(op);

@@ -45,6 +45,7 @@ struct blame {
     ARRAY(struct candidate *) confirmed; /* at most DIFF_MAX_ORIGINS */
     bool overflowed;
     struct origin_set reached_host;
+    struct origin_set sent;     /* to other ranks */
     struct origin_set spread;   /* a kernel that is not ignored computed something else from them */
     struct candidate *unjudged; /* the first mismatch that nothing on the tapes can decide */
     struct candidate *trailing; /* the first extra operation since the latest pair */

@@ -9,7 +9,7 @@ struct origin {
     struct candidate *candidate;
     bool has_cause; /* it was given something else */
     bool proven;    /* its own outputs differ, or a known difference can have no other source */
-    bool reaches_host;
+    bool reaches_host, sent;
 };
 
 struct origins {
@@ -69,6 +69,7 @@ static bool add_origin(struct origins *origins, struct origin added)
         if (origin->candidate == added.candidate) {
             origin->proven |= added.proven;
             origin->reaches_host |= added.reaches_host;
+            origin->sent |= added.sent;
             return true;
         }
     }
@@ -98,6 +99,7 @@ static bool was_delivered(const struct candidate *copy, const struct candidate *
 static bool resolve(struct differ *differ, struct candidate *candidate, struct origins *origins)
 {
     bool reaches_host = origin_set_has(&differ->blame.reached_host, candidate->place);
+    bool sent = origin_set_has(&differ->blame.sent, candidate->place);
     bool has_cause = cause_find(differ, candidate), explained = false;
     const struct lineage *inputs = &candidate->inputs;
     unsigned standing = 0;
@@ -131,7 +133,8 @@ static bool resolve(struct differ *differ, struct candidate *candidate, struct o
         if (reaches_host && !suspect->finding->arrival.context)
             suspect->finding->arrival = candidate->finding->arrival;
         bool alone = standing == 1 && inputs->suspects[i].direct && !candidate->rival.stamp.op;
-        if (!add_origin(origins, (struct origin){suspect, suspect_has_cause, alone, reaches_host}))
+        if (!add_origin(origins,
+                        (struct origin){suspect, suspect_has_cause, alone, reaches_host, sent}))
             return false;
         explained = true;
     }
@@ -145,7 +148,7 @@ static bool resolve(struct differ *differ, struct candidate *candidate, struct o
         candidate->inputs.unknowns &= ~(UNKNOWNS_OF_READING | UNKNOWN_MIXED | UNKNOWN_HOST);
     bool proven =
         !(candidate->unknowns & ~(UNKNOWN_HOST | UNKNOWN_EXTRA)) && !candidate->beside_others;
-    return add_origin(origins, (struct origin){candidate, has_cause, proven, reaches_host});
+    return add_origin(origins, (struct origin){candidate, has_cause, proven, reaches_host, sent});
 }
 
 /* The one place that says whether this very operation is to blame. */
@@ -167,7 +170,9 @@ static bool is_certain(const struct origin *origin)
     switch (finding->detail) {
     case DETAIL_RESULT:
         return !inputs && !finding->unknown_bytes && !candidate->rival.stamp.op &&
-               !candidate->misdirection.sure && finding->ops[0]->type == TAPE_OP_LAUNCH;
+               !candidate->misdirection.sure &&
+               (finding->ops[0]->type == TAPE_OP_LAUNCH ||
+                finding->ops[0]->type == TAPE_OP_COLLECTIVE);
     case DETAIL_RACE:
         return !(inputs & ~(UNKNOWNS_OF_READING | UNKNOWNS_OF_STALE_BYTES | UNKNOWN_MIXED));
     case DETAIL_UNINITIALIZED:
@@ -214,6 +219,7 @@ static struct finding *hand_over(struct differ *differ, const struct origin *ori
     finding->certain = is_certain(origin);
     finding->unknowns = finding->certain ? 0 : candidate->unknowns | candidate->inputs.unknowns;
     finding->reaches_host = origin->reaches_host;
+    finding->sent = origin->sent;
     finding->after_host = candidate->after_host;
     finding->overlapped =
         !origin->has_cause || !finding->certain
@@ -306,7 +312,7 @@ static bool find_origins(struct differ *differ, bool whole, struct origins *orig
          origins->list.items[0].candidate->finding->step < trailing->finding->step))
         return true;
     origins->list.count = 0;
-    return add_origin(origins, (struct origin){trailing, true, true, false});
+    return add_origin(origins, (struct origin){trailing, .has_cause = true, .proven = true});
 }
 
 static void explain_unjudged(struct differ *differ, unsigned unknowns)

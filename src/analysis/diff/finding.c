@@ -21,6 +21,7 @@ static const struct {
     [DETAIL_RACE] = {"race", CAUSE_RESULT},
     [DETAIL_UNINITIALIZED] = {"uninitialized", CAUSE_RESULT},
     [DETAIL_FAULT] = {"fault", CAUSE_RESULT},
+    [DETAIL_RECEIVED] = {"received", CAUSE_INPUT},
 };
 
 enum diff_cause finding_cause(const struct finding *finding)

@@ -31,6 +31,7 @@ enum diff_detail {
     DETAIL_RACE,              /* result: `with` is an operation that nothing orders with it */
     DETAIL_UNINITIALIZED,     /* result: it can read bytes that nothing wrote, and those differ */
     DETAIL_FAULT,             /* result: the device failed in one run only */
+    DETAIL_RECEIVED,          /* input: a collective to which `sender` gave other bytes */
 };
 
 /* Bytes of a launch's parameter block that differ. */
@@ -67,6 +68,8 @@ struct finding {
     unsigned unknowns; /* what stands in the way of certainty */
     bool reaches_host;
     struct arrival arrival;
+    bool sent; /* what it made went to another rank */
+    struct diff_process *sender;
     struct tape_op *with; /* of a race, in run `with_side`; a HOST_WRITE for the host itself */
     int with_side;
 

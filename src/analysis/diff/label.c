@@ -170,6 +170,16 @@ static void clear(struct labels *labels)
     labels->misdirection.found = labels->delivers_mismatch = labels->delivers_unseen = false;
 }
 
+/* What goes to other ranks leaves the process's sight, as what goes to the host does. */
+static void label_contribution(struct labels *labels)
+{
+    array_each (listed, &labels->pairs) {
+        const struct access *a = listed->sides[0], *b = listed->sides[1];
+        labels->delivers_mismatch |= a && b && a->role == ACCESS_SOURCE && a->measured &&
+                                     b->measured && !digests_agree(a->after, b->after);
+    }
+}
+
 static void label_delivery(const struct step_pair *pair, struct labels *labels)
 {
     const struct access *sources[2];
@@ -258,7 +268,10 @@ bool label_pair(struct differ *differ, const struct step_pair *pair, struct labe
         if ((accesses[0] || accesses[1]) && !label_accesses(differ, pair, labels, accesses))
             return false;
     }
-    label_delivery(pair, labels);
+    if (pair->ops.ops[0]->type == TAPE_OP_COLLECTIVE)
+        label_contribution(labels);
+    else
+        label_delivery(pair, labels);
     return label_changes(differ, pair, labels);
 }
 

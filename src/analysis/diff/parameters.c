@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/diff/align/keys.h"
+#include "flow/exchange.h"
 
 enum {
     WORD = 4,
@@ -188,6 +189,10 @@ bool parameters_differ(const struct op_pair *pair, struct tolerance tolerance,
                        enum diff_detail *detail, struct parameter_difference *difference)
 {
     const struct tape_op *a = pair->ops[0], *b = pair->ops[1];
+    if (a->type == TAPE_OP_COLLECTIVE) {
+        *detail = DETAIL_OTHER_OPERATION;
+        return !collectives_agree(&a->collective, &b->collective);
+    }
     if (a->type == TAPE_OP_SET) {
         bool same_size = volume(a->set.extent) == volume(b->set.extent);
         *detail = same_size ? DETAIL_HOST_BYTES : DETAIL_OTHER_OPERATION;

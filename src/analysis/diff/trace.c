@@ -1,5 +1,6 @@
 #include "analysis/diff/trace.h"
 
+#include "analysis/diff/across.h"
 #include "analysis/diff/candidates.h"
 
 /* What the outputs of one pair come to. */
@@ -294,9 +295,11 @@ static bool mark_output(struct differ *differ, const struct output *output,
     return ok;
 }
 
-static bool reaches_host(const struct differ *differ, const struct labels *labels)
+static bool reaches_host(const struct differ *differ, const struct step_pair *pair,
+                         const struct labels *labels)
 {
-    bool reaches = labels->delivers_mismatch || labels->delivers_unseen;
+    bool reaches = pair->ops.ops[0]->type == TAPE_OP_COPY &&
+                   (labels->delivers_mismatch || labels->delivers_unseen);
     array_each (output, &labels->outputs)
         reaches |= output->label == OUTPUT_MISMATCH && output->place.allocations[0] &&
                    view_is_host_memory(&differ->process->views[0], output->place.allocations[0]);
@@ -383,11 +386,12 @@ bool trace_pair(struct differ *differ, struct tracer *tracer, const struct step_
     weigh_outputs(pair, labels, &reading);
     struct lineage made = {0};
     bool is_new, ok = find_lineage(differ, pair, labels, &reading, &made, &is_new);
+    ok = ok && across_note_inputs(differ, pair, labels, &made);
     bool harmless = !reading.mismatches || reading.unknowns == UNKNOWN_SCRATCH;
     if (ok && harmless && !is_new && !reading.tolerated)
         ok = learn(differ, pair, labels);
     bool differs = lineage_differs(&made) && (is_new || reading.mismatches);
-    if (lineage_differs(&made) && reaches_host(differ, labels))
+    if (lineage_differs(&made) && reaches_host(differ, pair, labels))
         note_arrival(differ, pair->ops.ops[0], &made.origins);
     if (labels->delivers_mismatch && !is_new)
         ok = ok && confirm_companions(differ, &made);

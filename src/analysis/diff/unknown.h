@@ -21,6 +21,8 @@ enum unknown {
     UNKNOWN_NO_VALUES = 1 << 16,    /* there is a tolerance, and no values to apply it to */
     UNKNOWN_TABLE = 1 << 17,   /* stored addresses compare only by the sizes of their allocations */
     UNKNOWN_PAIRING = 1 << 18, /* one run does such work more often, so this may be another call */
+    UNKNOWN_RANKS = 1 << 19,   /* what the other ranks gave to a collective */
+    UNKNOWN_SOURCE = 1 << 20,  /* it sends other bytes, and nothing recorded explains them */
 };
 
 enum {

@@ -186,8 +186,30 @@ static bool add_place(const struct view *view, const struct tape_place *place,
     return array_push(&buffers->list, buffer);
 }
 
+/* A tensor may begin where the part does and yet be more, or less, than the part. */
+static bool add_part(const struct view *view, const struct tape_collective *collective,
+                     const struct tape_part *part, struct op_buffers *buffers)
+{
+    if (!part->allocation)
+        return true;
+    struct op_buffer buffer = buffer_at(view, part->allocation, part->offset, part->size);
+    const struct tape_tensor *tensor = tape_tensor(view->reader, part->tensor);
+    uint64_t size = tensor ? code_element_size(tensor_element(tensor)) : 0;
+    for (uint32_t i = 0; tensor && i < tensor->rank; i++)
+        size *= tensor->shape[i];
+    if (tensor && size == part->size)
+        apply_tensor(view, part->tensor, &buffer);
+    else if (code_element_parse(collective->element_type, &buffer.element, NULL))
+        buffer.source = TYPE_FROM_FRAMEWORK;
+    return array_push(&buffers->list, buffer);
+}
+
 static bool add_buffers(struct view *view, const struct tape_op *op, struct op_buffers *buffers)
 {
+    const struct tape_collective *collective = &op->collective;
+    if (op->type == TAPE_OP_COLLECTIVE)
+        return (collective->in_place || add_part(view, collective, &collective->output, buffers)) &&
+               add_part(view, collective, &collective->input, buffers);
     if (op->type == TAPE_OP_COPY)
         return add_place(view, op->copy.to.allocation ? &op->copy.to : &op->copy.from,
                          op->copy.extent, op->copy.tensor, buffers);

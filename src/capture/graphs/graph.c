@@ -89,6 +89,9 @@ static void find_captured(struct graph_node *nodes, uint32_t count)
         struct graph_node *node = &nodes[--count];
         free(node->captured);
         node->captured = captured_find(&node->work, &taken);
+        if (node->captured && node->captured->collective.communicator)
+            node->work =
+                (struct capture_work){TAPE_OP_COLLECTIVE, .collective = node->captured->collective};
     }
     map_free(&taken);
 }

@@ -1,5 +1,6 @@
 #include "capture/plan/captured.h"
 
+#include "capture/collectives.h"
 #include "capture/memory/buffers.h"
 #include "capture/memory/memory.h"
 #include "capture/plan/parameters.h"
@@ -122,6 +123,9 @@ static void add_buffers(const struct capture_work *work)
         add_buffer(work->copy.from.address);
     } else if (work->type == TAPE_OP_SET) {
         add_buffer(work->set.to.address);
+    } else if (work->type == TAPE_OP_COLLECTIVE) {
+        add_buffer(work->collective.output.begin);
+        add_buffer(work->collective.input.begin);
     } else {
         struct cursor words = cursor_over(buffer_bytes(&captured.parameters));
         while (cursor_left(&words) >= sizeof(uint64_t))
@@ -134,17 +138,36 @@ static bool is_followed(const struct capture_work *work)
     return work->type == TAPE_OP_LAUNCH ? work->launch.kernel != NULL : work->type != TAPE_OP_GAP;
 }
 
+static __thread __attribute__((tls_model("initial-exec"))) struct {
+    const struct capture_collective *collective;
+    uint32_t launches;
+} standing_in;
+
+uint32_t capture_launches_stand_for(const struct capture_collective *collective)
+{
+    uint32_t launches = standing_in.launches;
+    standing_in.collective = collective;
+    standing_in.launches = 0;
+    return launches;
+}
+
 void capture_note_captured(struct capture_device *device, const struct capture_work *work)
 {
     if (!device || device->gone || !is_followed(work))
         return;
     struct context_tensor tensors[CONTEXT_MOST_TENSORS];
-    struct work_context context = context_ask(work, tensors, false);
+    struct capture_work meant = {.type = TAPE_OP_COLLECTIVE};
+    bool stands_in = standing_in.collective && work->type == TAPE_OP_LAUNCH;
+    if (stands_in)
+        meant.collective = *standing_in.collective;
+    standing_in.launches += stands_in;
+    struct work_context context = context_ask(stands_in ? &meant : work, tensors, false);
     if (!recorder_enter())
         return;
     uint64_t key = key_of(work);
-    add_buffers(work);
-    keep(key, &(struct captured_work){context, captured.buffers.count, captured.buffers.items});
+    add_buffers(stands_in ? &meant : work);
+    keep(key, &(struct captured_work){context, captured.buffers.count, captured.buffers.items,
+                                      meant.collective});
     recorder_unlock();
 }
 

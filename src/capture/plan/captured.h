@@ -17,6 +17,7 @@ struct captured_work {
     struct work_context context;
     uint32_t buffer_count;
     const struct captured_buffer *buffers;
+    struct capture_collective collective; /* that a launch stands for, if it has a communicator */
 };
 
 /*

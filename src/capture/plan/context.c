@@ -132,6 +132,9 @@ struct work_context context_ask(const struct capture_work *work,
     } else if (work->type == TAPE_OP_COPY) {
         ask_about(&question, work->copy.to.address, 0, 0);
         ask_about(&question, work->copy.from.address, 0, 0);
+    } else if (work->type == TAPE_OP_COLLECTIVE) {
+        ask_about(&question, work->collective.output.begin, 0, 0);
+        ask_about(&question, work->collective.input.begin, 0, 0);
     }
     return (struct work_context){id, question.count, room};
 }

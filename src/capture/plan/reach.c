@@ -6,6 +6,7 @@
 #include "capture/plan/links.h"
 #include "capture/plan/parameters.h"
 #include "capture/plan/values.h"
+#include "capture/process/communicators.h"
 
 /* Most of an arena is never used. Beyond this much past its highest write, only sweeps read it. */
 #define BEYOND_HIGHEST_WRITE GIB
@@ -428,6 +429,34 @@ static void plan_set(const struct planner *planner, const struct capture_work *w
     add_place_value(planner, work, to, set->to.address, size);
 }
 
+static struct tape_part describe_part(struct span addresses, struct allocation **memory)
+{
+    *memory = span_is_empty(addresses) ? NULL : memory_find(addresses.begin);
+    if (!*memory)
+        return (struct tape_part){0};
+    return (struct tape_part){(*memory)->tape.id, addresses.begin - (*memory)->tape.address,
+                              .size =
+                                  MIN(addresses.end, memory_extent(*memory).end) - addresses.begin};
+}
+
+/* A replay cannot ask the other ranks, so what they sent is stored as an upload is. */
+static void plan_collective(const struct planner *planner, const struct capture_work *work)
+{
+    struct capture_op *op = planner->op;
+    const struct capture_collective *given = &work->collective;
+    struct tape_collective *tape = &op->tape.collective;
+    struct allocation *from, *to;
+    *tape = given->call;
+    tape->communicator = communicator_id(given->communicator);
+    tape->input = describe_part(given->input, &from);
+    tape->output = describe_part(given->output, &to);
+    claim_place(op, to, given->output.begin, tape->output.size);
+    if (!tape->in_place)
+        add_place_value(planner, work, to, given->output.begin, tape->output.size);
+    add_place_value(planner, work, from, given->input.begin, tape->input.size);
+    op->stores_after |= recorder->options.level >= TAPE_LEVEL_REPLAY;
+}
+
 void reach_plan(struct capture_op *op, const struct capture_work *work, enum reach_mode mode,
                 struct bounds_source source)
 {
@@ -436,6 +465,8 @@ void reach_plan(struct capture_op *op, const struct capture_work *work, enum rea
         plan_launch(&planner, &work->launch);
     else if (work->type == TAPE_OP_COPY)
         plan_copy(&planner, work);
+    else if (work->type == TAPE_OP_COLLECTIVE)
+        plan_collective(&planner, work);
     else
         plan_set(&planner, work);
     if (!device_is_read(op->stream->device))

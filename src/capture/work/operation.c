@@ -5,6 +5,7 @@
 #include "capture/flight/streams.h"
 #include "capture/plan/links.h"
 #include "capture/plan/reach.h"
+#include "capture/process/communicators.h"
 #include "capture/process/window.h"
 #include "capture/stack.h"
 #include "capture/store/snapshot.h"
@@ -13,6 +14,8 @@
 void operation_number(struct operation_details *details, const struct capture_device *device,
                       const struct capture_work *work)
 {
+    if (work->type == TAPE_OP_COLLECTIVE)
+        details->sequence = communicator_take_turn(&work->collective);
     if (work->type != TAPE_OP_LAUNCH)
         return;
     const struct capture_kernel *kernel = work->launch.kernel;
@@ -34,7 +37,8 @@ static bool is_stored(struct operation_details details)
 bool operation_needs_host(const struct capture_work *work, struct operation_details details)
 {
     return is_stored(details) || details.reads_everything || recorder->options.serialize ||
-           (work->type == TAPE_OP_COPY && recorder->options.level >= TAPE_LEVEL_REPLAY);
+           ((work->type == TAPE_OP_COPY || work->type == TAPE_OP_COLLECTIVE) &&
+            recorder->options.level >= TAPE_LEVEL_REPLAY);
 }
 
 struct capture_op *operation_plan(struct capture_stream *stream, const struct capture_work *work,
@@ -58,6 +62,12 @@ struct capture_op *operation_plan(struct capture_stream *stream, const struct ca
     if (work->type == TAPE_OP_COPY)
         op->tape.copy.tensor = context_tensor_at(&details.context, work->copy.to.address)
                                    ?: context_tensor_at(&details.context, work->copy.from.address);
+    if (work->type == TAPE_OP_COLLECTIVE) {
+        struct tape_collective *call = &op->tape.collective;
+        call->sequence = details.sequence;
+        call->input.tensor = context_tensor_at(&details.context, work->collective.input.begin);
+        call->output.tensor = context_tensor_at(&details.context, work->collective.output.begin);
+    }
     op->ends_with_wait = work->blocking;
     return op;
 }
@@ -145,6 +155,8 @@ void operation_end(struct capture_op *op, enum capture_outcome outcome)
         snapshot_after(op);
         if (op->blocking)
             pending_wait(stream, op->tape.id, recorder->options.patience);
+    } else if (outcome == CAPTURE_LOST) {
+        pending_cancel(op, TAPE_STATUS_UNOBSERVED);
     } else {
         refuse(op);
     }

@@ -7,13 +7,14 @@
 /* What is known of work beyond its description. */
 struct operation_details {
     uint64_t launch;
+    uint64_t sequence; /* of a collective */
     bool selected;
     bool reads_everything;
     struct work_context context;
     const struct captured_work *captured; /* of a graph's node, or null */
 };
 
-/* Numbers a launch, and looks up what the user asked of it. */
+/* Numbers a launch or a collective, and looks up what the user asked of it. */
 void operation_number(struct operation_details *details, const struct capture_device *device,
                       const struct capture_work *work);
 /* Whether the host must wait around this work, which it cannot do inside a running graph. */

@@ -10,7 +10,7 @@ struct op_title op_title(const struct tape_op *op)
         [TAPE_OP_ALLOC] = "an allocation", [TAPE_OP_FREE] = "a free",
         [TAPE_OP_COPY] = "a copy",         [TAPE_OP_SET] = "a set",
         [TAPE_OP_SWEEP] = "a sweep",       [TAPE_OP_HOST_WRITE] = "a write by the host",
-        [TAPE_OP_GAP] = "a gap",
+        [TAPE_OP_GAP] = "a gap",           [TAPE_OP_COLLECTIVE] = "a collective",
     };
     struct op_title title;
     if (op->type == TAPE_OP_LAUNCH)
@@ -128,6 +128,9 @@ static void print_what(struct view *view, const struct tape_op *op)
         fputs(op->set.pattern.size ? " to 0x" : "", stdout);
         for (size_t i = op->set.pattern.size; i-- > 0;)
             printf("%02x", op->set.pattern.data[i]);
+        break;
+    case TAPE_OP_COLLECTIVE:
+        op_print_collective(view, op);
         break;
     case TAPE_OP_ALLOC:
     case TAPE_OP_FREE: {
@@ -257,13 +260,19 @@ struct short_text process_flag(const struct view *view)
     return flag;
 }
 
+struct short_text process_title(const struct view *view)
+{
+    struct short_text title;
+    if (view->process->rank != TAPE_NO_RANK)
+        snprintf(title.text, sizeof title.text, "rank %" PRId32, view->process->rank);
+    else
+        snprintf(title.text, sizeof title.text, "process %zu", view->index + 1);
+    return title;
+}
+
 void process_print(const struct view *view)
 {
-    if (view->process->rank != TAPE_NO_RANK)
-        printf("rank %" PRId32, view->process->rank);
-    else
-        printf("process %zu", view->index + 1);
-    printf(" (pid %" PRIu32 " on ", view->process->pid);
+    printf("%s (pid %" PRIu32 " on ", process_title(view).text, view->process->pid);
     text_print_safe(stdout, view->process->host);
     putchar(')');
 }

@@ -12,6 +12,9 @@ struct op_title {
 struct op_title op_title(const struct tape_op *op);
 /* "relax  <<<(16,12,8), 384>>>  stream 1  in step 3 > forward", with no newline. */
 void op_print(struct view *view, const struct tape_op *op);
+/* The part of that for a collective, and its keys in JSON. */
+void op_print_collective(const struct view *view, const struct tape_op *op);
+void op_put_collective(json_t *object, const struct view *view, const struct tape_op *op);
 /* The next four print no newline. Each is false, and prints nothing, where nothing is known. */
 /* "in step 1, in the backward pass of transformer.h.11.attn". */
 bool op_print_whereabouts(const struct view *view, const struct tape_op *op);
@@ -39,6 +42,8 @@ struct phrase element_text(const struct buffer_comparison *buffer, uint64_t inde
 uint64_t op_bytes_written(const struct tape_op *op);
 /* "--process=2" where the tape has several, else "". */
 struct short_text process_flag(const struct view *view);
+/* "rank 1", or "process 2" where it has no rank. */
+struct short_text process_title(const struct view *view);
 /* "rank 1 (pid 4120 on node3)". */
 void process_print(const struct view *view);
 

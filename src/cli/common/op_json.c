@@ -145,6 +145,7 @@ static void put_details(json_t *object, const struct view *view, const struct ta
         json_put(object, "kind", json_string(gaps[MIN(op->gap.kind, TAPE_GAP_SNAPSHOT)]));
         json_put(object, "reason", json_text(op->gap.reason));
         break;
+    case TAPE_OP_COLLECTIVE:
     case TAPE_OP_HOST_WRITE:
         break;
     }
@@ -194,6 +195,8 @@ json_t *op_json_identity(struct view *view, const struct tape_op *op)
         json_put(object, "kernel", json_text(view_kernel_name(view, op)));
         json_put(object, "symbol", json_text(view_symbol(view, op)));
     }
+    if (op->type == TAPE_OP_COLLECTIVE)
+        op_put_collective(object, view, op);
     json_put(object, "operation", json_count(op->id));
     json_put(object, "stream", json_count(op->stream));
     if (op->graph) {

@@ -120,6 +120,8 @@ static const struct {
     unsigned unknowns;
     const char *text;
 } hedges[] = {
+    {UNKNOWN_SOURCE, "no recorded operation explains why what this rank gave it differs"},
+    {UNKNOWN_RANKS, "what the other ranks gave it is not all known to be equal"},
     {UNKNOWN_PAIRING,
      "one run does this more often, as in tuning, so these may not be the same call"},
     {UNKNOWN_NO_VALUES, "no values were stored to apply the tolerance to"},
@@ -158,6 +160,9 @@ static const char *describe_result(const struct diff_process *process,
         return "The write sets differ.";
     if (finding->overlapped)
         return "Memory differs after operations that overlapped.";
+    if (finding->certain && finding->ops[0]->type == TAPE_OP_COLLECTIVE)
+        return "Every rank gave it the same, and it delivers other bytes: it took another order "
+               "or route, or the data was damaged on the way.";
     if (!finding->certain && !finding->unknowns && finding->unknown_bytes)
         return "Same code and buffers, different result: most likely the kernel is not "
                "deterministic.";
@@ -228,6 +233,11 @@ void finding_print_cause(struct diff_process *process, const struct finding *fin
                                   : "Memory differs through a write that no operation explains.",
               stdout);
         break;
+    case DETAIL_RECEIVED:
+        fputs("It delivers other bytes, since it was given others in ", stdout);
+        process_print(&finding->sender->views[0]);
+        putchar('.');
+        break;
     case DETAIL_FAULT:
         side = finding->ops[1]->status == TAPE_STATUS_FAULTED;
         printf("The device failed in %c only: ", letters[side]);
@@ -236,7 +246,9 @@ void finding_print_cause(struct diff_process *process, const struct finding *fin
     }
     putchar('\n');
     const char *hedge =
-        finding->certain || finding->detail == DETAIL_UNINITIALIZED ? NULL : hedge_of(finding);
+        finding->certain || finding->sender || finding->detail == DETAIL_UNINITIALIZED
+            ? NULL
+            : hedge_of(finding);
     if (hedge)
         printf("  This is not certain: %s.\n", hedge);
     if (finding->unknown_bytes && !finding->certain && finding->detail == DETAIL_RESULT)

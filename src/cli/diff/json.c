@@ -71,6 +71,10 @@ static json_t *finding_json(struct diff_process *process, const struct finding *
         json_put(with, "run", json_string(sides[finding->with_side]));
         json_put(object, "with", with);
     }
+    if (finding->sender) {
+        json_put(object, "from", json_object());
+        process_put_json(json_object_get(object, "from"), &finding->sender->views[0]);
+    }
     process_put_json(object, &process->views[side]);
     if (finding->ops[0] && finding->ops[1])
         json_put(object, "in_b", op_json_identity(&process->views[1], finding->ops[1]));

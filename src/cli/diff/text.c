@@ -210,7 +210,10 @@ static void print_processes(const struct diff_result *result)
         if (process->verdict == DIFF_DIFFERENT) {
             fputs(" from ", stdout);
             finding_print_place(process, process->first);
-            printf(", cause %s", diff_cause_name(finding_cause(process->first)));
+            if (process->first->sender)
+                printf(", by way of %s", process_title(view_of(process->first->sender)).text);
+            else
+                printf(", cause %s", diff_cause_name(finding_cause(process->first)));
         }
         putchar('\n');
     }

@@ -16,6 +16,8 @@ void html_timeline_mark(struct html_timeline *timeline, int side, const struct t
 static uint64_t name_of(struct html_timeline *timeline, int side, struct view *view,
                         const struct tape_op *op)
 {
+    if (op->type == TAPE_OP_COLLECTIVE)
+        return html_name(&timeline->names, op->collective.function);
     if (op->type != TAPE_OP_LAUNCH)
         return html_name(&timeline->names, op->type == TAPE_OP_SET    ? "set"
                                            : !op->copy.to.allocation  ? "copy to the host"

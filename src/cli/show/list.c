@@ -180,6 +180,8 @@ static void print_totals(const struct view *view, const struct summary *summary)
     print_count(summary->operations[TAPE_OP_LAUNCH], "launch", "launches", ", ");
     print_count(summary->operations[TAPE_OP_COPY], "copy", "copies", ", ");
     print_count(summary->operations[TAPE_OP_SET], "set", "sets", ", ");
+    if (summary->operations[TAPE_OP_COLLECTIVE])
+        print_count(summary->operations[TAPE_OP_COLLECTIVE], "collective", "collectives", ", ");
     print_count(summary->modules, "module", "modules", ", ");
     print_count(summary->operations[TAPE_OP_ALLOC], "allocation", "allocations", "");
     printf(" (%s at most)\n", text_size(summary->peak_bytes).text);
@@ -437,6 +439,7 @@ static json_t *summary_json(struct view *view, const struct summary *summary)
         {"launches", summary->operations[TAPE_OP_LAUNCH]},
         {"copies", summary->operations[TAPE_OP_COPY]},
         {"sets", summary->operations[TAPE_OP_SET]},
+        {"collectives", summary->operations[TAPE_OP_COLLECTIVE]},
         {"allocations", summary->operations[TAPE_OP_ALLOC]},
         {"gaps", summary->operations[TAPE_OP_GAP]},
         {"modules", summary->modules},

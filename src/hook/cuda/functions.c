@@ -1,5 +1,6 @@
 #include "hook/cuda/functions.h"
 
+#include "hook/collectives/private.h"
 #include "hook/common/registry.h"
 
 struct function_binding {
@@ -116,6 +117,7 @@ static bool ask_for_layout(const struct cuda_driver *driver, const struct cuda_f
 static struct capture_kernel *describe(struct cuda_function *function, void *handle,
                                        const struct cuda_context *context)
 {
+    private_note_kernel(function->symbol);
     struct tape_kernel layout = {.symbol = function->symbol};
     parameter_list parameters = {0};
     const struct code_kernel *code;

@@ -6,6 +6,7 @@
 #include "base/map.h"
 #include "code/image.h"
 #include "code/index.h"
+#include "hook/collectives/private.h"
 #include "hook/rtc/program.h"
 
 /* Registered code is stored unused up to this total. Libraries register gigabytes. */
@@ -292,6 +293,7 @@ static struct capture_kernel *add_kernel(struct hip_context *context, const stru
     struct capture_device *device = hip_context_device(context);
     struct binary *binary = symbol->binary;
     const struct code_kernel *found = code_index_kernel(index_of(device, binary), symbol->name);
+    private_note_kernel(symbol->name);
     struct tape_kernel description = {.symbol = symbol->name};
     if (found && found->layout_known) {
         description.layout_known = true;

@@ -85,6 +85,7 @@ SIMPLE(cuMemCreate,
         UNUSED unsigned long long flags),
        size % GRANULE ? CUDA_ERROR_INVALID_VALUE : GIVE(handle, double_physical_create(size)))
 SIMPLE(cuMemRelease, (CUmemGenericAllocationHandle handle), close((int)handle) != 0)
+SIMPLE(cuMulticastAddDevice, (UNUSED CUmemGenericAllocationHandle handle, CUdevice device), device)
 SIMPLE(cuMemMap,
        (CUdeviceptr address, size_t size, size_t offset, CUmemGenericAllocationHandle handle,
         UNUSED unsigned long long flags),
