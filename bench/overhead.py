@@ -19,8 +19,8 @@ from pathlib import Path
 
 BENCH = Path(__file__).resolve().parent
 MODES = {
-    "gpt2": "untraced calls digest no-context exact snapshot debug-mode anomaly nsys",
-    "resnet50": "untraced calls digest no-context exact full watch watch-launches debug-mode "
+    "gpt2": "untraced step calls digest no-context exact snapshot debug-mode anomaly nsys",
+    "resnet50": "untraced step calls digest no-context exact full watch watch-launches debug-mode "
                 "anomaly nsys untraced-again",
     "decode": "untraced calls digest",
     "decode-graph": "untraced calls digest",
@@ -50,6 +50,7 @@ def command_for(options: argparse.Namespace, workload: str, mode: str, tape: Pat
     record = [options.kerntape, "record", "-o", str(tape)]
     steps, extra = FEW_STEPS.get(mode, TURN * options.rounds), []
     prefixes = {
+        "step": [*record, "--level", "step", "--"],
         "calls": [*record, "--level", "calls", "--"],
         "digest": [*record, "--"],
         "no-context": [*record, "--no-context", "--"],

@@ -31,7 +31,7 @@ static void write_op(struct tape_writer *writer, struct tape_op op)
     op.device = op.context = op.step = 1;
     op.status = TAPE_STATUS_OBSERVED;
     op.scans = &(struct tape_scan){.allocation = 1, .read = {0, SIZE}};
-    op.values = &(struct tape_value){1, TAPE_VALUE_IN_BUFFER, 512, 1024, 77, 78, {1}};
+    op.values = &(struct tape_value){1, TAPE_VALUE_IN_BUFFER, 512, 1024, 77, 78, .specials = {1}};
     op.scan_count = op.value_count = 1;
     tape_write_op(writer, &op);
     tape_write_result(writer, &op);

@@ -49,7 +49,7 @@ TEST(values_order_and_context_come_back)
     const uint64_t shape[] = {8, 12}, strides[] = {1, 8}, block = 0;
     const struct tape_precedent precedents[] = {{2, 1}, {70000, 1ULL << 40}};
     const struct tape_value value = {
-        1, TAPE_VALUE_FRESH, 3, 97, UINT64_MAX, 5, {[DIGEST_F64_INF] = UINT32_MAX}};
+        1, TAPE_VALUE_FRESH, 3, 97, UINT64_MAX, 5, .specials = {[DIGEST_F64_INF] = UINT32_MAX}};
     const struct tape_pointer pointer = {.allocation = 1, .flags = TAPE_POINTER_FRESH, .tensor = 1};
     struct tape_op launch = {.type = TAPE_OP_LAUNCH,
                              .id = 1,

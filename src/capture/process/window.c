@@ -3,20 +3,25 @@
 #include <fnmatch.h>
 #include <unistd.h>
 
+#include "tape/switch.h"
+
+#define BETWEEN_LOOKS (20 * MILLISECOND)
+
 struct named_range {
     struct named_range *outer;
     uint32_t id; /* 0 until it is on the tape, which a range alone does not start */
     uint32_t thread;
     uint64_t begin_time;
-    bool chosen;
+    bool chosen, is_step;
     char name[];
 };
 
 static struct {
     atomic_bool open;
     struct ranges launches, steps;
-    uint64_t step;
-    bool in_launches, profiling;
+    uint64_t step, step_boundaries;
+    bool in_launches, profiling, switched_on;
+    uint64_t next_look; /* at the switch */
     uint32_t chosen_ranges;
     struct map unnested;
     uint32_t unnested_count;
@@ -36,11 +41,30 @@ FORGET_AT_FORK_AFTER(window, forget_ranges)
 static void decide(void)
 {
     const struct capture_options *options = &recorder->options;
-    window.open =
+    bool has_choice = options->only_launches || options->only_range || options->only_steps ||
+                      options->only_profiled;
+    bool is_chosen =
         (!options->only_launches || window.in_launches) &&
         (!options->only_range || window.chosen_ranges) &&
         (!options->only_steps || (window.step && ranges_contain(&window.steps, window.step))) &&
         (!options->only_profiled || window.profiling);
+    window.open = (is_chosen && (has_choice || !options->on_demand)) || window.switched_on;
+}
+
+static void look_at_switch(void)
+{
+    if (!recorder->options.on_demand || !recorder->writer || clock_now() < window.next_look)
+        return;
+    window.next_look = clock_now() + BETWEEN_LOOKS;
+    window.switched_on = tape_switch_is_on(tape_writer_folder(recorder->writer));
+    decide();
+}
+
+static void begin_step(void)
+{
+    window.step++;
+    window.step_boundaries++;
+    look_at_switch();
 }
 
 bool window_configure(struct error *error)
@@ -59,6 +83,18 @@ bool window_is_open(void)
     return atomic_load_explicit(&window.open, memory_order_relaxed);
 }
 
+bool window_wants_context(void)
+{
+    static __thread uint64_t unrecorded;
+    const struct capture_options *options = &recorder->options;
+    /* A window of launches may open with this one. */
+    if (window_is_open() || options->only_launches)
+        return true;
+    /* Being asked is how a framework with no allocator of its own is found, and so its steps. */
+    unrecorded++;
+    return (options->on_demand || options->only_steps) && !(unrecorded & (unrecorded - 1));
+}
+
 bool capture_is_recording(void)
 {
     return recorder->writer && !recorder->stopped && window_is_open();
@@ -66,6 +102,9 @@ bool capture_is_recording(void)
 
 void window_reach_launches(uint64_t first, uint64_t count)
 {
+    /* A program with steps is switched between them. */
+    if (!window.step)
+        look_at_switch();
     if (!recorder->options.only_launches || !count)
         return;
     window.in_launches = false;
@@ -108,7 +147,9 @@ static struct named_range *begin_range(const char *name, struct named_range *out
     strcpy(range->name, name);
     window.chosen_ranges += range->chosen;
     const char *steps = recorder->options.step_range;
-    window.step += steps && strncmp(name, steps, strlen(steps)) == 0;
+    range->is_step = steps && strncmp(name, steps, strlen(steps)) == 0;
+    if (range->is_step)
+        begin_step();
     decide();
     if (window_is_open())
         define(range);
@@ -124,6 +165,7 @@ static void end_range(struct named_range *range)
     if (window.shared == range)
         window.shared = range->outer;
     window.chosen_ranges -= range->chosen;
+    window.step_boundaries += range->is_step;
     decide();
     free(range);
 }
@@ -172,7 +214,7 @@ void capture_step_begin(void)
 {
     recorder_lock();
     if (recorder_configure() && !recorder->options.step_range) {
-        window.step++;
+        begin_step();
         decide();
     }
     recorder_unlock();
@@ -181,6 +223,11 @@ void capture_step_begin(void)
 uint64_t window_current_step(void)
 {
     return window.step;
+}
+
+uint64_t window_step_boundaries(void)
+{
+    return window.step_boundaries;
 }
 
 void capture_profiler_set(bool started)

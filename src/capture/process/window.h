@@ -12,3 +12,7 @@ void window_reach_launches(uint64_t first, uint64_t count);
 uint32_t window_current_range(void);
 /* From 1, or 0 if none has begun. */
 uint64_t window_current_step(void);
+/* It grows where a step begins, and where the range that stands for one ends. */
+uint64_t window_step_boundaries(void);
+/* Whether to ask for the context of the calling thread's next work. Needs no lock. */
+bool window_wants_context(void);

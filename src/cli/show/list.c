@@ -3,27 +3,31 @@
 #include <inttypes.h>
 
 #include "analysis/summary.h"
+#include "capture/options.h"
 #include "cli/common/op.h"
 #include "cli/common/terminal.h"
 #include "cli/show/launch.h"
+#include "cli/show/states.h"
 #include "cli/show/steps.h"
 
 #define MOST_VARIABLES 16
 
-static const char *level_name(enum tape_level level)
+static const char *level_name(const struct tape_process *process)
 {
-    static const char *const names[] = {"calls", "digest", "replay", "full", "watch"};
-    return names[MIN(level, TAPE_LEVEL_WATCH)];
+    return process->flags & TAPE_BY_STEP ? "step" : capture_level_name(process->level);
 }
 
 struct listing {
     struct list_request request;
     void (*print_event)(struct listing *listing, const struct tape_event *event);
     void (*print_step)(const struct view *view, const struct step *step);
+    void (*print_heading)(struct listing *listing); /* before the first line; null for JSON */
+    bool has_heading;
     struct view view;
     struct summary summary;
     struct step step;
     uint64_t first_step, first_launch; /* that are listed, or 0 */
+    bool has_states;                   /* that were listed */
     uint64_t variables;                /* operations that make or free one */
     struct {
         uint64_t step;
@@ -33,6 +37,8 @@ struct listing {
 
 static void list_step(struct listing *listing, const struct step *step)
 {
+    if (!listing->has_heading && listing->print_heading)
+        listing->print_heading(listing);
     listing->first_step = listing->first_step ?: step->number;
     listing->print_step(&listing->view, step);
 }
@@ -58,6 +64,8 @@ static void list_event(struct listing *listing, const struct tape_event *event)
     default:
         break;
     }
+    if (op && !listing->has_heading && listing->print_heading)
+        listing->print_heading(listing);
     listing->print_event(listing, event);
 }
 
@@ -67,6 +75,10 @@ static bool list_events(struct listing *listing, struct error *error)
     struct view *view = &listing->view;
     struct tape_event event;
     enum read_status status;
+    if (view->process->flags & TAPE_BY_STEP && listing->request.contents != LIST_SUMMARY &&
+        !show_states(view->tape, view->index, listing->request.step, !listing->print_heading,
+                     &listing->has_states, error))
+        return false;
     while ((status = tape_next(view->reader, &event, error)) == READ_ITEM && !ferror(stdout)) {
         if (!summary_add(&listing->summary, view, &event))
             return error_no_memory(error);
@@ -74,7 +86,8 @@ static bool list_events(struct listing *listing, struct error *error)
     }
     if (step_has_work(&listing->step))
         list_step(listing, &listing->step);
-    if (status == READ_END && listing->request.contents == LIST_ONE_STEP && !listing->first_step)
+    if (status == READ_END && listing->request.contents == LIST_ONE_STEP && !listing->first_step &&
+        !listing->has_states)
         return error_set(error, "%s: there is no step %s", tape_path(view->tape),
                          text_count(listing->request.step).text);
     return status != READ_FAILED;
@@ -152,7 +165,7 @@ static void print_heading(const struct view *view)
     text_print_safe(stdout, process->command);
     printf("%s\n  ", terminal_style(STYLE_PLAIN));
     process_print(view);
-    printf(", level %s", level_name(process->level));
+    printf(", level %s", level_name(process));
     if (process->fill == TAPE_NO_FILL)
         fputs(", no fill", stdout);
     else
@@ -266,6 +279,8 @@ static bool print_ending(struct listing *listing, struct error *error)
         terminal_suggest("To see one step", "show", path, process_flag(view).text, "--step",
                          window_flag((struct launch_window){.last = listing->first_step}).text,
                          NULL);
+    else if (listing->has_states && !summary->operations[TAPE_OP_LAUNCH])
+        terminal_suggest("To look for a NaN", "show", path, "--nan", NULL);
     else if (view->process->level != TAPE_LEVEL_CALLS && summary->operations[TAPE_OP_LAUNCH])
         terminal_suggest(
             "To see one launch", "show", path, process_flag(view).text, "--launch",
@@ -285,12 +300,21 @@ static void print_step(__attribute__((unused)) const struct view *view, const st
     step_print(step);
 }
 
+static void print_columns(struct listing *listing)
+{
+    listing->has_heading = true;
+    if (listing->request.contents == LIST_STEPS)
+        step_print_heading();
+    else
+        terminal_printf(STYLE_FAINT, "\n   launch  operation\n");
+}
+
 static void print_omissions(const struct listing *listing)
 {
     if (listing->variables > MOST_VARIABLES)
         printf("%s lines about modules' variables are left out; --all has them.\n",
                text_count(listing->variables - MOST_VARIABLES).text);
-    if (listing->request.contents == LIST_STEPS && !listing->first_step)
+    if (listing->request.contents == LIST_STEPS && !listing->first_step && !listing->has_states)
         puts("There are no steps. They come from PyTorch's training loops, or from record "
              "--step-range.");
 }
@@ -298,19 +322,18 @@ static void print_omissions(const struct listing *listing)
 bool show_list_text(const struct tape *tape, size_t process, struct list_request request,
                     struct error *error)
 {
-    bool many = false;
-    if (request.contents == LIST_DEFAULT && !steps_are_many(tape, process, &many, error))
+    bool many =
+        request.contents == LIST_DEFAULT && tape_process(tape, process)->flags & TAPE_BY_STEP;
+    if (request.contents == LIST_DEFAULT && !many && !steps_are_many(tape, process, &many, error))
         return false;
     request.contents = many ? LIST_STEPS : request.contents;
-    struct listing listing = {
-        .request = request, .print_event = print_event, .print_step = print_step};
+    struct listing listing = {.request = request,
+                              .print_event = print_event,
+                              .print_step = print_step,
+                              .print_heading = print_columns};
     bool ok = view_open(&listing.view, tape, process, error);
     if (ok) {
         print_heading(&listing.view);
-        if (request.contents == LIST_STEPS)
-            step_print_heading();
-        else if (request.contents != LIST_SUMMARY)
-            terminal_printf(STYLE_FAINT, "\n   launch  operation\n");
         ok = list_events(&listing, error);
     }
     if (ok) {
@@ -421,7 +444,7 @@ static json_t *process_json(const struct tape_process *process)
     json_put(object, "command", json_text(process->command));
     json_put(object, "host", json_text(process->host));
     json_put(object, "pid", json_count(process->pid));
-    json_put(object, "level", json_string(level_name(process->level)));
+    json_put(object, "level", json_string(level_name(process)));
     json_put(object, "fill",
              process->fill == TAPE_NO_FILL ? json_null() : json_integer(process->fill));
     json_put(object, "exact", json_boolean(process->flags & TAPE_EXACT));
