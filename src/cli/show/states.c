@@ -5,6 +5,7 @@
 #include "cli/common/op.h"
 #include "cli/common/state.h"
 #include "cli/common/terminal.h"
+#include "cli/html/page.h"
 
 #define COLUMNS "%9s %12s %9s %9s %9s  %s\n"
 
@@ -91,19 +92,29 @@ bool show_states(const struct tape *tape, size_t process, uint64_t step, bool js
     return status != READ_FAILED;
 }
 
+static bool print_nan(void *finding, struct error *error __attribute__((unused)))
+{
+    report_state(finding, false, true);
+    return true;
+}
+
 bool show_nan_in_states(const struct tape *tape, size_t process, const struct type_overrides *types,
-                        bool json, int *status)
+                        const struct arguments *arguments, int *status)
 {
     if (!tape_is_by_step(tape))
         return false;
     struct error error;
-    struct state_finding finding;
-    bool ok = state_find_nan(tape, process, types, &finding, &error);
+    struct state_finding finding = {0};
+    bool ok = html_check_path(arguments, &error) &&
+              state_find_nan(tape, process, types, &finding, &error);
     bool answers = !ok || !finding.window_tells_more;
-    if (ok && answers && json)
+    if (ok && answers && arguments_get(arguments, "json"))
         json_print_line(report_state_json(&finding, false));
     else if (ok && answers)
-        report_state(&finding, false, true);
+        print_nan(&finding, &error);
+    struct html_subject subject = {report_state_status(&finding), .print = print_nan,
+                                   .context = &finding};
+    ok = ok && (!answers || html_write(arguments, &subject, &error));
     *status = ok ? (int)report_state_status(&finding) : command_fail(&error);
     state_finding_free(&finding);
     return answers;
