@@ -177,6 +177,17 @@ struct capture_context_source {
 /* The one source of this process. It must last. */
 void capture_set_context_source(const struct capture_context_source *source);
 
+/* The program's state, which level `step` reads once in each step */
+
+struct capture_state_tensor {
+    struct span addresses;
+    uint32_t id; /* from capture_tensor */
+};
+
+bool capture_wants_state(void);
+/* Reads these after the calling thread's latest launch. Those that no device has are left out. */
+void capture_state(const struct capture_state_tensor *tensors, size_t count);
+
 /* Code */
 
 /* Stores bytes for the structs below, once however often it is called. */

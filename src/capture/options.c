@@ -21,12 +21,14 @@ enum {
     STEP_RANGE,
     NO_CONTEXT,
     PATIENCE,
+    ON_DEMAND,
 };
 
 #define SMALLEST_CAP (64 * KIB)
 
 const struct capture_option capture_option_table[CAPTURE_OPTIONS + 1] = {
-    [LEVEL] = {"level", "KERNTAPE_LEVEL", "LEVEL", "calls, digest (the default), replay or full"},
+    [LEVEL] = {"level", "KERNTAPE_LEVEL", "LEVEL",
+               "step, calls, digest (the default), replay or full"},
     [FILL] = {"fill", "KERNTAPE_FILL", "BYTE", "fill new allocations with this byte (0), or none"},
     [MAX_SIZE] = {"max-size", "KERNTAPE_MAX_SIZE", "SIZE", "cap the tape; the program runs on"},
     [EXACT] = {"exact", "KERNTAPE_EXACT", NULL, "read every reachable allocation whole"},
@@ -48,6 +50,8 @@ const struct capture_option capture_option_table[CAPTURE_OPTIONS + 1] = {
                     "leave out modules, operators, source lines and tensors' shapes"},
     [PATIENCE] = {"patience", "KERNTAPE_PATIENCE", "SECONDS",
                   "the longest that a snapshot or --serialize waits for a kernel (10)"},
+    [ON_DEMAND] = {"on-demand", "KERNTAPE_ON_DEMAND", NULL,
+                   "record only after `kerntape deep TAPE on`, as level step does"},
     {0},
 };
 
@@ -74,12 +78,20 @@ static bool is_on(int option)
     return given(option) && strcmp(given(option), "0") != 0;
 }
 
+static bool is_by_step(void)
+{
+    return given(LEVEL) && strcasecmp(given(LEVEL), "step") == 0;
+}
+
 static bool read_level(const char *text, struct capture_options *options, struct error *error)
 {
+    options->by_step = is_by_step();
+    options->on_demand |= options->by_step;
+    text = options->by_step ? level_names[TAPE_LEVEL_DIGEST] : text;
     for (options->level = 0; options->level <= TAPE_LEVEL_FULL; options->level++)
         if (strcasecmp(text, level_names[options->level]) == 0)
             return true;
-    return error_set(error, "'%s' is none of calls, digest, replay and full", text);
+    return error_set(error, "'%s' is none of step, calls, digest, replay and full", text);
 }
 
 static bool read_fill(const char *text, struct capture_options *options, struct error *error)
@@ -138,7 +150,7 @@ void capture_options_describe_window(struct buffer *text)
         const struct capture_option *entry = &capture_option_table[option];
         if (entry->value_name ? !given(option) : !is_on(option))
             continue;
-        if (option == STEP_RANGE && !given(ONLY_STEPS))
+        if (option == STEP_RANGE && !given(ONLY_STEPS) && !is_by_step())
             continue;
         buffer_printf(text, "%s--%s", text->size ? "\n" : "", entry->flag);
         if (entry->value_name)
@@ -151,6 +163,7 @@ bool capture_options_from_environment(struct capture_options *options, struct er
     const char *tape = variable(CAPTURE_TAPE_VARIABLE);
     *options = (struct capture_options){.tape = tape,
                                         .level = tape ? TAPE_LEVEL_DIGEST : TAPE_LEVEL_FULL,
+                                        .on_demand = is_on(ON_DEMAND),
                                         .exact = is_on(EXACT),
                                         .serialize = is_on(SERIALIZE),
                                         .sweep_launches = given(SWEEP_LAUNCHES),
@@ -166,6 +179,8 @@ bool capture_options_from_environment(struct capture_options *options, struct er
             return error_prefix(error, "--%s", capture_option_table[option].flag);
     if (options->only_steps && options->no_context && !options->step_range)
         return error_set(error, "--only-steps needs the steps that --no-context leaves out");
+    if (options->by_step && options->no_context && !options->step_range)
+        return error_set(error, "--level step needs the steps that --no-context leaves out");
     if (options->level == TAPE_LEVEL_CALLS)
         options->fill = TAPE_NO_FILL;
     return true;

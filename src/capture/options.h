@@ -10,6 +10,8 @@
 struct capture_options {
     const char *tape; /* null under a bare LD_PRELOAD */
     enum tape_level level;
+    bool by_step;   /* --level step; `level` is then that of its windows */
+    bool on_demand; /* `kerntape deep` opens a window */
     int fill;
     uint64_t max_size;
     bool exact;
@@ -32,7 +34,7 @@ struct capture_option {
     const char *help;
 };
 
-#define CAPTURE_OPTIONS 13
+#define CAPTURE_OPTIONS 14
 
 /* Ends with a null flag. */
 extern const struct capture_option capture_option_table[CAPTURE_OPTIONS + 1];

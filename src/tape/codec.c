@@ -471,7 +471,7 @@ static void operation(struct codec *codec, struct tape_op *op)
     case TAPE_OP_HOST_WRITE:
         break;
     case TAPE_OP_SWEEP:
-        CHOICE(op->sweep.reason, TAPE_SWEEP_RESUME);
+        CHOICE(op->sweep.reason, TAPE_SWEEP_STATE);
         NUMBER(op->sweep.since);
         NUMBER(op->sweep.first_launch);
         NUMBER(op->sweep.last_launch);
@@ -496,6 +496,10 @@ static void operation(struct codec *codec, struct tape_op *op)
     if (op->type == TAPE_OP_COPY) {
         NUMBER(op->copy.offered);
         NUMBER(op->copy.tensor);
+    }
+    if (op_is_state(op)) {
+        NUMBER(op->sweep.step);
+        NUMBER(op->sweep.overlapped);
     }
     for (uint32_t i = 0; op->type == TAPE_OP_LAUNCH && i < op->launch.pointer_count; i++)
         NUMBER(((struct tape_pointer *)op->launch.pointers)[i].tensor);
@@ -566,6 +570,8 @@ static void result(struct codec *codec, struct tape_op *op)
     FIELD(op->device_end, op->device_begin + varint(codec, op->device_end - op->device_begin));
     if (!has_ended(codec))
         LIST(op->values, op->value_count, value);
+    for (uint32_t i = 0; op_is_state(op) && i < op->value_count; i++)
+        NUMBER(((struct tape_value *)op->values)[i].tensor);
 }
 
 /* No field takes more than this many times its size in memory. */

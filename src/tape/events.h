@@ -26,6 +26,9 @@ enum tape_process_flag {
     TAPE_IMPORTED = 4,   /* converted from another tool's file */
     TAPE_HAS_VALUES = 8, /* results have the digests of copies and bounded buffers */
     TAPE_HAS_ORDER = 16, /* every wait between streams, and by the host, is on the tape */
+    TAPE_BY_STEP =
+        1024, /* level `step`: the state was read in each step, and work only in windows */
+    TAPE_SWITCHED = 2048, /* `kerntape deep` opens and closes a window */
 };
 
 struct tape_process {
@@ -329,6 +332,7 @@ enum tape_sweep_reason {
     TAPE_SWEEP_ROUTINE, /* at an interval, before a free, or at the end */
     TAPE_SWEEP_SETTLE,  /* after operations that overlapped */
     TAPE_SWEEP_RESUME,  /* after a gap, which explains what it finds */
+    TAPE_SWEEP_STATE,   /* it has values alone: part of the program's state in one step */
 };
 
 /* A look at memory outside any operation. What it finds was written after operation `since`. */
@@ -336,6 +340,8 @@ struct tape_sweep {
     enum tape_sweep_reason reason;
     uint64_t since;
     uint64_t first_launch, last_launch; /* the same window in launches */
+    uint64_t step;                      /* whose state it is, which may have ended by now */
+    bool overlapped;                    /* other streams may have been writing that state */
 };
 
 enum tape_gap_kind {
@@ -394,7 +400,11 @@ struct tape_value {
     uint64_t digest;
     uint64_t portable; /* with all stored addresses alike; only up to DIGEST_LARGEST_PORTABLE */
     uint32_t specials[DIGEST_SPECIALS];
+    uint32_t tensor; /* in a state */
 };
+
+/* The name of the tensor that a backward pass starts from. */
+#define TAPE_LOSS_NAME "loss"
 
 /* Stored memory, as lists of chunk keys that tape_read_memory follows. Either may be absent. */
 struct tape_snapshot {
@@ -427,7 +437,8 @@ enum tape_op_status {
 
 struct tape_op {
     enum tape_op_type type;
-    uint64_t id; /* in the order of issue */
+    bool is_made_up; /* by the reader, to stand for what a ring has dropped */
+    uint64_t id;     /* in the order of issue */
     uint64_t time;
     uint32_t thread; /* the system's thread id */
     uint32_t device, stream;
@@ -465,4 +476,9 @@ static inline uint64_t tape_place_size(const struct tape_place *place, struct ta
         return 0;
     return (extent.depth - 1) * place->slice_pitch + (extent.height - 1) * place->row_pitch +
            extent.width;
+}
+
+static inline bool op_is_state(const struct tape_op *op)
+{
+    return op->type == TAPE_OP_SWEEP && op->sweep.reason == TAPE_SWEEP_STATE;
 }

@@ -281,6 +281,8 @@ enum read_status tape_next(struct tape_reader *reader, struct tape_event *event,
         if (record.type == RECORD_OP) {
             if (!read_op(reader, &codec, error))
                 return READ_FAILED;
+            if (op_is_state(&reader->op))
+                event->type = TAPE_EVENT_STATE;
             if (reader->op.status != TAPE_STATUS_REFUSED)
                 return READ_ITEM;
         } else if (!read_definition(reader, record.type, &codec, event) || codec.in.failed) {

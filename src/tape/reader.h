@@ -40,6 +40,7 @@ enum tape_event_type {
     TAPE_EVENT_ORDER,
     TAPE_EVENT_RELEASE,
     TAPE_EVENT_NOTE,
+    TAPE_EVENT_STATE, /* in `op`, though it is no part of the flow of data */
 };
 
 struct tape_event {

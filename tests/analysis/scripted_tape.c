@@ -190,8 +190,8 @@ static void describe(const json_t *line, struct tape_op *op)
     else if (op->type == TAPE_OP_SET)
         op->set = (struct tape_set){place_from(FIELD("to")), extent, bytes_from(FIELD("pattern"))};
     else if (op->type == TAPE_OP_SWEEP)
-        op->sweep =
-            (struct tape_sweep){NUMBER("why"), NUMBER("since"), NUMBER("first"), NUMBER("last")};
+        op->sweep = (struct tape_sweep){NUMBER("why"), NUMBER("since"), NUMBER("first"),
+                                        .last_launch = NUMBER("last")};
     else if (op->type == TAPE_OP_GAP)
         op->gap = (struct tape_gap){NUMBER("why"), text_from(FIELD("reason"))};
     else

@@ -7,6 +7,7 @@
 #include "capture/plan/links.h"
 #include "capture/process/window.h"
 #include "capture/work/operation.h"
+#include "capture/work/state.h"
 #include "capture/work/sweep.h"
 
 struct execution {
@@ -311,6 +312,7 @@ static bool run(struct execution *execution)
         launches += graph->nodes[i].work.type == TAPE_OP_LAUNCH;
     pending_collect_all();
     pending_wait_for_lessons(stream);
+    state_before_work(stream, launches);
     window_reach_launches(objects_last_launch() + 1, launches);
     bool recording = sweep_before_work(stream);
     bool stepwise = graph->node_count > GRAPH_MAX_TWIN_NODES;

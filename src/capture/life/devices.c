@@ -4,6 +4,7 @@
 #include "capture/graphs/graph_tables.h"
 #include "capture/memory/memory.h"
 #include "capture/store/transfer.h"
+#include "capture/work/state.h"
 #include "capture/work/sweep.h"
 
 static struct map by_handle;
@@ -87,6 +88,7 @@ void capture_device_flush(struct capture_device *device)
         return;
     struct capture_stream *stream = device->own_stream;
     stream_enter(stream);
+    state_before_leaving(device);
     if (pending_wait_for_device(device, recorder->options.patience) && !recorder->stopped)
         sweep_at_rest(device, true);
     else

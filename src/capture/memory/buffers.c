@@ -138,6 +138,7 @@ void capture_note_buffer(uint64_t address, uint64_t size, enum capture_buffer_ki
         struct live_buffer added = {
             .addresses = {address, address + MIN(size, UINT64_MAX - address)},
             .number = ++buffers.count,
+            .boundaries = window_step_boundaries(),
             .kind = kind};
         replace(span_hull(replaced, added.addresses), &added);
     } else if (old) {

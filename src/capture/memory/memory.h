@@ -16,6 +16,7 @@ struct allocation {
     struct capture_device *device;
     struct capture_module *module;
     uint64_t reservation;
+    uint64_t boundaries;             /* of steps, before it was made */
     struct capture_stream *freed_on; /* by a free in stream order */
     bool followed;                   /* it has states */
     bool lent;
@@ -36,8 +37,9 @@ struct allocation {
 /* A piece that a framework's allocator handed out. */
 struct live_buffer {
     struct span addresses;
-    uint64_t number;    /* in the order of handing out */
-    uint64_t first_use; /* of a packed one: the kernel and position, as a key */
+    uint64_t number;     /* in the order of handing out */
+    uint64_t boundaries; /* as for an allocation */
+    uint64_t first_use;  /* of a packed one: the kernel and position, as a key */
     enum capture_buffer_kind kind;
     bool used, launched, captured; /* it has been given to an operation, a launch, a capture */
     bool is_scratch;               /* it is packed, and holds many arrays */

@@ -164,6 +164,7 @@ void capture_note_captured(struct capture_device *device, const struct capture_w
     struct work_context context = context_ask(stands_in ? &meant : work, tensors, false);
     if (!recorder_enter())
         return;
+    device->state.is_capturing = true;
     uint64_t key = key_of(work);
     add_buffers(stands_in ? &meant : work);
     keep(key, &(struct captured_work){context, captured.buffers.count, captured.buffers.items,

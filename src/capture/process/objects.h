@@ -41,6 +41,14 @@ struct sweep_window {
     uint32_t misses;
 };
 
+/* What level `step` knows of a device's work. */
+struct state_progress {
+    uint64_t step, boundaries; /* as they stood at its latest launch */
+    bool has_launched;         /* since all its live memory was last read */
+    bool is_capturing;         /* its latest launch went into a graph, and did not run */
+    bool is_pooled;            /* a framework hands out its memory */
+};
+
 /* Devices stay allocated, since other threads may still hold them. */
 struct capture_device {
     uint32_t id;
@@ -56,6 +64,7 @@ struct capture_device {
     struct order_device order;
     uint64_t memory_cost; /* of a sweep, in bytes */
     struct sweep_window sweep;
+    struct state_progress state;
     struct transfer *transfer;
     struct graph_tables *graph_tables;
 };

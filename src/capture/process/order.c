@@ -274,6 +274,7 @@ void order_stream_finished(struct order_stream *stream)
 {
     if (stream->kind == CAPTURE_STREAM_LEGACY)
         follow_legacy_rules(stream);
+    stream->busy_until = 0;
     finish_all(&stream->after);
     finish((struct tape_precedent){stream->id, stream->last_op});
 }
@@ -287,5 +288,6 @@ void order_event_finished(const void *event)
 
 void order_device_finished(struct order_device *device)
 {
+    device->waits++;
     finish_all(&device->all);
 }

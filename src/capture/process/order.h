@@ -18,6 +18,7 @@ struct order_device {
     struct order_clock legacy;   /* what a blocking stream's next operation follows */
     uint64_t legacy_changes;
     struct order_clock awaited; /* what a new stream follows */
+    uint64_t waits;             /* of the host, for all of it */
 };
 
 struct order_stream {
@@ -28,6 +29,7 @@ struct order_stream {
     struct order_clock after;     /* what its next operation follows on other streams */
     struct order_clock unwritten; /* the part of that which the tape lacks */
     uint64_t legacy_changes;      /* as last followed */
+    uint64_t busy_until;          /* the wait for its device that will end its work; 0 if none */
 };
 
 void order_stream_begin(struct order_stream *stream, struct order_device *device, uint32_t id,
@@ -39,6 +41,17 @@ void order_device_end(struct order_device *device);
 void order_note_op(struct order_stream *stream, uint64_t op);
 /* Work that stays off the tape still orders a legacy stream with the blocking ones. */
 void order_note_unrecorded_work(struct order_stream *stream);
+
+/* For work that has no operation: it may run until the host waits for its stream or device. */
+static inline void order_note_busy(struct order_stream *stream)
+{
+    stream->busy_until = stream->device ? stream->device->waits + 1 : 0;
+}
+
+static inline bool order_may_be_busy(const struct order_stream *stream)
+{
+    return stream->busy_until && stream->busy_until > stream->device->waits;
+}
 
 /* Whether the next operation on `stream` comes after this one of `other`. */
 bool order_follows(struct order_stream *stream, const struct order_stream *other, uint64_t op);

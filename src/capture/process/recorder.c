@@ -120,6 +120,8 @@ static struct tape_writer *open_log(struct error *error)
         .fill = options->fill,
         .flags = TAPE_HAS_ORDER | (options->level > TAPE_LEVEL_CALLS ? TAPE_HAS_VALUES : 0) |
                  (options->exact ? TAPE_EXACT : 0) | (options->serialize ? TAPE_SERIALIZED : 0)};
+    process.flags |=
+        (options->by_step ? TAPE_BY_STEP : 0) | (options->on_demand ? TAPE_SWITCHED : 0);
     struct buffer text = {0};
     struct buffer window = {0};
     capture_options_describe_window(&window);

@@ -4,7 +4,9 @@
 #include "capture/memory/gap.h"
 #include "capture/memory/memory.h"
 #include "capture/plan/reach.h"
+#include "capture/process/window.h"
 #include "capture/store/snapshot.h"
+#include "capture/work/state.h"
 #include "capture/work/sweep.h"
 
 static void follow(struct allocation *allocation, struct capture_stream *stream)
@@ -100,6 +102,7 @@ uint64_t capture_allocate(struct capture_device *device, const struct capture_al
         .device = device,
         .module = module,
         .reservation = memory->reservation,
+        .boundaries = window_step_boundaries(),
         .arriving = true,
         .holds = 1};
     uint64_t address = memory->address;
@@ -133,6 +136,7 @@ static void prepare_free(struct allocation *allocation, struct capture_stream *s
     uint64_t limit = in_order ? recorder->options.patience : PENDING_FOREVER;
     if (allocation->tape.by_handle)
         limit = allocation->partly_read ? recorder->options.patience : 0;
+    state_before_free(allocation, stream);
     allocation->freeing = true;
     bool quiet = pending_wait_for_holders(allocation, stream, limit);
     quiet = quiet && (in_order || pending_own_stream_moves(allocation->device));

@@ -9,6 +9,7 @@
 #include "capture/process/window.h"
 #include "capture/stack.h"
 #include "capture/store/snapshot.h"
+#include "capture/work/state.h"
 #include "capture/work/sweep.h"
 
 void operation_number(struct operation_details *details, const struct capture_device *device,
@@ -106,12 +107,12 @@ struct capture_op *capture_begin(struct capture_stream *stream, const struct cap
         return NULL;
     struct context_tensor tensors[CONTEXT_MOST_TENSORS];
     struct operation_details details = {0};
-    /* A window of launches may open with this one. */
-    if (window_is_open() || recorder->options.only_launches)
+    if (window_wants_context())
         details.context = context_ask(work, tensors, false);
     stream_enter(stream);
     pending_collect_all();
     pending_wait_for_lessons(stream);
+    state_before_work(stream, work->type == TAPE_OP_LAUNCH);
     window_reach_launches(objects_last_launch() + 1, work->type == TAPE_OP_LAUNCH);
     bool recording = sweep_before_work(stream);
     operation_number(&details, stream->device, work);

@@ -20,8 +20,8 @@ static struct capture_op *create_sweep(struct capture_stream *stream, enum tape_
 {
     struct capture_op *op = pending_create(stream, TAPE_OP_SWEEP);
     if (op)
-        op->tape.sweep =
-            (struct tape_sweep){reason, since_op, since_launch + 1, objects_last_launch()};
+        op->tape.sweep = (struct tape_sweep){reason, since_op, since_launch + 1,
+                                             .last_launch = objects_last_launch()};
     return op;
 }
 
@@ -131,7 +131,9 @@ static bool follow_window(struct capture_stream *stream)
         device->paused = true;
         if (device->sweep.ops)
             sweep_memory(stream, TAPE_SWEEP_ROUTINE);
-        gap_write(stream, TAPE_GAP_PAUSED, "outside the window that was chosen for recording");
+        gap_write(stream, TAPE_GAP_PAUSED,
+                  recorder->options.by_step ? "level step records no single operations"
+                                            : "outside the window that was chosen for recording");
     } else if (open && device->paused) {
         device->paused = false;
         device->sweep.after_gap = true;

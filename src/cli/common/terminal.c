@@ -187,11 +187,18 @@ static void append_word(const char *word, const char *flag, struct buffer *line)
     buffer_free(&spelled);
 }
 
+static bool has_flag_of(const struct buffer *line, const char *option)
+{
+    char flag[64];
+    snprintf(flag, sizeof flag, " %.*s ", (int)strcspn(option, "="), option);
+    return line->data && strstr((const char *)line->data, flag);
+}
+
 static void append_window(const char *window, struct buffer *line)
 {
     for (const char *next = window; *next; next += *next == '\n') {
         char *option = strndup(next, strcspn(next, "\n"));
-        if (option)
+        if (option && !has_flag_of(line, option))
             append_word(option, option, line);
         free(option);
         next += strcspn(next, "\n");

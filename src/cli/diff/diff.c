@@ -1,5 +1,6 @@
 #include "cli/common/terminal.h"
 #include "cli/diff/options.h"
+#include "cli/diff/states.h"
 #include "cli/html/page.h"
 
 static const struct command_option diff_options[] = {
@@ -23,6 +24,9 @@ static int compare(struct tape *a, struct tape *b, const struct diff_options *op
 {
     struct error error;
     struct diff_result result;
+    int status;
+    if (diff_states(a, b, options, arguments, &status))
+        return status;
     bool ok = diff_tapes(a, b, options, &result, &error);
     terminal_progress_clear();
     if (ok && arguments_get(arguments, "json"))
@@ -34,7 +38,7 @@ static int compare(struct tape *a, struct tape *b, const struct diff_options *op
                          &(struct html_subject){report_diff_status(&result), options->types,
                                                 &result, .print = print_report, .context = &result},
                          &error);
-    int status = ok ? (int)report_diff_status(&result) : command_fail(&error);
+    status = ok ? (int)report_diff_status(&result) : command_fail(&error);
     diff_result_free(&result);
     return status;
 }

@@ -3,6 +3,7 @@
 #include "cli/diff/options.h"
 #include "cli/html/page.h"
 #include "cli/hunt/report.h"
+#include "cli/hunt/steps.h"
 #include "cli/replay/report.h"
 
 #define PROGRAM_SEPARATOR ":::"
@@ -11,6 +12,7 @@ static const struct command_option hunt_options[] = {
     {"output", 'o', "DIR", "the folder for tapes, logs and the reproducer (default: hunt-N)"},
     {"runs", 0, "N", "give up after N runs without a finding (default: 5, or 1 of each of two)"},
     {"nan", 0, NULL, "look for the first NaN, not for a difference"},
+    {"level", 0, "LEVEL", "step: find the first bad step at that level, then record only it"},
     {"json", 0, NULL, "print one JSON object"},
     {0},
 };
@@ -94,6 +96,11 @@ static bool read_options(const struct arguments *arguments, struct hunt_options 
         !reading_from_arguments(arguments, types, error))
         return false;
     options->runs = runs;
+    const char *level = arguments_get(arguments, "level");
+    if (level && strcmp(level, "step") != 0)
+        return error_set(error, "--level: a hunt starts at step, or without this option at digest");
+    if (level && (has_window(arguments) || options->diff.tolerance.given || options->diff.ignore))
+        return error_set(error, "--level step takes no window, no tolerance and no --ignore");
     options->diff.within_windows |= has_window(arguments);
     if (options->nan && (two_programs || options->diff.tolerance.given || options->diff.ignore))
         return error_set(error, "--nan takes one program, no tolerance and no --ignore");
@@ -142,15 +149,21 @@ static int run(const struct arguments *arguments)
     bool done = read_options(arguments, &options, &types, &error) &&
                 pass_options(arguments, &passed, &error);
     runner.options = buffer_bytes(&passed);
+    int status = -1; /* until there is a report */
     done = done && runner_open(&runner, arguments_get(arguments, "output"), "hunt", &error) &&
-           html_check_path(arguments, &error) && hunt_run(&options, &hunt, &error);
-    if (done && json)
-        json_print_line(report_hunt_json(&hunt));
-    else if (done)
-        done = report_hunt(&hunt, &options, &error);
-    done = done && write_page(arguments, (struct outcome){&hunt, &options}, &error);
+           html_check_path(arguments, &error) &&
+           (arguments_get(arguments, "level")
+                ? hunt_from_steps(arguments, &options, &hunt, &status, &error)
+                : hunt_run(&options, &hunt, &error));
+    if (done && status < 0) {
+        status = (int)report_hunt_status(&hunt);
+        if (json)
+            json_print_line(report_hunt_json(&hunt));
+        done = (json || report_hunt(&hunt, &options, &error)) &&
+               write_page(arguments, (struct outcome){&hunt, &options}, &error);
+    }
     runner_close(&runner);
-    int status = done ? (int)report_hunt_status(&hunt) : command_fail(&error);
+    status = done ? status : command_fail(&error);
     hunt_free(&hunt);
     buffer_free(&passed);
     diff_options_free(&options.diff);

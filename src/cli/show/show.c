@@ -3,6 +3,7 @@
 #include "cli/show/calls.h"
 #include "cli/show/launch.h"
 #include "cli/show/list.h"
+#include "cli/show/states.h"
 #include "cli/show/watch.h"
 
 static const struct command_option show_options[] = {
@@ -48,6 +49,9 @@ static int show_nan(const struct tape *tape, size_t process, const struct argume
                     const struct type_overrides *types)
 {
     struct error error;
+    int status;
+    if (show_nan_in_states(tape, process, types, arguments, &status))
+        return status;
     struct nan_result result = {0};
     bool ok =
         html_check_path(arguments, &error) && nan_search(tape, process, types, &result, &error);
@@ -58,7 +62,7 @@ static int show_nan(const struct tape *tape, size_t process, const struct argume
     struct html_subject subject = {report_nan_status(&result), .nan = &result, .print = print_nan,
                                    .context = &result};
     ok = ok && html_write(arguments, &subject, &error);
-    int status = ok ? (int)report_nan_status(&result) : command_fail(&error);
+    status = ok ? (int)report_nan_status(&result) : command_fail(&error);
     nan_result_free(&result);
     return status;
 }

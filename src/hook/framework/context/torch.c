@@ -3,7 +3,9 @@
 #include <errno.h>
 #include <pthread.h>
 
+#include "capture/capture.h"
 #include "hook/framework/context/torch_names.h"
+#include "hook/framework/context/torch_state.h"
 #include "hook/framework/context/torch_steps.h"
 #include "hook/framework/context/torch_tensors.h"
 
@@ -29,6 +31,7 @@ struct scope {
     struct site site;
     bool lacks_site; /* until it launches */
     bool is_backward;
+    bool updates_weights;
     uint64_t engine_frame; /* in a backward pass, the Python frame that waits for it */
     int64_t sequence;
     uint64_t thread;
@@ -192,7 +195,9 @@ static void begin_from_python(const struct thread *thread, struct scope *scope,
         steps_note_forward();
     steps_note_work(scope->place.frame);
     /* The loop that turns next may be the one over the weights. */
-    if (updates_by_hand(event, &origin))
+    scope->updates_weights = updates_by_hand(event, &origin);
+    torch_state_note_operator(scope->place.frame, event);
+    if (scope->updates_weights)
         steps_note_update(0);
     else if (strcmp(event->name, "aten::_amp_update_scale_") == 0)
         steps_note_update(scope->place.frame);
@@ -223,6 +228,7 @@ static void on_start(const struct torch_record *record, const struct torch_event
     scope->lacks_site = parent && parent->lacks_site;
     scope->is_backward = parent && parent->is_backward;
     scope->engine_frame = parent ? parent->engine_frame : 0;
+    scope->updates_weights = false;
     scope->sequence = event->sequence;
     scope->thread = event->thread;
     scope->resized = scope->role == ROLE_RESIZE ? torch_tensor_of_value(event->inputs) : 0;
@@ -230,11 +236,13 @@ static void on_start(const struct torch_record *record, const struct torch_event
     if (is_node || (!parent && !scope->place.frame))
         thread->tensors.made.count = 0;
     tensors_move_to(&thread->tensors, scope->place);
-    scope->mark = tensors_enter(&thread->tensors, event);
+    scope->mark = (struct tensors_mark){thread->tensors.inputs.count, thread->tensors.made.count};
     if (is_node)
         begin_backward(scope, parent, event);
     else if (!parent || !python_same_place(parent->place, scope->place))
         begin_from_python(thread, scope, parent, event);
+    if (scope->updates_weights || !capture_wants_state() || capture_is_recording())
+        scope->mark = tensors_enter(&thread->tensors, event);
 }
 
 static void on_end(const struct torch_record *record)
@@ -244,6 +252,7 @@ static void on_end(const struct torch_record *record)
         return;
     if (record == thread->optimizer) {
         thread->optimizer = NULL;
+        torch_state_note_optimizer(python_here().frame);
         steps_note_update(python_here().frame);
     }
     size_t depth = thread->depth;
@@ -253,6 +262,9 @@ static void on_end(const struct torch_record *record)
         return;
     thread->depth = depth - 1;
     const struct scope *scope = &thread->scopes[thread->depth];
+    if (scope->updates_weights)
+        torch_state_note_weights(thread->tensors.inputs.items + scope->mark.inputs,
+                                 thread->tensors.inputs.count - scope->mark.inputs);
     tensors_leave(&thread->tensors, scope->mark);
     tensors_add_made(&thread->tensors, scope->resized);
     if (has_made_nodes(scope)) {

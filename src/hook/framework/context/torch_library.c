@@ -142,6 +142,7 @@ bool torch_read_tensor(uint64_t implementation, struct torch_tensor *tensor)
     tensor->element_count = count;
     tensor->type = layout.types[type].name;
     tensor->rank = (uint32_t)rank;
+    tensor->element_size = layout.types[type].size;
     return count && count == word_at(implementation, layout.tensor_count);
 }
 

@@ -53,7 +53,7 @@ struct torch_tensor {
     uint64_t address; /* of its first element */
     uint64_t storage, element_count;
     const char *type;
-    uint32_t rank;
+    uint32_t rank, element_size;
     uint64_t shape[TORCH_MAX_RANK], strides[TORCH_MAX_RANK];
 };
 
