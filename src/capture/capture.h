@@ -80,6 +80,8 @@ void capture_stream_remove(struct capture_stream *stream);
  * While the stream waits for something that only the host will do, the recorder never waits on it.
  */
 void capture_stream_set_gated(struct capture_stream *stream, bool gated);
+/* Once the stream gets here it tells the host, which may act on that before any wait. */
+void capture_stream_tells_host(struct capture_stream *stream);
 
 /* Event handles are distinct in the whole process. */
 void capture_event_record(const void *event, struct capture_stream *stream);
@@ -130,6 +132,10 @@ void capture_free_begin(uint64_t address, uint64_t size, struct capture_stream *
 void capture_free_end(uint64_t address, uint64_t size, bool succeeded);
 /* While memory is lent to the host, only operations that reach it read it, and they read it all. */
 void capture_memory_set_lent(uint64_t address, bool lent);
+/* Another process can write the allocation around this address. */
+void capture_memory_set_shared(uint64_t address);
+/* Any kernel may now write memory that is not followed, such as a surface. */
+void capture_note_unseen_memory(void);
 /* Whether the address lies in known memory, and if so which. The output may be null. */
 bool capture_find_memory(uint64_t address, struct tape_allocation *allocation);
 
@@ -215,6 +221,13 @@ const struct tape_kernel *capture_kernel_layout(const struct capture_kernel *ker
 
 /* Operations */
 
+/* How an audit runs a launch once more on its stream, from within capture_end. */
+struct capture_rerun {
+    bool (*run)(void *context);
+    void *context;
+    const char *obstacle; /* why it must not; or null */
+};
+
 struct capture_launch {
     struct capture_kernel *kernel;
     struct tape_shape shape;
@@ -227,6 +240,7 @@ struct capture_launch {
     uint32_t indirect_count;
     const struct span *bounds; /* addresses of the sub-buffers among its arguments */
     uint32_t bounds_count;
+    struct capture_rerun rerun;
 };
 
 /* An address outside known memory is ordinary host memory. */

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/ranges.h"
 #include "base/text.h"
+#include "tape/checks.h"
 
 enum {
     LEVEL,
@@ -22,8 +23,11 @@ enum {
     NO_CONTEXT,
     PATIENCE,
     ON_DEMAND,
+    AUDIT,
+    REPEAT,
 };
 
+#define MOST_REPEATS 1000
 #define SMALLEST_CAP (64 * KIB)
 
 const struct capture_option capture_option_table[CAPTURE_OPTIONS + 1] = {
@@ -52,6 +56,9 @@ const struct capture_option capture_option_table[CAPTURE_OPTIONS + 1] = {
                   "the longest that a snapshot or --serialize waits for a kernel (10)"},
     [ON_DEMAND] = {"on-demand", "KERNTAPE_ON_DEMAND", NULL,
                    "record only after `kerntape deep TAPE on`, as level step does"},
+    [AUDIT] = {"audit", "KERNTAPE_AUDIT", "CHECKS", "make these checks of an audit, or all"},
+    [REPEAT] = {"repeat", "KERNTAPE_REPEAT", "N",
+                "how often an audit runs a launch again from the same bytes (4)"},
     {0},
 };
 
@@ -113,6 +120,16 @@ static bool read_patience(const char *text, struct capture_options *options, str
     return true;
 }
 
+static bool read_repeats(const char *text, struct capture_options *options, struct error *error)
+{
+    uint64_t count;
+    if (!text_parse_count(text, &count, error))
+        return false;
+    options->repeats = (uint32_t)count;
+    return (count && count <= MOST_REPEATS) ||
+           error_set(error, "'%s' is not from 1 to %d", text, MOST_REPEATS);
+}
+
 static bool are_ranges(const char *text, struct error *error)
 {
     struct ranges ranges = {0};
@@ -139,6 +156,10 @@ static bool read_option(int option, struct capture_options *options, struct erro
         return are_ranges(text, error);
     case PATIENCE:
         return read_patience(text, options, error);
+    case AUDIT:
+        return tape_checks_parse(text, &options->checks, error);
+    case REPEAT:
+        return read_repeats(text, options, error);
     default:
         return true;
     }
@@ -173,6 +194,7 @@ bool capture_options_from_environment(struct capture_options *options, struct er
                                         .only_profiled = is_on(ONLY_PROFILED),
                                         .step_range = given(STEP_RANGE),
                                         .no_context = is_on(NO_CONTEXT),
+                                        .repeats = 4,
                                         .patience = 10 * SECOND};
     for (int option = 0; capture_option_table[option].flag; option++)
         if (!read_option(option, options, error))
@@ -181,6 +203,9 @@ bool capture_options_from_environment(struct capture_options *options, struct er
         return error_set(error, "--only-steps needs the steps that --no-context leaves out");
     if (options->by_step && options->no_context && !options->step_range)
         return error_set(error, "--level step needs the steps that --no-context leaves out");
+    if (options->checks && (options->level == TAPE_LEVEL_CALLS || options->by_step))
+        return error_set(error,
+                         "--audit needs the memory of each launch, which this level leaves unread");
     if (options->level == TAPE_LEVEL_CALLS)
         options->fill = TAPE_NO_FILL;
     return true;

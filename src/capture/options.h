@@ -22,8 +22,9 @@ struct capture_options {
     const char *only_steps;
     bool only_profiled;
     bool no_context;
-    const char *step_range; /* a step begins at each range whose name begins so */
-    uint64_t patience;      /* the longest wait for a stream, in nanoseconds */
+    const char *step_range;   /* a step begins at each range whose name begins so */
+    uint32_t checks, repeats; /* of an audit; a bit for each tape_check_kind */
+    uint64_t patience;        /* the longest wait for a stream, in nanoseconds */
 };
 
 /* An option of `record`, and the variable that carries it. */
@@ -34,7 +35,7 @@ struct capture_option {
     const char *help;
 };
 
-#define CAPTURE_OPTIONS 14
+#define CAPTURE_OPTIONS 16
 
 /* Ends with a null flag. */
 extern const struct capture_option capture_option_table[CAPTURE_OPTIONS + 1];

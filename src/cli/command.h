@@ -30,6 +30,7 @@ struct arguments {
     size_t option_count;
     char **words; /* the rest, null-ended */
     int word_count;
+    bool names_tape; /* in place of a program */
 };
 
 struct command {
@@ -43,6 +44,7 @@ struct command {
     const struct command_option *options[8];
     int min_words, max_words;
     bool runs_program; /* its options end at the first word, and any number of words may follow */
+    bool takes_tape_instead; /* a first word that looks like one, with no "--" before it */
     int (*run)(const struct arguments *arguments);
 };
 

@@ -1,6 +1,9 @@
 /* Reads a command line. Names are taken whole, so that adding one never breaks a script. */
 #include "cli/commands.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <ctype.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -191,13 +194,20 @@ static bool take_option(const struct command *command, char ***next, struct give
     return true;
 }
 
+static bool looks_like_tape(const char *word)
+{
+    struct stat status;
+    return stat(word, &status) == 0 ? S_ISDIR(status.st_mode) || access(word, X_OK) != 0
+                                    : strstr(word, ".tape") != NULL;
+}
+
 bool command_parse(const struct command *command, char **words, struct arguments *arguments,
                    struct error *error)
 {
     size_t count = 0;
     while (words[count])
         count++;
-    *arguments = (struct arguments){calloc(count + 1, sizeof *arguments->options), 0, words, 0};
+    *arguments = (struct arguments){calloc(count + 1, sizeof *arguments->options), .words = words};
     if (!arguments->options)
         return error_no_memory(error);
     bool takes_options = true;
@@ -209,8 +219,10 @@ bool command_parse(const struct command *command, char **words, struct arguments
             if (!take_option(command, &next, &arguments->options[arguments->option_count++], error))
                 return error_prefix(error, "%s", command->name);
         } else {
+            arguments->names_tape |= command->takes_tape_instead && takes_options &&
+                                     !arguments->word_count && looks_like_tape(*next);
             words[arguments->word_count++] = *next++;
-            takes_options &= !command->runs_program;
+            takes_options &= !command->runs_program || arguments->names_tape;
         }
     }
     words[arguments->word_count] = NULL;

@@ -136,6 +136,8 @@ struct device {
      * 0 where a graph's kernels cannot overlap.
      */
     uint32_t early_scan_blocks;
+    /* An allocation is mapped up to a multiple of this, and shares that with no other. Or 0. */
+    uint32_t allocation_granule;
 };
 
 /* For choosing a replay's device: the greater, the more alike. */

@@ -99,6 +99,13 @@ static bool describe(struct flow *flow, const struct tape_op *op)
     if (flow->process->flags & TAPE_HAS_ORDER &&
         !order_note_step(&flow->order, &flow->step, &flow->rivals))
         return false;
+    const struct tape_allocation *freed = op->type == TAPE_OP_FREE && op->stream
+                                              ? tape_allocation(flow->reader, op->allocation)
+                                              : NULL;
+    if (flow->process->flags & TAPE_HAS_ORDER && freed && freed->kind == TAPE_MEMORY_POOL &&
+        !order_note_free(&flow->order, (struct stamp){op->id, op->stream, op->type},
+                         area_of_allocation(freed), &flow->rivals))
+        return false;
     flow->step.rivals = flow->rivals.list.items;
     flow->step.rival_count = (uint32_t)flow->rivals.list.count;
     return true;
@@ -223,7 +230,8 @@ static bool commit_in_place(struct flow *flow)
         if (!change->in_buffers)
             return false;
     array_each (access, &flow->lists.accesses)
-        note_measured(flow, access, access->version, access->version);
+        if (access->version)
+            note_measured(flow, access, access->version, access->version);
     return true;
 }
 

@@ -39,6 +39,12 @@ static bool add_rival(struct rivals *rivals, struct rival added)
             rival->writes |= added.writes;
             rival->is_written |= added.is_written;
             rival->aimed |= added.aimed;
+            if (added.is_direct && !rival->is_direct) {
+                rival->access = added.access;
+                rival->area = added.area;
+            }
+            rival->touches |= added.touches;
+            rival->is_direct |= added.is_direct;
             return true;
         }
     }
@@ -48,6 +54,15 @@ static bool add_rival(struct rivals *rivals, struct rival added)
 static bool is_aimed_at(const struct use *use, struct span written)
 {
     return use->tight || (written.begin <= use->start && use->start < written.end);
+}
+
+static void weigh(const struct use *writer, const struct use *other, struct rival *rival)
+{
+    struct span used =
+        other->is_place ? other->area.span : (struct span){other->start, other->start + 1};
+    rival->touches |= writer->writes && span_overlaps(writer->changed, other->area.span);
+    rival->is_direct |= writer->writes && writer->is_meant && other->is_meant && !writer->merged &&
+                        !other->merged && span_overlaps(writer->changed, used);
 }
 
 static bool find_rivals(const struct order *order, struct use_list *list, const struct use *own,
@@ -61,8 +76,16 @@ static bool find_rivals(const struct order *order, struct use_list *list, const 
             continue;
         bool aimed =
             use->writes ? is_aimed_at(own, use->area.span) : is_aimed_at(use, own->area.span);
-        if (!add_rival(rivals,
-                       (struct rival){use->stamp, use->writes, own->writes, aimed && !use->merged}))
+        struct rival rival = {
+            use->stamp,
+            use->writes,
+            own->writes,
+            aimed && !use->merged,
+            .access = own->access,
+            .area = {own->area.region, span_intersect(use->area.span, own->area.span)}};
+        weigh(use, own, &rival);
+        weigh(own, use, &rival);
+        if (!add_rival(rivals, rival))
             return false;
     }
     return true;
@@ -86,6 +109,7 @@ static void make_room(const struct order *order, struct use_list *list)
             continue;
         }
         uses[next].area.span = span_hull(uses[next].area.span, uses[old].area.span);
+        uses[next].changed = span_hull(uses[next].changed, uses[old].changed);
         uses[next].merged = true;
         array_remove(&list->uses, old);
     }
@@ -164,6 +188,16 @@ static bool runs_alone(struct order *order, struct stamp stamp)
     return alone && !order->is_crowded;
 }
 
+/* Chunks are coarse, but a kernel seldom writes below its pointer. */
+static struct span changes_of(const struct access *access, bool is_place)
+{
+    struct span changed =
+        is_place || span_is_empty(access->changed) ? access->area.span : access->changed;
+    if (access->start - changed.begin < MIN(DIGEST_CHUNK_SIZE, span_size(changed)))
+        changed.begin = access->start;
+    return changed;
+}
+
 bool order_note_step(struct order *order, const struct flow_step *step, struct rivals *rivals)
 {
     struct stamp stamp = {step->op->id, step->op->stream, step->op->type};
@@ -177,15 +211,28 @@ bool order_note_step(struct order *order, const struct flow_step *step, struct r
         return false;
     for (uint32_t i = 0; i < step->access_count; i++) {
         const struct access *access = &step->accesses[i];
-        struct use use = {stamp, access->area, access->start, .tight = access->tight};
+        struct use use = {stamp, access->area, access->start, .access = i + 1,
+                          .tight = access->tight};
+        use.is_place = access->role == ACCESS_DESTINATION || access->role == ACCESS_SOURCE;
+        use.is_meant = access->role != ACCESS_MEMBER || step->op->launch.pointers[i].tensor ||
+                       !step->op->context || access->writes;
         if (!(access->writes && access->tight) && !note_use(order, use, rivals))
             return false;
         use.writes = true;
+        use.changed = changes_of(access, use.is_place);
         use.area.span = access->tight ? use.area.span : access->changed;
         if (access->writes && !note_use(order, use, rivals))
             return false;
     }
     return true;
+}
+
+bool order_note_free(struct order *order, struct stamp stamp, struct area area,
+                     struct rivals *rivals)
+{
+    struct use use = {stamp,          area,         .changed = area.span, .is_meant = true,
+                      .writes = true, .tight = true};
+    return runs_alone(order, stamp) || (file_queue(order) && note_use(order, use, rivals));
 }
 
 void order_forget(struct order *order, uint32_t region)

@@ -9,6 +9,10 @@ struct use {
     struct stamp stamp;
     struct area area;
     uint64_t start; /* its pointer */
+    struct span changed;
+    uint32_t access; /* from 1 */
+    bool is_place;   /* of a copy or set, which uses all of it */
+    bool is_meant;   /* its pointer is not stale padding */
     bool writes, tight;
     bool merged; /* it stands for older ones too */
 };
@@ -36,6 +40,9 @@ struct rivals {
 bool order_note_wait(struct order *order, const struct tape_order *wait);
 /* Adds the rivals of the step's accesses to the list, then remembers those accesses. */
 bool order_note_step(struct order *order, const struct flow_step *step, struct rivals *rivals);
+/* The same for a free in stream order, which lets other work overwrite the area. */
+bool order_note_free(struct order *order, struct stamp stamp, struct area area,
+                     struct rivals *rivals);
 void order_forget(struct order *order, uint32_t region);
 void order_free(struct order *order);
 

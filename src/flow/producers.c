@@ -80,7 +80,8 @@ static bool read_graph(const struct tape *tape, size_t process, uint64_t last, s
 static bool add_producers_of(const struct graph *graph, uint64_t consumer, uint32_t depth,
                              struct span positions, struct map *seen, struct producers *producers)
 {
-    for (size_t i = graph->ends.items[consumer - 1]; i < graph->ends.items[consumer]; i++) {
+    for (size_t i = graph->ends.items[consumer - 1];
+         i < MIN(graph->ends.items[consumer], graph->edges.count); i++) {
         const struct edge *edge = &graph->edges.items[i];
         bool wanted = span_is_empty(positions) ||
                       (positions.begin <= edge->position && edge->position < positions.end);

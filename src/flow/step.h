@@ -84,6 +84,11 @@ struct rival {
     bool writes;     /* what this one can reach */
     bool is_written; /* this one writes what that could reach */
     bool aimed;      /* both were given those very bytes, not merely the same allocation */
+    /* These go by the chunks that changed, where `aimed` goes by whole buffers. */
+    bool touches;     /* the one's changes lie in what the other can reach */
+    bool is_direct;   /* the other's very pointer leads into them */
+    uint32_t access;  /* this one's, from 1 */
+    struct area area; /* that both can reach */
 };
 
 struct flow_step {

@@ -27,7 +27,7 @@ bool versions_add(struct area_map *versions, struct area area, struct version ve
     if (added)
         *added = version;
     if (added && area_map_put(versions, area, added))
-        return true;
+        return true; /* NOLINT(clang-analyzer-unix.Malloc): the map holds it */
     free(added);
     return false;
 }

@@ -505,6 +505,39 @@ static void operation(struct codec *codec, struct tape_op *op)
         NUMBER(((struct tape_pointer *)op->launch.pointers)[i].tensor);
 }
 
+static void flaw(struct codec *codec, struct tape_flaw *flaw)
+{
+    NUMBER(flaw->kind);
+    NUMBER(flaw->certain);
+    NUMBER(flaw->pointer);
+    NUMBER(flaw->allocation);
+    CHOICE(flaw->offset, MAX_ALLOCATION);
+    CHOICE(flaw->size, MAX_ALLOCATION);
+    NUMBER(flaw->results);
+    blob(codec, &flaw->samples[0]);
+    blob(codec, &flaw->samples[1]);
+    NUMBER(flaw->victim);
+    NUMBER(flaw->is_beside);
+    NUMBER(flaw->distance);
+    NUMBER(flaw->below);
+}
+
+static void ruling(struct codec *codec, struct tape_ruling *ruling)
+{
+    NUMBER(ruling->kind);
+    NUMBER(ruling->with);
+    CHOICE(ruling->proof, TAPE_PROOF_INDEPENDENT);
+}
+
+void codec_check(struct codec *codec, struct tape_check *check)
+{
+    NUMBER(check->op);
+    NUMBER(check->runs);
+    STRING(check->obstacle);
+    LIST(check->flaws, check->flaw_count, flaw);
+    LIST(check->rulings, check->ruling_count, ruling);
+}
+
 static void snapshot(struct codec *codec, struct tape_snapshot *snapshot)
 {
     NUMBER(snapshot->allocation);

@@ -10,6 +10,7 @@
 #include "base/arena.h"
 #include "base/array.h"
 #include "base/buffer.h"
+#include "tape/checks.h"
 #include "tape/events.h"
 
 enum record_type {
@@ -29,6 +30,7 @@ enum record_type {
     RECORD_CONTEXT,
     RECORD_TENSOR,
     RECORD_NOTE,
+    RECORD_CHECK,
     RECORD_COMMUNICATOR = 20,
 };
 
@@ -61,6 +63,7 @@ void codec_context(struct codec *codec, struct tape_context *context);
 void codec_tensor(struct codec *codec, struct tape_tensor *tensor);
 void codec_note(struct codec *codec, struct tape_note *note);
 void codec_communicator(struct codec *codec, struct tape_communicator *communicator);
+void codec_check(struct codec *codec, struct tape_check *check);
 /* These three begin with the operation's id. */
 void codec_op(struct codec *codec, struct tape_op *op);
 void codec_snapshots(struct codec *codec, struct tape_op *op);

@@ -180,6 +180,15 @@ static bool read_definition(struct tape_reader *reader, uint8_t type, struct cod
         *event = (struct tape_event){TAPE_EVENT_NOTE, .note = note};
         return true;
     }
+    case RECORD_CHECK: {
+        begin_passing(reader, codec);
+        DECODE(check);
+        *event = (struct tape_event){TAPE_EVENT_CHECK, .check = check};
+        for (uint32_t i = 0; i < check->flaw_count; i++)
+            if (!names_known(&reader->allocations, check->flaws[i].allocation))
+                return false;
+        return true;
+    }
     default:
         return true; /* read elsewhere, or a later release's */
     }

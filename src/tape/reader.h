@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "tape/checks.h"
 #include "tape/events.h"
 #include "tape/log.h"
 
@@ -41,6 +42,7 @@ enum tape_event_type {
     TAPE_EVENT_RELEASE,
     TAPE_EVENT_NOTE,
     TAPE_EVENT_STATE, /* in `op`, though it is no part of the flow of data */
+    TAPE_EVENT_CHECK,
 };
 
 struct tape_event {
@@ -54,6 +56,7 @@ struct tape_event {
         const struct tape_order *order;     /* valid until the next event */
         const struct tape_release *release; /* likewise */
         const struct tape_note *note;
+        const struct tape_check *check; /* valid until the next event */
     };
 };
 

@@ -196,6 +196,11 @@ void tape_write_note(struct tape_writer *writer, const struct tape_note *note)
     WRITE(writer, RECORD_NOTE, codec_note, note);
 }
 
+void tape_write_check(struct tape_writer *writer, const struct tape_check *check)
+{
+    WRITE(writer, RECORD_CHECK, codec_check, check);
+}
+
 void tape_write_op(struct tape_writer *writer, const struct tape_op *op)
 {
     WRITE(writer, RECORD_OP, codec_op, op);

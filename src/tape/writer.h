@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "tape/checks.h"
 #include "tape/events.h"
 #include "tape/log.h"
 
@@ -35,6 +36,8 @@ void tape_write_tensor(struct tape_writer *writer, const struct tape_tensor *ten
 void tape_write_note(struct tape_writer *writer, const struct tape_note *note);
 void tape_write_communicator(struct tape_writer *writer,
                              const struct tape_communicator *communicator);
+/* Any time after its operation. One operation may have several. */
+void tape_write_check(struct tape_writer *writer, const struct tape_check *check);
 
 /* An operation as it is issued; then, in any order, its snapshots and at last its result. */
 void tape_write_op(struct tape_writer *writer, const struct tape_op *op);

@@ -1,5 +1,7 @@
 """How a hunt closes in on races, later origins and runs that cannot be judged. On PoCL."""
 
+import unittest
+
 import harness
 from replay_cases import Helpers
 
@@ -50,6 +52,7 @@ class HuntTest(Helpers, harness.TestCase):
             self.assert_holds(self.hunt(*both("pool", is_jax), status=0), found="nothing", runs=4,
                               recorded_with=way_out)
 
+    @unittest.skipIf(harness.SANITIZE, "a sanitizer's allocator ignores MALLOC_PERTURB_")
     def test_stale_bytes_get_a_fill(self):
         a, b = (("env", f"MALLOC_PERTURB_={byte}", SCENARIOS, "half_written") for byte in (1, 2))
         self.assert_holds(self.hunt("--fill", "none", "--", *a, ":::", *b, status=0),

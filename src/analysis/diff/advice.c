@@ -77,3 +77,14 @@ const char *diff_advice(struct diff_process *process, const struct finding *find
             return table[i].advice;
     return NULL;
 }
+
+const char *advice_on(enum diff_detail detail, struct view *view, const struct tape_op *op,
+                      bool reuses_block)
+{
+    enum framework framework = framework_of(view, op);
+    for (size_t i = 0; i < COUNT_OF(table); i++)
+        if (table[i].detail == detail && table[i].framework == framework &&
+            (table[i].condition != IF_RIVAL_IS_FRESH || reuses_block))
+            return table[i].advice;
+    return NULL;
+}

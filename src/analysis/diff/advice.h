@@ -5,3 +5,6 @@
 
 /* One line, or null where there is nothing particular to say. */
 const char *diff_advice(struct diff_process *process, const struct finding *finding);
+/* The same for a flaw that one run shows. `reuses_block`: the later side of a race is fresh. */
+const char *advice_on(enum diff_detail detail, struct view *view, const struct tape_op *op,
+                      bool reuses_block);

@@ -67,7 +67,7 @@ bool label_allocations(struct differ *differ, const struct step_pair *pair, stru
     if (is_staging(differ, 0, a) || is_staging(differ, 1, b))
         return true;
     if (!a || !b)
-        return (a ?: b)->role == ACCESS_MEMBER ||
+        return (a && a->role == ACCESS_MEMBER) || (b && b->role == ACCESS_MEMBER) ||
                labels_read_marks(differ, pair, labels, accesses, &found);
     const uint32_t ids[2] = {a->allocation, b->allocation};
     struct holding *holding = holding_of(differ, 0, ids[0]);
@@ -236,11 +236,9 @@ static bool label_cluster(struct differ *differ, const struct step_pair *pair,
     const struct access *written[2];
     bool by_value = have_values(pair, written);
     bool equal_values = by_value && digests_agree(written[0]->after, written[1]->after);
-    if (!cluster->has_news) {
-        output.label = OUTPUT_UNWRITTEN;
-    } else if (is_placed_otherwise(differ, pair, cluster)) {
+    if (cluster->has_news && is_placed_otherwise(differ, pair, cluster)) {
         output.unknowns = equal_values ? UNKNOWN_MOVED : UNKNOWN_PLACEMENT;
-    } else if ((marked && equal_values) ||
+    } else if (!cluster->has_news || (marked && equal_values) ||
                (has_same_span(cluster) && cluster->chunks[0] == cluster->chunks[1] &&
                 digests_agree(cluster->after[0], cluster->after[1]))) {
         output.label = OUTPUT_UNWRITTEN;

@@ -31,7 +31,7 @@ static void blame_pointer(struct candidate *candidate, const struct op_pair *pai
     finding->detail = found->detail;
     finding->guessed = !found->sure;
     memcpy(finding->parameter.values, found->offsets, sizeof found->offsets);
-    if (pair->ops[0]->type != TAPE_OP_LAUNCH)
+    if (!pair->ops[0] || pair->ops[0]->type != TAPE_OP_LAUNCH)
         return;
     finding->parameter.position = found->position;
     finding->parameter.argument = kernel_argument_at(
@@ -67,16 +67,16 @@ static bool find_detail(const struct differ *differ, struct candidate *candidate
         return !parameters.guessed;
     }
     finding->unknown_bytes = parameters.unknown_bytes;
-    if (by_pointer && candidate->misdirection.sure && !elsewhere)
+    bool by_attribute = is_launch && launches_differ_in_attributes(&pair);
+    bool has_other_cause = by_code || candidate->rival.aimed || by_attribute;
+    if (by_pointer && !elsewhere && (candidate->misdirection.sure || !has_other_cause))
         blame_pointer(candidate, &pair);
     else if (by_code)
         finding->detail = DETAIL_CODE;
     else if (candidate->rival.aimed)
         finding->detail = DETAIL_RACE;
-    else if (is_launch && launches_differ_in_attributes(&pair))
+    else if (by_attribute)
         finding->detail = DETAIL_ATTRIBUTE;
-    else if (by_pointer && !elsewhere)
-        blame_pointer(candidate, &pair);
     else if (candidate->inputs.unknowns & UNKNOWN_UNSET &&
              !(candidate->unknowns & UNKNOWN_LEFTOVERS))
         finding->detail = DETAIL_UNINITIALIZED;

@@ -212,7 +212,7 @@ static bool hold_the_same(const struct access *a, const struct access *b)
 static void drop_stale_copies(const struct labels *labels, const struct access *accesses[2])
 {
     const struct access *known = accesses[0] ?: accesses[1];
-    if (known->role != ACCESS_MEMBER || hold_the_same(accesses[0], accesses[1]))
+    if (!known || known->role != ACCESS_MEMBER || hold_the_same(accesses[0], accesses[1]))
         return;
     array_each (other, &labels->pairs)
         for (int side = 0; hold_the_same(other->sides[0], other->sides[1]) && side < 2; side++)

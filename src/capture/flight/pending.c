@@ -154,6 +154,7 @@ void pending_issue(struct capture_op *op, bool stored)
 {
     struct capture_stream *stream = op->stream;
     pending_hold_ranges(op);
+    pending_wait_for_turn(stream);
     op->incomplete |= !array_reserve(&op->notes, op->ranges.count);
     op->has_job = !op->incomplete && reserve_scan(op, stored);
     if (!op->has_job && device_is_read(stream->device)) {

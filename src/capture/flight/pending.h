@@ -44,6 +44,13 @@ void pending_wait_for_lessons(struct capture_stream *stream);
 bool pending_wait_for_holders(const struct allocation *allocation, struct capture_stream *after,
                               uint64_t limit);
 
+/* For the work of every device. */
+bool pending_wait_for_all(uint64_t limit);
+/* If no other stream has work in flight, keeps them from issuing any until the device is left. */
+bool pending_take_device(struct capture_stream *stream);
+void pending_leave_device(void);
+void pending_wait_for_turn(const struct capture_stream *stream);
+
 /* No more results will come from the device. `fault` is the runtime's error, if there was one. */
 void pending_give_up(struct capture_device *device, const char *fault);
 /* A call of the recorder's own failed. Unless the program's fault caused that, it says so. */

@@ -2,6 +2,7 @@
 
 #include "capture/flight/busy.h"
 #include "capture/flight/pending.h"
+#include "capture/flight/uploads.h"
 
 static struct {
     uint32_t last_id;
@@ -266,6 +267,7 @@ void capture_stream_finished(struct capture_stream *stream)
 {
     if (stream && enter_live(stream->device)) {
         order_stream_finished(&stream->order);
+        uploads_check_finished();
         recorder_unlock();
     }
 }
@@ -274,6 +276,7 @@ void capture_event_finished(const void *event)
 {
     if (recorder_enter()) {
         order_event_finished(event);
+        uploads_check_finished();
         recorder_unlock();
     }
 }
@@ -282,6 +285,7 @@ void capture_device_finished(struct capture_device *device)
 {
     if (enter_live(device)) {
         order_device_finished(&device->order);
+        uploads_check_finished();
         recorder_unlock();
     }
 }

@@ -12,6 +12,9 @@
 /* Milliseconds of reading, so the device stays busy while the host waits. */
 #define MOST_LEARNING_BYTES (16 * GIB)
 
+static void *sole_stream;
+FORGET_AT_FORK(sole_stream)
+
 static bool has_reached(struct capture_stream *stream, uint64_t id)
 {
     pending_collect(stream);
@@ -172,4 +175,35 @@ bool pending_wait_for_holders(const struct allocation *allocation, struct captur
     stream_add_implied_order(after);
     bool in_order = after != allocation->device->own_stream;
     return wait_for_streams(allocation->device, in_order ? after : NULL, allocation, limit);
+}
+
+bool pending_wait_for_all(uint64_t limit)
+{
+    bool idle = true;
+    for (size_t i = 0; idle && i < objects_devices().count; i++)
+        idle = pending_wait_for_device(objects_devices().items[i], limit);
+    return idle;
+}
+
+bool pending_take_device(struct capture_stream *stream)
+{
+    array_each (other, &busy_streams)
+        if (*other != stream && !pending_has_arrived((*other)->newest))
+            return false;
+    sole_stream = stream;
+    return true;
+}
+
+void pending_leave_device(void)
+{
+    sole_stream = NULL;
+}
+
+void pending_wait_for_turn(const struct capture_stream *stream)
+{
+    while (sole_stream && sole_stream != stream) {
+        recorder_unlock();
+        clock_sleep(LONGEST_LULL);
+        recorder_lock();
+    }
 }

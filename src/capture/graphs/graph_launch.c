@@ -1,4 +1,5 @@
 /* One execution of a graph: as a twin with scans, or node by node where the host must step in. */
+#include "capture/audit/audit.h"
 #include "capture/flight/overlap.h"
 #include "capture/flight/pending.h"
 #include "capture/flight/streams.h"
@@ -50,6 +51,20 @@ static bool give_up_at(struct execution *execution, uint32_t node)
     return node > 0;
 }
 
+struct node_run {
+    struct execution *execution;
+    void *executable;
+};
+
+/* Without the lock. */
+static bool launch_node(void *untyped)
+{
+    struct node_run *run = untyped;
+    struct capture_graph *graph = run->execution->graph;
+    return graph->api->launch(graph->owner, run->executable, run->execution->stream->queue,
+                              &run->execution->error);
+}
+
 static bool run_node_by_node(struct execution *execution, uint32_t first)
 {
     struct capture_graph *graph = execution->graph;
@@ -57,13 +72,18 @@ static bool run_node_by_node(struct execution *execution, uint32_t first)
         recorder_note("a graph's parallel branches ran one after another");
     for (uint32_t i = first; i < graph->node_count; i++) {
         struct capture_op *op = NULL;
+        struct node_run run = {execution, NULL};
+        execution->details[i].rerun = (struct capture_rerun){launch_node, .context = &run};
         if (graph_node_is_recorded(&graph->nodes[i]))
             op = operation_begin(execution->stream, &graph->nodes[i].work, execution->details[i],
                                  graph->id, i + 1);
         recorder_unlock();
-        bool launched = run_nodes(execution, i, 1);
+        run.executable = graph->api->build(graph->owner, i, 1, NULL, &execution->error);
+        bool launched = run.executable && launch_node(&run);
         if (op)
             operation_end(op, launched ? CAPTURE_ACCEPTED : CAPTURE_REFUSED);
+        if (run.executable)
+            graph->api->destroy(graph->owner, run.executable);
         recorder_lock();
         if (!launched)
             return give_up_at(execution, i);
@@ -216,6 +236,7 @@ static bool issue_nodes(struct execution *execution)
     for (size_t i = 0; i < execution->op_count; i++) {
         struct capture_op *op = execution->ops[i];
         pending_issue(op, true);
+        audit_pass(op, &graph->nodes[op->tape.node - 1].work);
         all_scanned &= op->has_job;
         uint32_t before = graph->nodes[op->tape.node - 1].latest_dependency;
         op->follows[0] = before > execution->part->first && execution->by_node[before - 1]
@@ -315,7 +336,8 @@ static bool run(struct execution *execution)
     state_before_work(stream, launches);
     window_reach_launches(objects_last_launch() + 1, launches);
     bool recording = sweep_before_work(stream);
-    bool stepwise = graph->node_count > GRAPH_MAX_TWIN_NODES;
+    bool stepwise = graph->node_count > GRAPH_MAX_TWIN_NODES ||
+                    (recording && audit_wants_execution(++graph->executions));
     for (uint32_t i = 0; i < graph->node_count; i++) {
         operation_number(&execution->details[i], stream->device, &graph->nodes[i].work);
         stepwise |= operation_needs_host(&graph->nodes[i].work, execution->details[i]);

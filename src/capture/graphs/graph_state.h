@@ -42,6 +42,7 @@ struct capture_graph {
     struct graph_part parts[GRAPH_MAX_PARTS];
     uint32_t part_count;
     struct precedent last_use;
+    uint64_t executions;
 };
 
 #define GRAPH_MAX_TWIN_NODES 8192

@@ -1,4 +1,5 @@
 /* Devices, from their first use to their end. */
+#include "capture/audit/trial.h"
 #include "capture/flight/pending.h"
 #include "capture/flight/streams.h"
 #include "capture/graphs/graph_tables.h"
@@ -117,6 +118,7 @@ static void remove_device(struct capture_device *device, bool lives)
     if (first) {
         transfer_close(device, lives);
         graph_tables_close(device, lives);
+        trial_close(device, lives);
         close_runtime(device->device, scanner, device->own_stream->queue, lives);
     }
 }

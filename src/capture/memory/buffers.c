@@ -1,5 +1,6 @@
 #include "capture/memory/buffers.h"
 
+#include "capture/memory/unset.h"
 #include "capture/process/window.h"
 
 #define MOST_SCRATCH_USES 65536
@@ -74,6 +75,7 @@ bool buffers_is_fresh(const struct live_buffer *buffer)
 void buffers_note_unseen_work(void)
 {
     buffers.unseen = buffers.count;
+    unset_clear();
 }
 
 static void note_scratch_use(uint64_t use)
@@ -122,8 +124,12 @@ static void replace(struct span addresses, const struct live_buffer *added)
                 write_release(allocation, old->addresses);
             array_remove(&allocation->buffers, index);
         }
-        if (added && span_overlaps(added->addresses, allocation_addresses(allocation)))
-            array_insert(&allocation->buffers, index, *added);
+        if (!added || !span_overlaps(added->addresses, allocation_addresses(allocation)))
+            continue;
+        array_insert(&allocation->buffers, index, *added);
+        allocation->holds_tensors = added->kind == CAPTURE_BUFFER_TENSOR;
+        if (!allocation->used_by_graph || !allocation->holds_tensors)
+            unset_add(span_intersect(added->addresses, allocation_addresses(allocation)));
     }
 }
 

@@ -1,5 +1,7 @@
 #include "capture/memory/memory.h"
 
+#include "capture/memory/unset.h"
+
 /* No real address is this high, and an integer is unlikely to be. */
 #define FIRST_MADE_UP_ADDRESS 0x6b74000000000000
 /* What an allocation adds to a sweep apart from its bytes. */
@@ -11,6 +13,7 @@ static struct {
     ARRAY(struct allocation *) allocations; /* sorted by address */
     ARRAY(uint64_t) allocation_ends;        /* theirs, close together for a quick search */
     _Atomic uint64_t lowest_address, highest_address;
+    bool has_unseen;
     uint64_t made_up_addresses;
     uint32_t last_id;
     uint32_t guesses[GUESSES]; /* where the last search for an address nearby ended */
@@ -127,6 +130,28 @@ void capture_memory_set_lent(uint64_t address, bool lent)
     recorder_unlock();
 }
 
+void capture_memory_set_shared(uint64_t address)
+{
+    if (!recorder_enter())
+        return;
+    struct allocation *allocation = memory_find(address);
+    if (allocation)
+        allocation->shared = true;
+    recorder_unlock();
+}
+
+void capture_note_unseen_memory(void)
+{
+    recorder_lock();
+    memory.has_unseen = true;
+    recorder_unlock();
+}
+
+bool memory_has_unseen(void)
+{
+    return memory.has_unseen;
+}
+
 static uint64_t sweep_cost(const struct allocation *allocation)
 {
     return allocation_is_host_visible(allocation) ? 0 : allocation->tape.size + COST_OF_A_RANGE;
@@ -199,6 +224,7 @@ void memory_remove(struct allocation *allocation)
         if (module->written_variables.items[i] == allocation)
             array_remove(&module->written_variables, i);
     allocation->device->memory_cost -= sweep_cost(allocation);
+    unset_remove(allocation_addresses(allocation));
 
     struct tape_op op = {.type = TAPE_OP_FREE, .allocation = allocation->tape.id};
     objects_stamp(&op, allocation->freed_on ?: allocation->device->own_stream);

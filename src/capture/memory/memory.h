@@ -20,6 +20,9 @@ struct allocation {
     struct capture_stream *freed_on; /* by a free in stream order */
     bool followed;                   /* it has states */
     bool lent;
+    bool shared;        /* with another process */
+    bool holds_tensors; /* an allocator tells of every block in it */
+    bool used_by_graph; /* whose buffers are in use while the allocator counts them as free */
     bool written_variable;
     bool partly_read;              /* after a launch, since it was last read whole */
     bool arriving, freeing, freed; /* no new scan may read it */
@@ -80,6 +83,9 @@ struct allocation *memory_find_pointer(uint64_t address);
 struct span memory_bounds(void);
 /* The allocation's addresses; for a mapping, those of all mappings in its reserved range. */
 struct span memory_extent(const struct allocation *allocation);
+
+/* Whether capture_note_unseen_memory has been called. */
+bool memory_has_unseen(void);
 
 /* Something wrote it, up to this offset. */
 void memory_note_write(struct allocation *allocation, uint64_t end);

@@ -8,6 +8,7 @@ static const struct capture_context_source *_Atomic source;
 /* Ids by a hash of the contents. */
 static struct {
     struct map contexts, tensors;
+    struct map call_sites, typed_tensors; /* by id, for an audit */
 } known;
 FORGET_AT_FORK(known)
 
@@ -39,6 +40,28 @@ static uint32_t intern(struct map *ids, uint64_t key, bool *added)
     return *added ? ids->count : id;
 }
 
+/* Its lowest bit tells whether there is an operator. */
+static uint64_t call_site_of(const struct tape_context *context)
+{
+    uint64_t key = mix_text(mix_text(context->line, context->file), context->operator_name);
+    return key << 2 | 2 | (context->operator_name && *context->operator_name);
+}
+
+uint64_t context_call_site(uint32_t context)
+{
+    return map_get(&known.call_sites, context);
+}
+
+bool context_has_operator(uint32_t context)
+{
+    return context_call_site(context) & 1;
+}
+
+bool context_tensor_has_type(uint32_t tensor)
+{
+    return map_get(&known.typed_tensors, tensor);
+}
+
 uint32_t capture_context(const struct tape_context *context)
 {
     const char *texts[] = {context->module,       context->operator_name,   context->outer_operator,
@@ -53,6 +76,8 @@ uint32_t capture_context(const struct tape_context *context)
     numbered.id = intern(&known.contexts, key, &added);
     if (added)
         tape_write_context(recorder->writer, &numbered);
+    if (added && recorder->options.checks)
+        map_put(&known.call_sites, numbered.id, call_site_of(context));
     recorder_unlock();
     return numbered.id;
 }
@@ -69,6 +94,8 @@ uint32_t capture_tensor(const struct tape_tensor *tensor)
     numbered.id = intern(&known.tensors, key, &added);
     if (added)
         tape_write_tensor(recorder->writer, &numbered);
+    if (added && recorder->options.checks && strcmp(tensor->type, "u8") != 0)
+        map_put(&known.typed_tensors, numbered.id, 1);
     recorder_unlock();
     return numbered.id;
 }

@@ -24,3 +24,9 @@ uint32_t context_tensor_at(const struct work_context *context, uint64_t address)
 /* Gives each pointer the tensor at its address. */
 void context_name_pointers(const struct work_context *context, struct tape_pointer *pointers,
                            const uint64_t *addresses, size_t count);
+
+/* These take ids, and serve an audit. The call site is a key for the operator and source line. */
+uint64_t context_call_site(uint32_t context);
+bool context_has_operator(uint32_t context);
+/* False for no tensor, and for one of plain bytes. */
+bool context_tensor_has_type(uint32_t tensor);

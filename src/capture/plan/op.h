@@ -46,6 +46,7 @@ struct capture_op {
     atomic_bool held;    /* its thread is still at work on it */
     bool may_store_addresses;
     bool written; /* its result is on the tape */
+    struct audited_op *audited;
 
     bool ends_with_wait; /* of the program's own */
     bool blocking, reads_everything, stores_before, stores_after;
@@ -68,5 +69,28 @@ struct capture_op {
     ARRAY(struct tape_snapshot) snapshots;
     struct buffer stack;
 };
+
+static inline struct span work_place(struct capture_place place, struct tape_extent extent)
+{
+    struct tape_place pitches = {.row_pitch = place.row_pitch, .slice_pitch = place.slice_pitch};
+    return (struct span){place.address, place.address + tape_place_size(&pitches, extent)};
+}
+
+/* From the first byte to the last that work other than a launch reads, and writes. */
+static inline struct span work_source(const struct capture_work *work)
+{
+    if (work->type == TAPE_OP_COLLECTIVE)
+        return work->collective.input;
+    return work->type == TAPE_OP_COPY ? work_place(work->copy.from, work->copy.extent)
+                                      : (struct span){0, 0};
+}
+
+static inline struct span work_destination(const struct capture_work *work)
+{
+    if (work->type == TAPE_OP_COLLECTIVE)
+        return work->collective.output;
+    return work->type == TAPE_OP_COPY ? work_place(work->copy.to, work->copy.extent)
+                                      : work_place(work->set.to, work->set.extent);
+}
 
 #define OP_PUSH(op, array, ...) ((op)->incomplete |= !array_push(&(op)->array, __VA_ARGS__))

@@ -173,6 +173,7 @@ static void add_pointer(struct planner *planner, uint64_t address, uint32_t posi
     struct allocation *allocation = memory_find_pointer(address);
     if (!allocation || MAX(op->claims.count, op->pointers.count) >= MAX_POINTERS)
         return;
+    allocation->used_by_graph |= planner->source.in_graph;
     struct op_buffer buffer = find_bounds(planner, allocation, address, position, flags);
     struct claim claim = claim_behind(allocation, address, &buffer);
     bool bounded = bounds_are_known(&buffer), indirect = flags & TAPE_POINTER_INDIRECT;

@@ -28,7 +28,8 @@ struct capture_stream {
     struct order_stream order;
     struct capture_op *oldest, *newest; /* issued, and not yet on the tape with a result */
     uint64_t stalled_at;                /* an operation that outlasted a wait */
-    uint64_t learning_bytes; /* that its operations in flight read for want of a lesson */
+    uint64_t told_host_after; /* an operation, whose end the host may know of without a wait */
+    uint64_t learning_bytes;  /* that its operations in flight read for want of a lesson */
 };
 
 /* What has happened on a device since all its memory was last read. */
@@ -67,6 +68,7 @@ struct capture_device {
     struct state_progress state;
     struct transfer *transfer;
     struct graph_tables *graph_tables;
+    struct trial_room *trial_room;
 };
 
 struct capture_module {

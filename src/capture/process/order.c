@@ -195,6 +195,12 @@ void order_note_unrecorded_work(struct order_stream *stream)
         follow_legacy_rules(stream);
 }
 
+uint64_t order_last_finished(const struct order_stream *stream)
+{
+    return stream->id && stream->id < order.streams.count ? order.streams.items[stream->id].finished
+                                                          : UINT64_MAX;
+}
+
 bool order_follows(struct order_stream *stream, const struct order_stream *other, uint64_t op)
 {
     /* A destroyed stream no longer has its id. */

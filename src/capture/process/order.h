@@ -56,6 +56,9 @@ static inline bool order_may_be_busy(const struct order_stream *stream)
 /* Whether the next operation on `stream` comes after this one of `other`. */
 bool order_follows(struct order_stream *stream, const struct order_stream *other, uint64_t op);
 
+/* The last operation of the stream that the host has waited for. */
+uint64_t order_last_finished(const struct order_stream *stream);
+
 void order_event_record(const void *event, struct order_stream *stream);
 void order_event_wait(const void *event, struct order_stream *stream);
 void order_event_record_device(const void *event, struct order_device *device);

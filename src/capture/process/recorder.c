@@ -118,7 +118,8 @@ static struct tape_writer *open_log(struct error *error)
     struct tape_process process = {
         .level = options->level,
         .fill = options->fill,
-        .flags = TAPE_HAS_ORDER | (options->level > TAPE_LEVEL_CALLS ? TAPE_HAS_VALUES : 0) |
+        .flags = options->checks << TAPE_FIRST_CHECK_FLAG | TAPE_HAS_ORDER |
+                 (options->level > TAPE_LEVEL_CALLS ? TAPE_HAS_VALUES : 0) |
                  (options->exact ? TAPE_EXACT : 0) | (options->serialize ? TAPE_SERIALIZED : 0)};
     process.flags |=
         (options->by_step ? TAPE_BY_STEP : 0) | (options->on_demand ? TAPE_SWITCHED : 0);

@@ -3,6 +3,7 @@
 #include "capture/flight/streams.h"
 #include "capture/memory/gap.h"
 #include "capture/memory/memory.h"
+#include "capture/memory/unset.h"
 #include "capture/plan/reach.h"
 #include "capture/process/window.h"
 #include "capture/store/snapshot.h"
@@ -109,6 +110,9 @@ uint64_t capture_allocate(struct capture_device *device, const struct capture_al
     if (memory_add(allocation)) {
         address = allocation->tape.address;
         allocation->tape.name = "";
+        allocation->shared = memory->has_contents && !is_variable && !allocation->tape.by_handle;
+        if (!memory->has_contents && !is_variable)
+            unset_add(allocation_addresses(allocation));
         record_allocation(allocation, stream, can_wait);
         memory_drop_hold(allocation);
     } else {
@@ -148,6 +152,7 @@ static void prepare_free(struct allocation *allocation, struct capture_stream *s
                   "an allocation was freed while in use, and could not be swept");
     if (sweep && !in_order)
         pending_wait(stream, sweep, PENDING_FOREVER);
+    pending_wait_for_turn(stream);
 }
 
 static struct capture_stream *stream_for_free(const struct allocation *allocation,

@@ -1,8 +1,10 @@
 #include "capture/work/operation.h"
 
 #include "base/selector.h"
+#include "capture/audit/audit.h"
 #include "capture/flight/pending.h"
 #include "capture/flight/streams.h"
+#include "capture/flight/uploads.h"
 #include "capture/plan/links.h"
 #include "capture/plan/reach.h"
 #include "capture/process/communicators.h"
@@ -86,6 +88,7 @@ struct capture_op *operation_begin(struct capture_stream *stream, const struct c
         return NULL;
     op->tape.graph = graph;
     op->tape.node = node;
+    audit_plan(op, details.rerun);
     sweep_before_ops(&op, 1);
     if (work->reads_host_later && op->stores_after && stream->oldest)
         recorder_note(
@@ -97,6 +100,7 @@ struct capture_op *operation_begin(struct capture_stream *stream, const struct c
         recorder_lock();
     }
     snapshot_before(op);
+    audit_begin(op, work);
     return op;
 }
 
@@ -107,6 +111,8 @@ struct capture_op *capture_begin(struct capture_stream *stream, const struct cap
         return NULL;
     struct context_tensor tensors[CONTEXT_MOST_TENSORS];
     struct operation_details details = {0};
+    if (work->type == TAPE_OP_LAUNCH)
+        details.rerun = work->launch.rerun;
     if (window_wants_context())
         details.context = context_ask(work, tensors, false);
     stream_enter(stream);
@@ -143,16 +149,20 @@ void operation_end(struct capture_op *op, enum capture_outcome outcome)
     bool accepted = outcome == CAPTURE_ACCEPTED;
     if (accepted)
         pending_queue_scan_unlocked(op);
-    if (accepted && op->has_job && !op->blocking && !op->stores_after && !op->upload.size) {
+    if (accepted && op->has_job && !op->blocking && !op->stores_after && !op->upload.size &&
+        !op->audited) {
         pending_let_go(op);
         return;
     }
     recorder_lock();
+    audit_end(op, accepted);
     if (accepted) {
         if (op->upload.size)
             links_note_upload(op);
-        if (op->ends_with_wait)
+        if (op->ends_with_wait) {
             order_stream_finished(&stream->order);
+            uploads_check_finished();
+        }
         snapshot_after(op);
         if (op->blocking)
             pending_wait(stream, op->tape.id, recorder->options.patience);

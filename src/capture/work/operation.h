@@ -11,6 +11,7 @@ struct operation_details {
     bool selected;
     bool reads_everything;
     struct work_context context;
+    struct capture_rerun rerun;
     const struct captured_work *captured; /* of a graph's node, or null */
 };
 

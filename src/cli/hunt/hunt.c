@@ -1,4 +1,4 @@
-#include "capture/options.h"
+#include "cli/common/running.h"
 #include "cli/common/terminal.h"
 #include "cli/diff/options.h"
 #include "cli/html/page.h"
@@ -16,56 +16,6 @@ static const struct command_option hunt_options[] = {
     {"json", 0, NULL, "print one JSON object"},
     {0},
 };
-
-/* Those of `record` that go on to it as they are. */
-static struct command_option passed_options[CAPTURE_OPTIONS + 1];
-
-static bool is_window(const struct capture_option *option)
-{
-    return strncmp(option->flag, "only-", strlen("only-")) == 0;
-}
-
-__attribute__((constructor)) static void list_passed_options(void)
-{
-    static const char *const others[] = {"exact",    "serialize",  "fill",      "max-size",
-                                         "patience", "no-context", "step-range"};
-    struct command_option *next = passed_options;
-    for (const struct capture_option *option = capture_option_table; option->flag; option++) {
-        bool is_passed = is_window(option);
-        for (size_t i = 0; i < COUNT_OF(others); i++)
-            is_passed |= strcmp(option->flag, others[i]) == 0;
-        if (is_passed)
-            *next++ = (struct command_option){option->flag, 0, option->value_name, option->help};
-    }
-}
-
-static bool pass_options(const struct arguments *arguments, struct buffer *passed,
-                         struct error *error)
-{
-    for (const struct command_option *option = passed_options; option->name; option++) {
-        const char *value = arguments_get(arguments, option->name);
-        if (value)
-            run_options_add(passed, option->name, option->value_name ? value : NULL);
-    }
-    return !passed->failed || error_no_memory(error);
-}
-
-static bool has_window(const struct arguments *arguments)
-{
-    for (const struct capture_option *option = capture_option_table; option->flag; option++)
-        if (is_window(option) &&
-            (arguments_get(arguments, option->flag) || getenv(option->variable)))
-            return true;
-    return false;
-}
-
-static void show_progress(const struct run *run, unsigned seconds)
-{
-    if (run)
-        terminal_progress("Run %u%s: %u s", run->number, run->purpose ?: "", seconds);
-    else
-        terminal_progress_clear();
-}
 
 static bool split_programs(const struct arguments *arguments, struct hunt_options *options,
                            struct error *error)
@@ -99,9 +49,10 @@ static bool read_options(const struct arguments *arguments, struct hunt_options 
     const char *level = arguments_get(arguments, "level");
     if (level && strcmp(level, "step") != 0)
         return error_set(error, "--level: a hunt starts at step, or without this option at digest");
-    if (level && (has_window(arguments) || options->diff.tolerance.given || options->diff.ignore))
+    if (level &&
+        (running_has_window(arguments) || options->diff.tolerance.given || options->diff.ignore))
         return error_set(error, "--level step takes no window, no tolerance and no --ignore");
-    options->diff.within_windows |= has_window(arguments);
+    options->diff.within_windows |= running_has_window(arguments);
     if (options->nan && (two_programs || options->diff.tolerance.given || options->diff.ignore))
         return error_set(error, "--nan takes one program, no tolerance and no --ignore");
     return runs > 1 || options->nan || two_programs ||
@@ -141,13 +92,13 @@ static int run(const struct arguments *arguments)
     struct error error;
     bool json = arguments_get(arguments, "json");
     struct buffer passed = {0};
-    struct runner runner = {.progress = show_progress};
+    struct runner runner = {.progress = running_show_progress};
     struct type_overrides types = {0};
     struct hunt_options options = {
         .runner = &runner, .diff.types = &types, .sighted = json ? NULL : report_sighting};
     struct hunt hunt = {0};
     bool done = read_options(arguments, &options, &types, &error) &&
-                pass_options(arguments, &passed, &error);
+                running_pass_options(arguments, &passed, &error);
     runner.options = buffer_bytes(&passed);
     int status = -1; /* until there is a report */
     done = done && runner_open(&runner, arguments_get(arguments, "output"), "hunt", &error) &&
@@ -181,8 +132,8 @@ COMMAND(hunt) = {
         "faults. Then records again with a snapshot of that launch, shows its values and the "
         "host's stack, and writes DIR/repro. The program's output goes to DIR/run-N.log.",
     .example = "kerntape hunt -- python train.py",
-    .options = {hunt_options, html_options, passed_options, diff_choice_options, tolerance_options,
-                reading_options},
+    .options = {hunt_options, html_options, running_passed_options, diff_choice_options,
+                tolerance_options, reading_options},
     .min_words = 1,
     .runs_program = true,
     .run = run,

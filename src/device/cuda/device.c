@@ -74,6 +74,7 @@ struct cuda_device *cuda_device_create(const struct cuda_driver *driver, CUconte
         return NULL;
     }
     device->base.api = &cuda_device_api;
+    device->base.allocation_granule = 256;
     device->driver = driver;
     device->context = context;
     if (!find_ordinal(device, error)) {

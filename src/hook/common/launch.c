@@ -23,6 +23,20 @@ uint32_t kernel_attributes_list(const struct kernel_attributes *attributes,
     return count;
 }
 
+static bool forward_again(void *untyped)
+{
+    struct hook_call *call = untyped;
+    int status = call->status;
+    bool accepted = !hook_forward(call);
+    hook_answer(call, status);
+    return accepted;
+}
+
+struct capture_rerun launch_rerun(struct hook_call *call)
+{
+    return (struct capture_rerun){forward_again, .context = call};
+}
+
 struct bytes launch_unpack_extra(void *const *extra)
 {
     const void *block = NULL;

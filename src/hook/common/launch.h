@@ -2,6 +2,7 @@
 #pragma once
 
 #include "capture/capture.h"
+#include "hook/hook.h"
 
 #define LAUNCH_KERNEL_ATTRIBUTES 16
 #define LAUNCH_MOST_ATTRIBUTES 32
@@ -16,6 +17,9 @@ void kernel_attributes_set(struct kernel_attributes *attributes, unsigned id, in
 /* Gives their count. */
 uint32_t kernel_attributes_list(const struct kernel_attributes *attributes,
                                 struct tape_attribute list[LAUNCH_KERNEL_ATTRIBUTES]);
+
+/* Makes the call once more. */
+struct capture_rerun launch_rerun(struct hook_call *call);
 
 /* The block in an `extra` list, which ends at any key but those of the pointer and the size. */
 struct bytes launch_unpack_extra(void *const *extra);

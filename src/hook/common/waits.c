@@ -193,6 +193,7 @@ static void queue(struct hook_call *call, struct capture_stream *stream, void **
     if (queued) {
         *queued = (struct host_function){*function, *data, NULL};
         waits_record_event(queued, stream);
+        capture_stream_tells_host(stream);
         *function = stand_in;
         *data = queued;
     }

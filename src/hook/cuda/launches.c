@@ -96,12 +96,14 @@ static void perform_launch(struct hook_call *call, const struct cuda_launch *lau
     struct cuda_target target = cuda_target_of(call, handle);
     struct tape_attribute storage[LAUNCH_MOST_ATTRIBUTES];
     struct capture_work work;
-    if (!target.context)
+    if (!target.context) {
         hook_forward(call);
-    else if (cuda_describe_launch(call, target.context, launch, storage, &work))
+    } else if (cuda_describe_launch(call, target.context, launch, storage, &work)) {
+        work.launch.rerun = launch_rerun(call);
         cuda_perform(call, target, &work);
-    else
+    } else {
         cuda_perform_unseen(call, handle, "a launch of an unknown kernel");
+    }
 }
 
 HOOK_PROBE(cuLaunchKernel)

@@ -160,6 +160,12 @@ static uintptr_t count_import(CUdeviceptr address, int change)
     return count;
 }
 
+HOOK_PROBE(cuIpcGetMemHandle)
+{
+    if (!hook_forward(call))
+        capture_memory_set_shared(args->dptr);
+}
+
 HOOK_PROBE(cuIpcOpenMemHandle)
 {
     if (!hook_forward(call) && !count_import(*args->pdptr, 1))

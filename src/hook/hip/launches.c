@@ -79,6 +79,9 @@ static void submit(struct hook_call *call, const struct launch *launch)
         hip_submit_gap(call, launch->stream, "a kernel whose loading was not seen");
         return;
     }
+    /* That call takes its shape and arguments off a stack. */
+    if (strcmp(call->name, "hipLaunchByPtr") != 0)
+        work.launch.rerun = launch_rerun(call);
     if (!hip_submit(call, &target, &work))
         return;
     if (target.captured && (launch->stop || launch->shape.grid_in_threads))

@@ -182,17 +182,29 @@ HOOK_PROBE(hipMemPoolImportPointer)
     import(call, args->dev_ptr);
 }
 
-HOOK_PROBE(hipExternalMemoryGetMappedBuffer)
+HOOK_PROBE(hipIpcGetMemHandle)
 {
     if (hook_forward(call) == hipSuccess)
-        capture_gap(NULL, "%s: another API's memory is not followed", call->name);
+        capture_memory_set_shared((uintptr_t)args->devPtr);
+}
+
+static void give_unseen_memory(struct hook_call *call, const char *what)
+{
+    if (hook_forward(call) != hipSuccess)
+        return;
+    capture_gap(NULL, "%s: %s is not followed", call->name, what);
+    capture_note_unseen_memory();
+}
+
+HOOK_PROBE(hipExternalMemoryGetMappedBuffer)
+{
+    give_unseen_memory(call, "another API's memory");
 }
 HOOK_SAME_PROBE(hipGraphicsResourceGetMappedPointer, hipExternalMemoryGetMappedBuffer);
 
 HOOK_PROBE(hipCreateSurfaceObject)
 {
-    if (hook_forward(call) == hipSuccess)
-        capture_gap(NULL, "%s: a surface is not followed", call->name);
+    give_unseen_memory(call, "a surface");
 }
 
 HOOK_PROBE(hipMemAddressReserve)

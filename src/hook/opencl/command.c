@@ -144,6 +144,19 @@ bool opencl_command_forward(struct hook_call *call, struct opencl_command *comma
     return accepted;
 }
 
+bool opencl_command_repeat(struct hook_call *call, struct opencl_command *command)
+{
+    struct opencl_command again = *command;
+    cl_event *wanted = *command->event;
+    *command->event = NULL;
+    bool accepted = enqueue(call, &again);
+    *command->event = wanted;
+    if (again.done)
+        command->lane->order.cl->clReleaseEvent(again.done);
+    hook_answer(call, CL_SUCCESS);
+    return accepted;
+}
+
 static void raise_barrier(struct opencl_command *command)
 {
     struct opencl_command_queue *queue = command->queue;

@@ -41,6 +41,8 @@ void opencl_command_begin(struct opencl_command *command);
 /* Whether the runtime took it. `work` is null if it touches no memory that is followed. */
 bool opencl_command_forward(struct hook_call *call, struct opencl_command *command,
                             const struct capture_work *work);
+/* For an audit: enqueues a launch once more, from within opencl_command_forward. */
+bool opencl_command_repeat(struct hook_call *call, struct opencl_command *command);
 void opencl_command_end(struct hook_call *call, struct opencl_command *command);
 
 /* All three. */

@@ -119,6 +119,17 @@ static bool pack_all(struct packer *packer, struct opencl_kernel *kernel)
     return !packer->block.failed && packer->parameters.count == signature->count;
 }
 
+struct repeated_launch {
+    struct hook_call *call;
+    struct opencl_command *command;
+};
+
+static bool repeat(void *untyped)
+{
+    struct repeated_launch *launch = untyped;
+    return opencl_command_repeat(launch->call, launch->command);
+}
+
 static void launch(struct hook_call *call, struct opencl_command *command, cl_kernel handle,
                    const struct tape_shape *shape)
 {
@@ -133,6 +144,9 @@ static void launch(struct hook_call *call, struct opencl_command *command, cl_ke
                                                .indirect_count = (uint32_t)kernel->indirect.count,
                                                .bounds = packer.bounds.items,
                                                .bounds_count = (uint32_t)packer.bounds.count}};
+        work.launch.rerun = (struct capture_rerun){
+            repeat, &(struct repeated_launch){call, command},
+            packer.unfollowed ? "it uses memory that is not followed" : NULL};
         opencl_command_begin(command);
         /* First, since what the kernel reads there may explain its result. */
         if (packer.unfollowed)

@@ -1,5 +1,7 @@
 /* Every way to make memory and to move bytes. */
+#include <stdatomic.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "program.h"
 
@@ -28,10 +30,13 @@ SCENARIO(copies)
     CHECK(clReleaseMemObject(b));
 }
 
+static atomic_bool destroyed;
+
 static void say_destroyed(cl_mem buffer, void *name)
 {
     (void)buffer;
     printf("%s is destroyed\n", (char *)name);
+    destroyed = true;
 }
 
 /* The whole buffer outlives the program's last reference to it. */
@@ -49,6 +54,9 @@ SCENARIO(sub_buffers)
     print_buffer(part);
     CHECK(clFinish(queue));
     CHECK(clReleaseMemObject(part));
+    /* One of the runtime's threads may hold the last reference a little longer. */
+    for (int i = 0; i < 10000 && !destroyed; i++)
+        usleep(1000);
 }
 
 SCENARIO(access_flags)

@@ -227,7 +227,7 @@ static bool step_quickly(struct aligner *aligner, struct entry *a, struct entry 
                                  : ALIKE_IN_NOTHING;
     aligner->has_unlike_pair |= likeness != ALIKE_IN_EFFECT;
     aligner->gave_up = !likeness || (aligner->has_twins && aligner->has_unlike_pair);
-    return aligner->gave_up || hand_out_pair(aligner, a, b, error);
+    return aligner->gave_up || !a || !b || hand_out_pair(aligner, a, b, error);
 }
 
 /* Finds the partner that the survey gave it, and reads on to that lane's next operation. */

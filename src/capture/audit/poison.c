@@ -1,0 +1,309 @@
+#include "capture/audit/poison.h"
+
+#include "capture/audit/repeats.h"
+#include "capture/audit/strays.h"
+#include "capture/memory/unset.h"
+
+/* As an index, each of these is at or beside its buffer. The second is a NaN in every float type.
+ */
+#define CALM 0x00
+#define LOUD 0xff
+/* A third kind, another for each part, tells a byte that was left alone from one that was copied.
+ */
+#define FIRST_MARK 0x38
+#define MARKS 8
+#define MOST_SPANS_IN_A_PART 32
+#define CONFIRMATIONS 3
+#define MOST_PARTS_TRIED 16
+
+enum {
+    WITH_CALM,
+    WITH_LOUD,
+    WITH_MARKS,
+    PATTERNS
+};
+
+struct search {
+    struct poison *poison;
+    struct trial *trial;
+    struct setting settings[PATTERNS];
+    struct outcome outcomes[PATTERNS];
+    ARRAY(size_t) mixed;       /* pieces that must be compared byte by byte */
+    size_t dependent, perhaps; /* pieces, from 1; the second is one that varies anyway */
+};
+
+static bool checks(enum tape_check_kind kind)
+{
+    return recorder->options.checks & 1u << kind;
+}
+
+void poison_plan(struct poison *poison, const struct trial *trial)
+{
+    array_each (part, &trial->parts.list) {
+        if (part->role == PART_VACANT && checks(TAPE_CHECK_OUT_OF_BOUNDS))
+            array_push(&poison->suspects, (struct suspect){part, part->addresses});
+        if (part->role != PART_OWN || !checks(TAPE_CHECK_UNINITIALIZED))
+            continue;
+        size_t first = poison->suspects.count;
+        spans_each(unset, unset_addresses(),
+                   part->addresses) if (poison->suspects.count - first < MOST_SPANS_IN_A_PART)
+            array_push(&poison->suspects, (struct suspect){part, unset});
+    }
+}
+
+static uint8_t byte_of(const struct search *search, int pattern, const struct part *part)
+{
+    size_t mark = 0;
+    const struct part *last = NULL;
+    array_each (suspect, &search->poison->suspects) {
+        mark += suspect->part < part && suspect->part != last && suspect->part->role == PART_OWN;
+        last = suspect->part;
+    }
+    return pattern == WITH_CALM ? CALM : pattern == WITH_LOUD ? LOUD : FIRST_MARK + mark % MARKS;
+}
+
+/* With `only`, the other parts are calm. */
+static void make_setting(const struct search *search, int pattern, const struct part *only,
+                         struct setting *setting)
+{
+    array_each (suspect, &search->poison->suspects) {
+        int own = !only || suspect->part == only ? pattern : WITH_CALM;
+        struct patch patch = {suspect->addresses, .byte = own == WITH_MARKS
+                                                              ? byte_of(search, own, suspect->part)
+                                                          : own == WITH_LOUD ? LOUD
+                                                                             : CALM};
+        array_push(&setting->patches, patch);
+    }
+}
+
+static bool run(struct search *search, int pattern)
+{
+    make_setting(search, pattern, NULL, &search->settings[pattern]);
+    return trial_run(search->trial, &search->settings[pattern], &search->outcomes[pattern]);
+}
+
+static bool is_poisoned(const struct search *search, struct span addresses)
+{
+    array_each (suspect, &search->poison->suspects)
+        if (span_overlaps(suspect->addresses, addresses))
+            return true;
+    return false;
+}
+
+static void keep_unset(struct search *search, const struct piece *piece)
+{
+    array_each (suspect, &search->poison->suspects)
+        if (suspect->part->role == PART_OWN)
+            spans_add(&search->poison->still_unset,
+                      span_intersect(suspect->addresses, piece->addresses));
+}
+
+static void sort_pieces(struct search *search)
+{
+    const struct outcome *calm = &search->outcomes[WITH_CALM], *loud = &search->outcomes[WITH_LOUD];
+    uint64_t fetched = 0;
+    for (size_t i = 0; i < search->trial->saved_pieces; i++) {
+        const struct piece *piece = &search->trial->pieces.items[i];
+        if (!trial_changed(calm, i) && !trial_changed(loud, i)) {
+            keep_unset(search, piece);
+            continue;
+        }
+        bool gains_nans =
+            !calm->after[i].nans && !search->trial->own.after[i].nans && loud->after[i].nans;
+        bool differs = piece->varies ? gains_nans : calm->after[i].digest != loud->after[i].digest;
+        /* What a library leaves in its workspace is its own affair. */
+        if ((!differs && piece->part->role != PART_VACANT) || piece->part->is_workspace ||
+            piece->part->role == PART_NEIGHBOUR)
+            continue;
+        if (!is_poisoned(search, piece->addresses))
+            *(piece->varies ? &search->perhaps : &search->dependent) = i + 1;
+        else if ((fetched += span_size(piece->addresses)) <= TRIAL_MOST_FETCHED)
+            array_push(&search->mixed, i);
+    }
+}
+
+static bool is_nan_at(const uint8_t *bytes, uint64_t at, uint64_t size)
+{
+    float number = 0;
+    if (at % sizeof number == 0 && at + sizeof number <= size)
+        memcpy(&number, bytes + at, sizeof number);
+    return __builtin_isnan(number);
+}
+
+static void note_run_of_bytes(struct search *search, const struct piece *piece, struct span run,
+                              size_t *count)
+{
+    if (piece->part->role == PART_OWN && !span_is_empty(run) && (*count)++ < MOST_SPANS_IN_A_PART)
+        spans_add(&search->poison->still_unset, run);
+}
+
+static bool has_stray_in(const struct trial *trial, const struct part *part)
+{
+    for (size_t i = 0; i < trial->saved_pieces; i++)
+        if (trial->pieces.items[i].part == part && trial_changed(&trial->own, i))
+            return true;
+    return false;
+}
+
+static void compare_bytes(struct search *search, size_t index, uint8_t *const results[PATTERNS])
+{
+    const struct piece *piece = &search->trial->pieces.items[index];
+    uint8_t mark = byte_of(search, WITH_MARKS, piece->part);
+    uint64_t base = piece->addresses.begin, size = span_size(piece->addresses);
+    struct span left_alone = {0}, written = {0};
+    size_t count = 0;
+    for (uint64_t at = 0; at < size; at++) {
+        uint8_t calm = results[WITH_CALM][at], loud = results[WITH_LOUD][at];
+        if (calm == CALM && loud == LOUD && results[WITH_MARKS][at] == mark) {
+            if (left_alone.end != base + at) {
+                note_run_of_bytes(search, piece, left_alone, &count);
+                left_alone.begin = base + at;
+            }
+            left_alone.end = base + at + 1;
+            continue;
+        }
+        written = (struct span){written.end ? written.begin : base + at, base + at + 1};
+        if (piece->part->role == PART_VACANT)
+            continue;
+        if (!piece->varies && (calm != loud || calm != results[WITH_MARKS][at]))
+            search->dependent = index + 1;
+        else if (piece->varies && is_nan_at(results[WITH_LOUD], at, size))
+            search->perhaps = index + 1;
+    }
+    note_run_of_bytes(search, piece, left_alone, &count);
+    if (piece->part->role == PART_VACANT && !has_stray_in(search->trial, piece->part))
+        strays_add(search->trial, piece->part, written);
+}
+
+static void compare_mixed(struct search *search)
+{
+    struct trial *trial = search->trial;
+    uint8_t *(*results)[PATTERNS] = calloc(search->mixed.count, sizeof *results);
+    /* The device holds the loud result now. */
+    static const int order[] = {WITH_LOUD, WITH_CALM, WITH_MARKS};
+    bool fetched = results;
+    for (size_t i = 0; fetched && i < COUNT_OF(order); i++) {
+        int pattern = order[i];
+        if (pattern == WITH_CALM)
+            repeats_confirm(trial, &search->settings[pattern], &search->outcomes[pattern]);
+        if (pattern == WITH_MARKS)
+            run(search, pattern);
+        for (size_t j = 0; fetched && j < search->mixed.count; j++)
+            fetched = (results[j][pattern] = trial_fetch_piece(
+                           trial, MOMENT_NOW, &trial->pieces.items[search->mixed.items[j]]));
+    }
+    for (size_t j = 0; results && j < search->mixed.count; j++) {
+        if (fetched)
+            compare_bytes(search, search->mixed.items[j], results[j]);
+        for (int pattern = 0; pattern < PATTERNS; pattern++)
+            free(results[j][pattern]);
+    }
+    free(results);
+}
+
+static bool holds_again(struct search *search)
+{
+    for (int i = 0; i < CONFIRMATIONS * PATTERNS; i++)
+        if (search->outcomes[i % PATTERNS].after)
+            repeats_confirm(search->trial, &search->settings[i % PATTERNS],
+                            &search->outcomes[i % PATTERNS]);
+    return !search->trial->failed && !search->trial->pieces.items[search->dependent - 1].varies;
+}
+
+/* Whether the bytes of this one part alone change what the launch writes in the piece. */
+static bool depends_on(struct search *search, const struct part *part, size_t index)
+{
+    const struct piece *piece = &search->trial->pieces.items[index];
+    const struct reading *calm = &search->outcomes[WITH_CALM].after[index];
+    bool depends = false;
+    for (int pattern = WITH_LOUD; !depends && pattern < PATTERNS && search->outcomes[pattern].after;
+         pattern++) {
+        struct setting setting = {0};
+        struct outcome outcome;
+        make_setting(search, pattern, part, &setting);
+        depends = trial_run(search->trial, &setting, &outcome) &&
+                  (piece->varies ? outcome.after[index].nans > calm->nans
+                                 : outcome.after[index].digest != calm->digest);
+        array_free(&setting.patches);
+    }
+    return depends;
+}
+
+/* A piece's own poison changes its digest anyway, so its part is what remains. */
+static const struct part *find_cause(struct search *search, size_t index)
+{
+    const struct part *own = search->trial->pieces.items[index].part, *last = NULL, *remains = NULL;
+    size_t tried = 0;
+    for (enum part_role role = PART_OWN; role <= PART_VACANT; role++) {
+        array_each (suspect, &search->poison->suspects) {
+            if (suspect->part == last || suspect->part->role != role)
+                continue;
+            last = suspect->part;
+            if (last == own && is_poisoned(search, search->trial->pieces.items[index].addresses))
+                remains = own;
+            else if (tried++ < MOST_PARTS_TRIED && depends_on(search, last, index))
+                return last;
+        }
+    }
+    return remains;
+}
+
+static void report(struct search *search, enum tape_flaw_kind kind, const struct part *cause,
+                   bool certain)
+{
+    struct span addresses = {0};
+    array_each (suspect, &search->poison->suspects)
+        if (suspect->part == cause)
+            addresses = span_hull(addresses, suspect->addresses);
+    struct tape_flaw *flaw = trial_add_flaw(search->trial, kind, cause, addresses);
+    if (flaw)
+        flaw->certain = certain;
+}
+
+static const struct part *first_suspect(const struct poison *poison)
+{
+    array_each (suspect, &poison->suspects)
+        if (suspect->part->role == PART_OWN)
+            return suspect->part;
+    return poison->suspects.items->part;
+}
+
+static void judge(struct search *search)
+{
+    sort_pieces(search);
+    if (search->mixed.count)
+        compare_mixed(search);
+    if (search->dependent && !holds_again(search))
+        search->dependent = 0;
+    size_t piece = search->dependent ?: search->perhaps;
+    if (!piece)
+        return;
+    const struct part *cause = find_cause(search, piece - 1);
+    bool certain = cause && search->dependent;
+    cause = cause ?: first_suspect(search->poison);
+    report(search, cause->role == PART_OWN ? TAPE_FLAW_READS_UNSET : TAPE_FLAW_READS_OUTSIDE, cause,
+           certain);
+}
+
+void poison_try(struct poison *poison, struct trial *trial)
+{
+    struct search search = {poison, .trial = trial};
+    if (!poison->suspects.count || trial->failed)
+        return;
+    uint32_t runs = trial->runs;
+    if (run(&search, WITH_CALM) && run(&search, WITH_LOUD))
+        judge(&search);
+    if (trial->failed && trial->runs > runs)
+        report(&search, TAPE_FLAW_FAILS_ON_UNSET, first_suspect(poison), false);
+    if (trial->failed)
+        poison->still_unset.sorted.count = 0;
+    for (int pattern = 0; pattern < PATTERNS; pattern++)
+        array_free(&search.settings[pattern].patches);
+    array_free(&search.mixed);
+}
+
+void poison_free(struct poison *poison)
+{
+    array_free(&poison->suspects);
+    spans_free(&poison->still_unset);
+}
