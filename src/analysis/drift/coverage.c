@@ -1,0 +1,91 @@
+#include "analysis/drift/coverage.h"
+
+static bool is_counted(const struct drift_run *run, const struct node *node)
+{
+    return !node->is_given && node->reading_count && !reading_is_constant(node_reading(run, node));
+}
+
+bool pair_is_counted(const struct pairs *pairs, const struct output_pair *pair)
+{
+    return pair->basis && (is_counted(&pairs->runs[0], pair_node(pairs, pair, 0)) ||
+                           is_counted(&pairs->runs[1], pair_node(pairs, pair, 1)));
+}
+
+static bool list_sent(const struct drift_run *run, struct map *digests)
+{
+    array_each (node, &run->nodes)
+        if (node->sent && !map_put(digests, node->sent, true))
+            return false;
+    return true;
+}
+
+/* A result needs no sketch if the other run sends the host the very same bytes. */
+static bool tally(const struct pairs *pairs, int side, struct coverage *coverage)
+{
+    const struct drift_run *run = &pairs->runs[side];
+    struct drift_tally *counts = &coverage->tallies[side];
+    bool *is_checked = calloc(run->nodes.count + 1, sizeof *is_checked);
+    struct map sent_too = {0};
+    bool ok = is_checked && list_sent(&pairs->runs[!side], &sent_too);
+    for (uint32_t i = (uint32_t)run->nodes.count; ok && i-- > 0;) {
+        const struct node *node = &run->nodes.items[i];
+        bool is_matched = pair_of(pairs, side, i), counts_here = is_counted(run, node);
+        bool agrees = is_matched || (node->sent && map_get(&sent_too, node->sent));
+        is_checked[i] |= agrees;
+        each_input (input, run, node)
+            is_checked[*input] |= is_checked[i] && node_is_read_by(run, *input, node);
+        bool is_result = !node->is_given && (node->sent || (counts_here && !counts->sketched));
+        if (is_result && !is_checked[i] && node->launch)
+            coverage->open_results[side] = node->launch;
+        counts->sketched += counts_here;
+        counts->unmatched += counts_here && !is_matched;
+        counts->unchecked += counts_here && !is_checked[i];
+        counts->unsketched += !node->is_given && node->launch && !node->reading_count;
+    }
+    map_free(&sent_too);
+    free(is_checked);
+    return ok;
+}
+
+/* The size of each site's first output that follows from anything. */
+static bool list_sizes(const struct drift_run *run, struct map *sizes)
+{
+    array_each (node, &run->nodes)
+        if (is_counted(run, node) && node->input_count && !map_get(sizes, node->site) &&
+            !map_put(sizes, node->site, node_reading(run, node)->of.count))
+            return false;
+    return true;
+}
+
+/* Weights and their gradients keep their sizes, so a third of the sites is enough. */
+static bool find_batch_ratio(const struct pairs *pairs, struct coverage *coverage)
+{
+    struct map sizes[2] = {0}, votes = {0};
+    bool ok = list_sizes(&pairs->runs[0], &sizes[0]) && list_sizes(&pairs->runs[1], &sizes[1]);
+    uint64_t shared = 0, most = 0;
+    for (struct map_entry *site = NULL; ok && (site = map_next(&sizes[0], site));) {
+        uint64_t a = site->value, b = map_get(&sizes[1], site->key);
+        shared += b != 0;
+        if (!b || a == b || MAX(a, b) % MIN(a, b))
+            continue;
+        uint64_t ratio = MAX(a, b) / MIN(a, b), key = 2 * ratio + (b > a);
+        uint64_t count = map_get(&votes, key) + 1;
+        ok = map_put(&votes, key, count);
+        if (count > most) {
+            most = count;
+            coverage->batch_ratio = ratio;
+            coverage->larger_side = b > a;
+        }
+    }
+    coverage->batch_ratio = 3 * most > shared ? coverage->batch_ratio : 0;
+    map_free(&sizes[0]);
+    map_free(&sizes[1]);
+    map_free(&votes);
+    return ok;
+}
+
+bool coverage_find(const struct pairs *pairs, struct coverage *coverage)
+{
+    return tally(pairs, 0, coverage) && tally(pairs, 1, coverage) &&
+           find_batch_ratio(pairs, coverage);
+}

@@ -1,0 +1,34 @@
+#include "device/cuda/sketch.h"
+
+#include "device/cuda/device.h"
+#include "device/cuda/queue.h"
+#include "device/cuda/replay.h"
+#include "device/sketcher.h"
+
+bool cuda_sketch_prepare(struct device *base, struct error *error)
+{
+    CUDA_ENTER(base);
+    void *module = NULL;
+    int blocks;
+    if (!cuda_load(base, bytes_of_text(sketch_ptx), "", &module, error) ||
+        !CUDA_TRY(driver, error, cuModuleGetFunction, &device->sketch_entry, module,
+                  SKETCH_ENTRY_NAME))
+        return false;
+    /* Drivers from before cuFuncLoad load a function when asked for its occupancy. */
+    driver->cuFuncLoad(device->sketch_entry);
+    driver->cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, device->sketch_entry, SKETCH_LANES,
+                                                        0);
+    return true;
+}
+
+bool cuda_sketch_enqueue(struct device *base, void *queue, const struct device_sketch *job,
+                         struct error *error)
+{
+    CUDA_ENTER(base);
+    struct sketch_batch batch;
+    uint32_t blocks = sketch_pack(&batch, job);
+    void *argument = &batch;
+    return cuda_queue_is_usable(driver, queue, error) &&
+           CUDA_TRY(driver, error, cuLaunchKernel, device->sketch_entry, blocks, 1, 1, SKETCH_LANES,
+                    1, 1, 0, cuda_queue_stream(queue), &argument, NULL);
+}

@@ -1,0 +1,65 @@
+"""Sketches and drift on an NVIDIA GPU, with the model of tests/drift."""
+
+import json
+import os
+import sys
+import tarfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import harness
+
+sys.path.append(str(harness.SOURCE / "tests" / "drift"))
+import grading  # noqa: E402
+import slips  # noqa: E402
+
+ARRAYS = Path(__file__).with_name("sketch_arrays.py")
+
+
+class DriftTest(grading.Variants, harness.TestCase):
+    def keep(self, names):
+        """Leaves these variants' logs, with no modules, in KERNTAPE_KEEP."""
+        if not os.environ.get("KERNTAPE_KEEP"):
+            return
+        path = Path(os.environ["KERNTAPE_KEEP"]) / "drift.tar.xz"
+        with tarfile.open(path, "w:xz", preset=1) as kept:
+            for name in filter(self.folders.get, names):
+                kept.add(self.folders[name] / "events.log", f"{name.replace(' ', '_')}/events.log")
+
+    def check_kernel(self):
+        """The device's sketches against those that the host takes of the stored values."""
+        tapes = [self.record(sys.executable, ARRAYS, flags=flags).tape
+                 for flags in (["--sketch"], ["--level", "full"])]
+        report = json.loads(self.kerntape("drift", *tapes, "--json", status=None).stdout)
+        print("device / host:", slips.describe(report))
+        return report
+
+    def test_llama(self):
+        sound = ["fused", "bf16", "fused bf16"]
+        batches = ["inference bf16 batch=1", "inference bf16 batch=8"]
+        planted = [f"fused {words}{slip}" for words in ("", "bf16 ") for slip in slips.SLIPS]
+        kept = ["plain", "compiled", *sound, *batches, *planted[10::2], *planted[:10:3]]
+        with ThreadPoolExecutor() as pool:
+            compiled = pool.submit(self.record_variants, sys.executable, "cuda", ["compiled"])
+            kernel = pool.submit(self.check_kernel)
+            rows = pool.submit(self.record_variants, sys.executable, "cuda", batches,
+                               ["--sketch-rows", "0/8"])
+            try:
+                self.record_variants(sys.executable, "cuda", ["plain", *sound, *planted])
+            finally:
+                self.keep(kept)
+            verdicts = [self.drift("plain", words)["verdict"] for words in sound]
+            named = [len(self.named_slips("plain", words)) for words in ("fused", "fused bf16")]
+        self.keep(kept)
+        compiled.result()
+        verdicts.append(self.drift("plain", "compiled")["verdict"])
+        rows.result()
+        self.assertIn(self.drift(*batches)["verdict"], ("identical", "close"))
+        self.assertEqual((kernel.result()["verdict"], kernel.result()["largest_error"]),
+                         ("identical", 0))
+        self.assertEqual(verdicts, ["close"] * 4)
+        self.assertTrue(named[0] >= 9 and named[1] >= 7, named)
+
+
+if __name__ == "__main__":
+    harness.main()
