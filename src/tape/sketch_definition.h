@@ -22,8 +22,9 @@
 #ifndef SKETCH_UNROLLED
 #define SKETCH_UNROLLED _Pragma("unroll")
 #endif
-#define SKETCH_EACH(i) SKETCH_UNROLLED for (digest_u32 i = 0; i < 8; i++)
-#define SKETCH_SHARE(i, count) for (digest_u32 i = scan_thread(); i < (count); i += SCAN_THREADS)
+#define SKETCH_EACH(i) SKETCH_UNROLLED for (digest_u32 i = 0; (i) < 8; (i)++)
+#define SKETCH_SHARE(i, count)                                                                     \
+    for (digest_u32 i = scan_thread(); (i) < (count); (i) += SCAN_THREADS)
 
 /* One for each block, in its own memory. */
 struct sketch_block {

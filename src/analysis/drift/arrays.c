@@ -18,7 +18,7 @@ static bool load(struct view *view, const struct tape_op *op, const struct tape_
     struct span addresses = view_addresses(view, pointer->allocation,
                                            (struct span){pointer->offset, pointer->offset + size});
     *data = NULL;
-    if (span_size(op_stored_span(view, op, TAPE_AFTER, addresses)) != size)
+    if (!size || span_size(op_stored_span(view, op, TAPE_AFTER, addresses)) != size)
         return true;
     return ((*data = malloc(size)) || error_no_memory(error)) &&
            op_read_memory(view, op, TAPE_AFTER, addresses, *data, error);

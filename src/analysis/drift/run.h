@@ -49,10 +49,10 @@ void drift_run_free(struct drift_run *run);
 
 /* `input` is declared as a pointer to the number of each node that fed this one. */
 #define each_input(input, run, node)                                                               \
-    for (const uint32_t *input = (node)->input_count ? (run)->inputs.items + (node)->first_input   \
-                                                     : NULL;                                       \
-         input && input < (run)->inputs.items + (node)->first_input + (node)->input_count;         \
-         input++)
+    for (const uint32_t *(input) = (node)->input_count ? (run)->inputs.items + (node)->first_input \
+                                                       : NULL;                                     \
+         (input) && (input) < (run)->inputs.items + (node)->first_input + (node)->input_count;     \
+         (input)++)
 
 /* A launch may read a buffer that it writes, but more likely not one whose contents were used. */
 static inline bool node_is_read_by(const struct drift_run *run, uint32_t input,
