@@ -200,7 +200,7 @@ static void add_step(struct builder *builder)
     const struct tape_op *op = step->op;
     struct drift_run *run = builder->run;
     bool is_copy = op->type == TAPE_OP_COPY;
-    if (op->type != TAPE_OP_LAUNCH &&
+    if (op->type != TAPE_OP_LAUNCH && op->type != TAPE_OP_COLLECTIVE &&
         !(is_copy && view_is_device_place(&run->view, &op->copy.from)))
         return;
     bool to_host = is_copy && !view_is_device_place(&run->view, &op->copy.to);
