@@ -5,6 +5,26 @@
 #include "cli/replay/report.h"
 #include "workflow/drift_hunt.h"
 
+const struct command_option hunt_drift_options[] = {
+    {"drift", 0, NULL, "look for a jump in the error between programs that launch other kernels"},
+    {"sketch-rows", 0, "ROWS/BATCH", "with --drift: compare these rows of the larger batch"},
+    {"sketch-type", 0, "TYPE", "with --drift: the type of buffers whose own is not known"},
+    {0},
+};
+
+bool hunt_pass_drift_options(const struct arguments *arguments, struct buffer *passed,
+                             struct error *error)
+{
+    for (const struct command_option *option = hunt_drift_options + 1; option->name; option++) {
+        const char *value = arguments_get(arguments, option->name);
+        if (value && !arguments_get(arguments, "drift"))
+            return error_set(error, "--%s goes with --drift", option->name);
+        if (value)
+            run_options_add(passed, option->name, value);
+    }
+    return !passed->failed || error_no_memory(error);
+}
+
 static bool print_hunt(void *context, struct error *error __attribute__((unused)))
 {
     struct drift_hunt *hunt = context;
