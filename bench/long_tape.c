@@ -1,7 +1,8 @@
 /*
  * bench_long_tape TAPE LAUNCHES SEED [FIRST_WRONG]: a made-up tape in the manner of a PyTorch
  * training run, for timing the commands that read one. The seed chooses addresses, thread ids and
- * padding. From launch FIRST_WRONG on, results depend on it too.
+ * padding. From launch FIRST_WRONG on, results depend on it too. With SKETCHES set in the
+ * environment, outputs have sketches, whose last digits depend on the seed.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,11 +28,13 @@ struct issued {
     struct tape_op op;
     struct tape_scan scans[ALLOCATIONS];
     struct tape_value values[MAX_POINTERS];
+    struct tape_sketch sketches[MAX_POINTERS];
 };
 
 static struct tape_writer *writer;
 static struct issued in_flight[IN_FLIGHT];
 static uint64_t seed, operations;
+static bool has_sketches;
 static uint64_t digests[ALLOCATIONS + 1][TENSORS]; /* of what each tensor holds */
 
 static uint64_t address_of(uint32_t allocation)
@@ -47,6 +50,8 @@ static uint32_t words_of(uint32_t kernel)
 static void write_oldest_result(void)
 {
     struct issued *oldest = &in_flight[++operations % IN_FLIGHT];
+    if (oldest->op.sketch_count)
+        tape_write_sketches(writer, &oldest->op);
     if (oldest->op.id)
         tape_write_result(writer, &oldest->op);
 }
@@ -63,7 +68,8 @@ static struct issued *issue(enum tape_op_type type, bool backward)
                                 .stream = 1,
                                 .status = TAPE_STATUS_OBSERVED,
                                 .scans = next->scans,
-                                .values = next->values};
+                                .values = next->values,
+                                .sketches = next->sketches};
     return next;
 }
 
@@ -82,6 +88,16 @@ static void add_scan(struct issued *issued, uint32_t allocation, struct span rea
     scan->held[DIGEST_BF16_LOW_NAN] = 16 * scan->changed_chunks;
     scan->gained[DIGEST_F16_NAN] = 6 * scan->changed_chunks;
     scan->gained[DIGEST_BF16_LOW_NAN] = 2 * scan->changed_chunks;
+}
+
+static void add_sketch(struct issued *issued, uint32_t pointer, uint64_t digest)
+{
+    struct tape_sketch *added = &issued->sketches[issued->op.sketch_count++];
+    *added = (struct tape_sketch){pointer, SKETCH_F32, .count = TENSOR_SIZE / sizeof(float)};
+    added->sketch.totals = (struct sketch_totals){digest + seed, 0x3f800000, .squares = 21};
+    for (uint64_t i = 0; i < SKETCH_SUMS; i++)
+        added->sketch.sums[i] = (float)(int32_t)(map_mix(digest, i) >> 32) * 0x1p-31f +
+                                (float)(map_mix(digest + seed, i) >> 62) * 1e-7f;
 }
 
 static void define_kernels_and_memory(void)
@@ -129,6 +145,8 @@ static void launch(uint64_t number, bool wrong)
                  written ? delta : 0);
         uint64_t *digest = &digests[allocation][offset / TENSOR_SIZE];
         *digest = written ? delta : *digest;
+        if (written && has_sketches)
+            add_sketch(issued, i, delta);
         issued->values[issued->op.value_count++] = (struct tape_value){
             allocation, TAPE_VALUE_IN_BUFFER, offset, TENSOR_SIZE, *digest, .portable = *digest};
     }
@@ -163,12 +181,14 @@ int main(int argc, char **argv)
     uint64_t launches = strtoull(argv[2], NULL, 10);
     uint64_t first_wrong = argc > 4 ? strtoull(argv[4], NULL, 10) : UINT64_MAX;
     seed = strtoull(argv[3], NULL, 10);
+    has_sketches = getenv("SKETCHES");
     struct error error;
     struct tape_process process = {.command = "python train.py",
                                    .pid = 1,
                                    .rank = TAPE_NO_RANK,
                                    .level = TAPE_LEVEL_DIGEST,
-                                   .flags = TAPE_HAS_VALUES | TAPE_HAS_ORDER};
+                                   .flags = TAPE_HAS_VALUES | TAPE_HAS_ORDER |
+                                            (has_sketches ? TAPE_HAS_SKETCHES : 0)};
     writer = tape_writer_create(argv[1], &process, 0, &error);
     if (!writer) {
         fprintf(stderr, "%s\n", error.message);

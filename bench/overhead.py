@@ -19,9 +19,10 @@ from pathlib import Path
 
 BENCH = Path(__file__).resolve().parent
 MODES = {
-    "gpt2": "untraced step calls digest no-context exact snapshot debug-mode anomaly nsys",
-    "resnet50": "untraced step calls digest no-context exact full watch watch-launches debug-mode "
-                "anomaly nsys untraced-again",
+    "gpt2": "untraced step calls digest no-context sketch hooks exact snapshot debug-mode anomaly "
+            "nsys",
+    "resnet50": "untraced step calls digest no-context sketch hooks exact full watch "
+                "watch-launches debug-mode anomaly nsys untraced-again",
     "decode": "untraced calls digest",
     "decode-graph": "untraced calls digest",
     "jax": "untraced digest",
@@ -32,7 +33,8 @@ WARM_UP, TURN = 8, 32  # steps; the first of each turn are not counted
 # These time one cold step: the first that is recorded, or the one with the snapshot.
 COLD_STEP = 3
 # The slow modes take one short turn.
-FEW_STEPS = {"debug-mode": 5, "anomaly": 5, "full": COLD_STEP, "snapshot": 8, "exact": 8}
+FEW_STEPS = {"debug-mode": 5, "anomaly": 5, "full": COLD_STEP, "snapshot": 8, "exact": 8,
+             "hooks": 4}
 SNAPSHOT_LAUNCH = 3547  # the softmax over the vocabulary, which has the largest buffers
 CHUNK_BYTES = 16384
 
@@ -54,6 +56,7 @@ def command_for(options: argparse.Namespace, workload: str, mode: str, tape: Pat
         "calls": [*record, "--level", "calls", "--"],
         "digest": [*record, "--"],
         "no-context": [*record, "--no-context", "--"],
+        "sketch": [*record, "--sketch", "--"],
         "exact": [*record, "--exact", "--"],
         "snapshot": [*record, "--launch", str(SNAPSHOT_LAUNCH), "--"],
         "full": [*record, "--level", "full", "--only-profiled", "--"],
@@ -62,7 +65,7 @@ def command_for(options: argparse.Namespace, workload: str, mode: str, tape: Pat
         "nsys": [options.nsys, "profile", "--trace=cuda", "--sample=none", "--cpuctxsw=none",
                  "--output", str(tape)],
     }
-    if mode in ("debug-mode", "anomaly"):
+    if mode in ("debug-mode", "anomaly", "hooks"):
         extra = ["--peer", mode]
     elif mode == "full":
         extra = ["--profile-from", str(COLD_STEP)]

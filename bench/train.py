@@ -21,7 +21,8 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--batch", type=int)
     parser.add_argument("--deterministic", action="store_true")
     parser.add_argument("--plant-nan", action="store_true", help="in the middle of the last step")
-    parser.add_argument("--peer", choices=["debug-mode", "anomaly"], help="run under this tool")
+    parser.add_argument("--peer", choices=["debug-mode", "anomaly", "hooks"],
+                        help="run under this tool")
     parser.add_argument("--profile-from", type=int, metavar="STEP",
                         help="call the profiler's start before this step, counted from 1")
     parser.add_argument("--timed", type=int, metavar="TURN",
@@ -58,6 +59,12 @@ def build_step(options: argparse.Namespace) -> tuple[Callable[[], Any], Any]:
     return (workloads.gpt2 if options.workload == "gpt2" else workloads.resnet50)(options.batch)
 
 
+def copy_to_host(_module: Any, _inputs: Any, output: Any) -> None:
+    for value in output if isinstance(output, tuple) else [output]:
+        if hasattr(value, "cpu"):
+            value.detach().cpu()
+
+
 def peer_context(peer: str | None) -> contextlib.ExitStack:
     stack = contextlib.ExitStack()
     if peer == "debug-mode":
@@ -69,6 +76,10 @@ def peer_context(peer: str | None) -> contextlib.ExitStack:
         import torch
 
         stack.enter_context(torch.autograd.set_detect_anomaly(True))
+    elif peer == "hooks":
+        from torch.nn.modules.module import register_module_forward_hook
+
+        stack.enter_context(register_module_forward_hook(copy_to_host))
     return stack
 
 

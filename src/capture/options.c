@@ -21,6 +21,9 @@ enum {
     ONLY_PROFILED,
     STEP_RANGE,
     NO_CONTEXT,
+    SKETCH,
+    SKETCH_PART,
+    SKETCH_TYPE,
     PATIENCE,
     ON_DEMAND,
     AUDIT,
@@ -52,6 +55,11 @@ const struct capture_option capture_option_table[CAPTURE_OPTIONS + 1] = {
                     "begin a step at each range whose name begins with NAME"},
     [NO_CONTEXT] = {"no-context", "KERNTAPE_NO_CONTEXT", NULL,
                     "leave out modules, operators, source lines and tensors' shapes"},
+    [SKETCH] = {"sketch", "KERNTAPE_SKETCH", NULL, "also store a sketch of each output, for drift"},
+    [SKETCH_PART] = {"sketch-rows", "KERNTAPE_SKETCH_ROWS", "ROWS/BATCH",
+                     "also sketch these rows of a batch, from 0, as in 0/8 or 4-7/8"},
+    [SKETCH_TYPE] = {"sketch-type", "KERNTAPE_SKETCH_TYPE", "TYPE",
+                     "sketch the buffers whose type is not known as this one"},
     [PATIENCE] = {"patience", "KERNTAPE_PATIENCE", "SECONDS",
                   "the longest that a snapshot or --serialize waits for a kernel (10)"},
     [ON_DEMAND] = {"on-demand", "KERNTAPE_ON_DEMAND", NULL,
@@ -154,6 +162,10 @@ static bool read_option(int option, struct capture_options *options, struct erro
     case ONLY_LAUNCHES:
     case ONLY_STEPS:
         return are_ranges(text, error);
+    case SKETCH_PART:
+        return sketch_rows_parse(text, &options->sketch_rows, error);
+    case SKETCH_TYPE:
+        return sketch_type_parse(text, &options->sketch_type, error);
     case PATIENCE:
         return read_patience(text, options, error);
     case AUDIT:
@@ -195,6 +207,8 @@ bool capture_options_from_environment(struct capture_options *options, struct er
                                         .step_range = given(STEP_RANGE),
                                         .no_context = is_on(NO_CONTEXT),
                                         .repeats = 4,
+                                        .sketch = is_on(SKETCH) || given(SKETCH_PART) ||
+                                                  given(SKETCH_TYPE),
                                         .patience = 10 * SECOND};
     for (int option = 0; capture_option_table[option].flag; option++)
         if (!read_option(option, options, error))
@@ -206,6 +220,8 @@ bool capture_options_from_environment(struct capture_options *options, struct er
     if (options->checks && (options->level == TAPE_LEVEL_CALLS || options->by_step))
         return error_set(error,
                          "--audit needs the memory of each launch, which this level leaves unread");
+    if (options->sketch && options->level == TAPE_LEVEL_CALLS)
+        return error_set(error, "--sketch reads memory, which level calls does not");
     if (options->level == TAPE_LEVEL_CALLS)
         options->fill = TAPE_NO_FILL;
     return true;

@@ -3,7 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
-#include "tape/events.h"
+#include "capture/sketch_options.h"
 
 #define CAPTURE_TAPE_VARIABLE "KERNTAPE_TAPE"
 
@@ -22,9 +22,12 @@ struct capture_options {
     const char *only_steps;
     bool only_profiled;
     bool no_context;
-    const char *step_range;   /* a step begins at each range whose name begins so */
-    uint32_t checks, repeats; /* of an audit; a bit for each tape_check_kind */
-    uint64_t patience;        /* the longest wait for a stream, in nanoseconds */
+    bool sketch;
+    struct sketch_rows sketch_rows;
+    enum sketch_type sketch_type; /* of arrays whose own is not known */
+    const char *step_range;       /* a step begins at each range whose name begins so */
+    uint32_t checks, repeats;     /* of an audit; a bit for each tape_check_kind */
+    uint64_t patience;            /* the longest wait for a stream, in nanoseconds */
 };
 
 /* An option of `record`, and the variable that carries it. */
@@ -35,7 +38,7 @@ struct capture_option {
     const char *help;
 };
 
-#define CAPTURE_OPTIONS 16
+#define CAPTURE_OPTIONS 19
 
 /* Ends with a null flag. */
 extern const struct capture_option capture_option_table[CAPTURE_OPTIONS + 1];

@@ -11,8 +11,8 @@
 #include "base/error.h"
 #include "tape/events.h"
 
-typedef uint32_t digest_u32;
 #include "device/scan_layout.h"
+#include "device/sketch_batch.h"
 
 struct device;
 
@@ -54,6 +54,19 @@ struct device_scan {
     struct device_host_memory results;
     struct device_host_memory addresses; /* scan_address entries, unchanged while it runs */
     uint32_t address_count;
+};
+
+struct device_array {
+    struct device_memory data; /* aligned for its type */
+    struct sketch_shape shape;
+};
+
+/* As many arrays as a sketch_batch takes. Their sketches arrive before the queue goes on. */
+struct device_sketch {
+    const struct device_array *arrays;
+    uint32_t count;
+    struct device_memory room; /* a sketch_room */
+    struct device_host_memory results;
 };
 
 enum device_queue_state {
@@ -103,6 +116,9 @@ struct device_api {
     bool (*prepare_scan)(struct device *, struct error *);
     /* On the path of every launch. */
     bool (*scan)(struct device *, void *queue, const struct device_scan *, struct error *);
+    /* The same two for the sketch kernel. The scan kernel is prepared first. */
+    bool (*prepare_sketch)(struct device *, struct error *);
+    bool (*sketch)(struct device *, void *queue, const struct device_sketch *, struct error *);
 
     /* The rest serves replays. */
 

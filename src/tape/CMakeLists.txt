@@ -1,1 +1,1 @@
-kerntape_layer(tape kerntape_base dependency::zstd dependency::xxhash)
+kerntape_layer(tape kerntape_base dependency::zstd dependency::xxhash m)

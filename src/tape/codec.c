@@ -553,6 +553,25 @@ void codec_snapshots(struct codec *codec, struct tape_op *op)
     STRING(op->stack);
 }
 
+static void sketch(struct codec *codec, struct tape_sketch *sketch)
+{
+    NUMBER(sketch->pointer);
+    CHOICE(sketch->type, SKETCH_TYPES - 1);
+    NUMBER(sketch->is_part);
+    NUMBER(sketch->first);
+    NUMBER(sketch->count);
+    if (codec->out)
+        put(codec, &sketch->sketch, sizeof sketch->sketch);
+    else
+        cursor_read(&codec->in, &sketch->sketch, sizeof sketch->sketch);
+}
+
+void codec_sketches(struct codec *codec, struct tape_op *op)
+{
+    NUMBER(op->id);
+    LIST(op->sketches, op->sketch_count, sketch);
+}
+
 /* Most are zero, so a mask tells which follow. */
 static void special_counts(struct codec *codec, uint32_t counts[DIGEST_SPECIALS])
 {

@@ -32,6 +32,7 @@ enum record_type {
     RECORD_NOTE,
     RECORD_CHECK,
     RECORD_COMMUNICATOR = 20,
+    RECORD_SKETCHES = 24,
 };
 
 /* Each kernel's last parameter block. A launch stores only the words that differ from it. */
@@ -64,9 +65,10 @@ void codec_tensor(struct codec *codec, struct tape_tensor *tensor);
 void codec_note(struct codec *codec, struct tape_note *note);
 void codec_communicator(struct codec *codec, struct tape_communicator *communicator);
 void codec_check(struct codec *codec, struct tape_check *check);
-/* These three begin with the operation's id. */
+/* These begin with the operation's id. */
 void codec_op(struct codec *codec, struct tape_op *op);
 void codec_snapshots(struct codec *codec, struct tape_op *op);
+void codec_sketches(struct codec *codec, struct tape_op *op);
 void codec_result(struct codec *codec, struct tape_op *op);
 
 void parameter_history_free(struct parameter_history *history);

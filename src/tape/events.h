@@ -7,7 +7,7 @@
 
 #include "base/cursor.h"
 #include "base/numbers.h"
-#include "tape/digest.h"
+#include "tape/sketch.h"
 
 enum tape_level {
     TAPE_LEVEL_CALLS,
@@ -26,6 +26,7 @@ enum tape_process_flag {
     TAPE_IMPORTED = 4,   /* converted from another tool's file */
     TAPE_HAS_VALUES = 8, /* results have the digests of copies and bounded buffers */
     TAPE_HAS_ORDER = 16, /* every wait between streams, and by the host, is on the tape */
+    TAPE_HAS_SKETCHES = 256,
     TAPE_BY_STEP =
         1024, /* level `step`: the state was read in each step, and work only in windows */
     TAPE_SWITCHED = 2048, /* `kerntape deep` opens and closes a window */
@@ -406,6 +407,18 @@ struct tape_value {
 /* The name of the tensor that a backward pass starts from. */
 #define TAPE_LOSS_NAME "loss"
 
+/*
+ * The array behind a launch's pointer, as the launch left it: its tensor, or else elements that lie
+ * back to back. An input has one only if its memory has not had the same before.
+ */
+struct tape_sketch {
+    uint32_t pointer; /* its index in the launch */
+    enum sketch_type type;
+    bool is_part;          /* chosen rows of the array whose sketch comes just before */
+    uint32_t first, count; /* elements, in logical order */
+    struct sketch sketch;
+};
+
 /* Stored memory, as lists of chunk keys that tape_read_memory follows. Either may be absent. */
 struct tape_snapshot {
     uint32_t allocation;
@@ -464,6 +477,8 @@ struct tape_op {
     uint32_t value_count;
     const struct tape_snapshot *snapshots;
     uint32_t snapshot_count;
+    const struct tape_sketch *sketches;
+    uint32_t sketch_count;
     const char *stack;                 /* the host's frames, one a line, for a selected operation */
     const char *fault;                 /* the runtime's error, with TAPE_STATUS_FAULTED */
     uint64_t device_begin, device_end; /* times, where the runtime gave them */

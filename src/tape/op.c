@@ -42,6 +42,10 @@ static bool result_is_valid(const struct tape_reader *reader, const struct tape_
     for (uint32_t i = 0; i < op->value_count; i++)
         if (!lies_inside(reader, op->values[i].allocation, (struct span){0, op->values[i].offset}))
             return false;
+    for (uint32_t i = 0; i < op->sketch_count; i++)
+        if (op->type != TAPE_OP_LAUNCH || op->sketches[i].pointer >= op->launch.pointer_count ||
+            !op->sketches[i].count)
+            return false;
     for (uint32_t i = 0; i < op->snapshot_count; i++) {
         const struct tape_snapshot *snapshot = &op->snapshots[i];
         uint64_t list_size = divide_up(span_size(snapshot->span), DIGEST_CHUNK_SIZE) * 8;
@@ -92,11 +96,12 @@ struct tape_op *tape_op_copy(const struct tape_op *op)
     size_t scans = op->scan_count * sizeof *op->scans;
     size_t values = op->value_count * sizeof *op->values;
     size_t snapshots = op->snapshot_count * sizeof *op->snapshots;
+    size_t sketches = op->sketch_count * sizeof *op->sketches;
     size_t pointers = launch ? launch->pointer_count * sizeof *launch->pointers : 0;
     size_t attributes = launch ? launch->attribute_count * sizeof *launch->attributes : 0;
     size_t parameters = launch ? launch->parameters.size : 0;
-    struct tape_op *copy =
-        malloc(sizeof *copy + scans + values + snapshots + pointers + attributes + parameters);
+    struct tape_op *copy = malloc(sizeof *copy + scans + values + snapshots + sketches + pointers +
+                                  attributes + parameters);
     if (!copy)
         return NULL;
     *copy = *op;
@@ -104,6 +109,7 @@ struct tape_op *tape_op_copy(const struct tape_op *op)
     copy->scans = place_part(&next, op->scans, scans);
     copy->values = place_part(&next, op->values, values);
     copy->snapshots = place_part(&next, op->snapshots, snapshots);
+    copy->sketches = place_part(&next, op->sketches, sketches);
     if (launch) {
         copy->launch.pointers = place_part(&next, launch->pointers, pointers);
         copy->launch.attributes = place_part(&next, launch->attributes, attributes);

@@ -210,11 +210,14 @@ static enum read_status look_ahead(struct tape_reader *reader, struct error *err
         error_no_memory(error);
         return READ_FAILED;
     }
-    if (record.type == RECORD_SNAPSHOTS || record.type == RECORD_RESULT) {
+    if (record.type == RECORD_SNAPSHOTS || record.type == RECORD_SKETCHES ||
+        record.type == RECORD_RESULT) {
         struct cursor id = cursor_over(record.payload);
         struct late_records *late = late_records_of(reader, cursor_varint(&id));
         if (late)
-            *(record.type == RECORD_RESULT ? &late->result : &late->snapshots) = record.payload;
+            *(record.type == RECORD_RESULT     ? &late->result
+              : record.type == RECORD_SKETCHES ? &late->sketches
+                                               : &late->snapshots) = record.payload;
     }
     return READ_ITEM;
 }
@@ -267,6 +270,10 @@ static bool read_op(struct tape_reader *reader, struct codec *codec, struct erro
     if (late.snapshots.data) {
         codec->in = cursor_over(late.snapshots);
         codec_snapshots(codec, op);
+    }
+    if (late.sketches.data && !codec->in.failed) {
+        codec->in = cursor_over(late.sketches);
+        codec_sketches(codec, op);
     }
     if (late.result.data && !codec->in.failed) {
         codec->in = cursor_over(late.result);

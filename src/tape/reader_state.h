@@ -7,7 +7,7 @@
 
 /* Records that were written after their operation's. */
 struct late_records {
-    struct bytes snapshots, result;
+    struct bytes snapshots, sketches, result;
 };
 
 /* One thread may look things up while another reads on, so an outgrown list is never freed. */

@@ -211,6 +211,11 @@ void tape_write_snapshots(struct tape_writer *writer, const struct tape_op *op)
     WRITE(writer, RECORD_SNAPSHOTS, codec_snapshots, op);
 }
 
+void tape_write_sketches(struct tape_writer *writer, const struct tape_op *op)
+{
+    WRITE(writer, RECORD_SKETCHES, codec_sketches, op);
+}
+
 void tape_write_result(struct tape_writer *writer, const struct tape_op *op)
 {
     if (op_has_result(op->type))

@@ -39,12 +39,14 @@ void tape_write_communicator(struct tape_writer *writer,
 /* Any time after its operation. One operation may have several. */
 void tape_write_check(struct tape_writer *writer, const struct tape_check *check);
 
-/* An operation as it is issued; then, in any order, its snapshots and at last its result. */
+/* An operation as it is issued; then, in any order, its snapshots and sketches, and at last its
+ * result. */
 void tape_write_op(struct tape_writer *writer, const struct tape_op *op);
 /*
  * Its snapshots and stack. Writing them again replaces them, so inputs can go out before a crash.
  */
 void tape_write_snapshots(struct tape_writer *writer, const struct tape_op *op);
+void tape_write_sketches(struct tape_writer *writer, const struct tape_op *op);
 /* Its status, scans, values, fault and device times. FREE and GAP have no result. */
 void tape_write_result(struct tape_writer *writer, const struct tape_op *op);
 

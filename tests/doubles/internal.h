@@ -85,6 +85,7 @@ int capture_wait(struct double_event *event, struct double_stream *stream);
 
 /* On a stream's thread, without the lock. False after an illegal access. */
 bool work_run(const struct double_work *work);
+extern const struct double_kernel sketch_kernel;
 const struct double_kernel *kernel_of_kerntape(const char *symbol);
 bool kernel_is_kerntapes(const struct double_kernel *kernel);
 

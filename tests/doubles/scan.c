@@ -2,6 +2,7 @@
 #include "doubles/internal.h"
 
 #include "device/scan_launch.h"
+#include "device/sketcher.h"
 
 #define SCAN_THREADS 1
 #define SCAN_ENTRY static
@@ -52,10 +53,10 @@ const struct double_kernel *kernel_of_kerntape(const char *symbol)
     for (size_t i = 0; i < COUNT_OF(entries); i++)
         if (!strcmp(symbol, scan_entry_names[i]))
             return &entries[i];
-    return NULL;
+    return strcmp(symbol, SKETCH_ENTRY_NAME) ? NULL : &sketch_kernel;
 }
 
 bool kernel_is_kerntapes(const struct double_kernel *kernel)
 {
-    return (uintptr_t)kernel - (uintptr_t)entries < sizeof entries;
+    return (uintptr_t)kernel - (uintptr_t)entries < sizeof entries || kernel == &sketch_kernel;
 }

@@ -1,5 +1,6 @@
 /*
  * `scan LIBRARY ARCHITECTURE` compiles the scan kernel with that library's hiprtc, into "scan.co".
+ * With `sketch` after that, it also compiles the sketch kernel, into "sketch.co".
  * `scan LIBRARY THREADS` runs it in blocks of that size, and compares it with the host's digest.
  */
 #include <dlfcn.h>
@@ -9,6 +10,7 @@
 #include "device/hip/compile.h"
 #include "device/hip/device.h"
 #include "device/scanner.h"
+#include "device/sketcher.h"
 #include "support/check_values.h"
 #include "support/unit.h"
 
@@ -91,7 +93,7 @@ static void run(const struct hip_runtime *runtime, uint32_t threads)
 
 int main(int argc, char **argv)
 {
-    void *library = argc == 3 ? dlopen(argv[1], RTLD_NOW) : NULL;
+    void *library = argc >= 3 ? dlopen(argv[1], RTLD_NOW) : NULL;
     struct hip_runtime runtime;
     require(library || error_set(&error, "%s", dlerror() ?: "wrong usage"));
     require(hip_runtime_init(&runtime, dlsym, library, &error));
@@ -102,6 +104,10 @@ int main(int argc, char **argv)
     else
         require(hip_compile_cached(&runtime, argv[2], scan_address_source, "", &code, &error) &&
                 file_write("scan.co", buffer_bytes(&code), &error));
+    if (argc > 3 && strcmp(argv[3], "sketch") == 0)
+        require(hip_compile(&runtime, argv[2], sketch_address_source, "-DSCAN_THREADS=256", &code,
+                            &error) &&
+                file_write("sketch.co", buffer_bytes(&code), &error));
     buffer_free(&code);
     return 0;
 }

@@ -34,6 +34,11 @@ class OnDouble(OnAnyDevice):
         self.assert_first(tape, self.record_planted("updated_graph"), launch=6, element=17)
         self.kerntape("replay", tape, "--launch", 4)
 
+    def test_sketches_equal_those_of_stored_values_in_graphs_too(self):
+        for scenario in "pipeline", "updated_graph":
+            tapes = [self.scenario(scenario, flags=flags) for flags in (["--sketch"], FULL)]
+            self.assertRegex(self.kerntape("drift", *tapes).stdout, "Identical|largest 0\n")
+
     def test_built_cloned_and_child_graphs(self):
         tape = self.twice("built_graph")
         self.assertEqual(self.symbols(tape), ["scale", SHIFT, "scale"] * 2)

@@ -60,9 +60,10 @@ class WithoutDevice(WithCompiler):
         cached, = (self.folder / "kerntape").iterdir()
         size = cached.stat().st_size
         os.truncate(cached, 100)
-        self.execute(*command, env=env)
+        self.execute(*command, "sketch", env=env)
         self.assertEqual(cached.stat().st_size, size)
         self.assertIn(b"kerntape_scan_stored.kd", (self.folder / "scan.co").read_bytes())
+        self.assertIn(b"kerntape_sketch.kd", (self.folder / "sketch.co").read_bytes())
 
 
 class Rocm5(WithoutDevice, HipTest):

@@ -88,3 +88,12 @@ const char *advice_on(enum diff_detail detail, struct view *view, const struct t
             return table[i].advice;
     return NULL;
 }
+
+bool diff_launches_other_kernels(const struct diff_process *process)
+{
+    const struct finding *first = process->first;
+    return first && process->views[0].process && process->views[1].process &&
+           first->ops[finding_side(first)]->type == TAPE_OP_LAUNCH &&
+           (first->detail == DETAIL_OTHER_OPERATION || first->detail == DETAIL_EXTRA_OPERATION ||
+            first->detail == DETAIL_SHAPE);
+}

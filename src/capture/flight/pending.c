@@ -7,6 +7,7 @@
 #include "capture/memory/memory.h"
 #include "capture/plan/lessons.h"
 #include "capture/plan/links.h"
+#include "capture/plan/sketches.h"
 #include "capture/plan/values.h"
 
 #define COLLECTOR_PAUSE (5 * MILLISECOND)
@@ -40,6 +41,7 @@ struct capture_op *pending_create(struct capture_stream *stream, enum tape_op_ty
     op->ranges.count = op->notes.count = op->snapshots.count = 0;
     op->buffers.count = op->values.count = op->value_addresses.count = 0;
     op->reads.count = op->read_values.count = op->value_allocations.count = 0;
+    op->sketched.count = op->sketched_pointers.count = 0;
     op->tape.type = type;
     op->stream = stream;
     op->held = true;
@@ -136,7 +138,8 @@ static bool reserve_scan(struct capture_op *op, bool stored)
 {
     struct capture_device *device = op->stream->device;
     while (device_is_read(device) &&
-           !scanner_reserve(device->scanner, &op->job, op->reads.count, stored)) {
+           !(sketches_reserve(op) &&
+             scanner_reserve(device->scanner, &op->job, op->reads.count, stored))) {
         struct capture_stream *longest = NULL;
         array_each (stream, &busy_streams)
             if ((*stream)->device == device && !(*stream)->oldest->held &&
@@ -175,6 +178,7 @@ void pending_issue(struct capture_op *op, bool stored)
             links_note_launch(op);
     } else {
         drop_ranges(op);
+        sketches_release(op);
     }
     if (!stream->oldest && !array_push(&busy_streams, stream))
         recorder_run_out_of_memory();
@@ -190,7 +194,8 @@ void pending_queue_scan_unlocked(struct capture_op *op)
     struct capture_device *device = op->stream->device;
     struct error error;
     if (!op->has_job || device->gone ||
-        scanner_enqueue(device->scanner, op->stream->queue, &op->job, op->reads.items, &error))
+        (sketches_enqueue(op, &error) &&
+         scanner_enqueue(device->scanner, op->stream->queue, &op->job, op->reads.items, &error)))
         return;
     recorder_lock();
     pending_stop_reading(device, &error);
@@ -235,6 +240,8 @@ static void write_result(struct capture_op *op)
         values_collect(op);
     op->tape.scans = scans.items;
     op->tape.scan_count = observed ? op->scanned : 0;
+    if (observed)
+        sketches_write(op);
     tape_write_result(recorder->writer, &op->tape);
     op->written = true;
     if (observed)
@@ -242,8 +249,10 @@ static void write_result(struct capture_op *op)
     links_note_result(op, observed ? scans.items : NULL);
     /* The slots of a scan that may yet run are never used again. */
     if (op->has_job && op->tape.status != TAPE_STATUS_UNFINISHED &&
-        op->tape.status != TAPE_STATUS_FAULTED)
+        op->tape.status != TAPE_STATUS_FAULTED) {
         scanner_release(scanner, &op->job);
+        sketches_release(op);
+    }
 }
 
 void pending_cancel(struct capture_op *op, enum tape_op_status status)

@@ -20,8 +20,10 @@ struct capture_device *capture_device_find(const void *handle)
     return device;
 }
 
-static void close_runtime(struct device *device, struct scanner *scanner, void *queue, bool lives)
+static void close_runtime(struct device *device, struct scanner *scanner, struct sketcher *sketcher,
+                          void *queue, bool lives)
 {
+    sketcher_close(sketcher, lives);
     scanner_close(scanner, lives);
     if (lives && queue)
         device->api->destroy_queue(device, queue);
@@ -58,9 +60,13 @@ struct capture_device *capture_device_add(const void *handle, struct device *dev
     bool reads = fresh && recorder->options.level > TAPE_LEVEL_CALLS;
     if (reads && device->api->create_queue(device, &queue, &error))
         scanner = scanner_open(device, queue, &error);
+    struct sketcher *sketcher = NULL;
+    if (scanner && recorder->options.sketch && !(sketcher = sketcher_open(device, queue, &error)))
+        recorder_warn("no sketches are taken on a device: %s", error.message);
 
     if (fresh && recorder_enter()) {
-        *fresh = (struct capture_device){.device = device, .scanner = scanner};
+        *fresh =
+            (struct capture_device){.device = device, .scanner = scanner, .sketcher = sketcher};
         added = map_get_pointer(&by_handle, (uintptr_t)handle);
         if (!added && publish(fresh, handle, queue, *description))
             added = fresh;
@@ -72,7 +78,7 @@ struct capture_device *capture_device_add(const void *handle, struct device *dev
         /* Handlers run last first, so this one finds the runtime still alive. */
         atexit(capture_finish);
     } else {
-        close_runtime(device, scanner, queue, true);
+        close_runtime(device, scanner, sketcher, queue, true);
         free(fresh);
     }
     return added;
@@ -113,13 +119,15 @@ static void remove_device(struct capture_device *device, bool lives)
                 map_remove(&by_handle, entry->key);
     }
     struct scanner *scanner = device->scanner;
+    struct sketcher *sketcher = device->sketcher;
     device->scanner = NULL;
+    device->sketcher = NULL;
     stream_leave(device->own_stream);
     if (first) {
         transfer_close(device, lives);
         graph_tables_close(device, lives);
         trial_close(device, lives);
-        close_runtime(device->device, scanner, device->own_stream->queue, lives);
+        close_runtime(device->device, scanner, sketcher, device->own_stream->queue, lives);
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include "capture/memory/memory.h"
 #include "capture/plan/parameters.h"
+#include "capture/plan/sketches.h"
 
 static const struct capture_context_source *_Atomic source;
 
@@ -92,6 +93,8 @@ uint32_t capture_tensor(const struct tape_tensor *tensor)
     struct tape_tensor numbered = *tensor;
     bool added;
     numbered.id = intern(&known.tensors, key, &added);
+    if (added && recorder->options.sketch)
+        sketches_note_tensor(&numbered);
     if (added)
         tape_write_tensor(recorder->writer, &numbered);
     if (added && recorder->options.checks && strcmp(tensor->type, "u8") != 0)

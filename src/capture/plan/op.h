@@ -41,6 +41,7 @@ struct capture_op {
     bool holds_ranges;
     struct scanner_job job;
     bool has_job;
+    struct sketcher_job sketch_job; /* its count is 0 unless it is reserved */
     uint64_t learning_bytes;
     uint64_t follows[2]; /* operations that must finish before it starts */
     atomic_bool held;    /* its thread is still at work on it */
@@ -66,6 +67,8 @@ struct capture_op {
     ARRAY(struct scanner_read) reads; /* the scanned ranges, then what only values need */
     ARRAY(uint32_t) read_values;      /* the value that each adds to, if it has one */
     ARRAY(struct allocation *) value_allocations; /* of the reads that only values need */
+    ARRAY(struct device_array) sketched;
+    ARRAY(uint32_t) sketched_pointers;
     ARRAY(struct tape_snapshot) snapshots;
     struct buffer stack;
 };

@@ -4,6 +4,7 @@
 #include "capture/process/order.h"
 #include "capture/process/recorder.h"
 #include "device/scanner.h"
+#include "device/sketcher.h"
 
 /* Every operation of `stream` up to this one comes first. */
 struct precedent {
@@ -54,7 +55,8 @@ struct state_progress {
 struct capture_device {
     uint32_t id;
     struct device *device;
-    struct scanner *scanner; /* null where no memory is read */
+    struct scanner *scanner;   /* null where no memory is read */
+    struct sketcher *sketcher; /* null without --sketch */
     struct capture_stream *own_stream;
     struct scanner_job probe; /* an empty scan that shows whether own_stream moves */
     bool probing;

@@ -121,8 +121,9 @@ static struct tape_writer *open_log(struct error *error)
         .flags = options->checks << TAPE_FIRST_CHECK_FLAG | TAPE_HAS_ORDER |
                  (options->level > TAPE_LEVEL_CALLS ? TAPE_HAS_VALUES : 0) |
                  (options->exact ? TAPE_EXACT : 0) | (options->serialize ? TAPE_SERIALIZED : 0)};
-    process.flags |=
-        (options->by_step ? TAPE_BY_STEP : 0) | (options->on_demand ? TAPE_SWITCHED : 0);
+    process.flags |= (options->by_step ? TAPE_BY_STEP : 0) |
+                     (options->on_demand ? TAPE_SWITCHED : 0) |
+                     (options->sketch ? TAPE_HAS_SKETCHES : 0);
     struct buffer text = {0};
     struct buffer window = {0};
     capture_options_describe_window(&window);

@@ -7,6 +7,7 @@
 #include "capture/flight/uploads.h"
 #include "capture/plan/links.h"
 #include "capture/plan/reach.h"
+#include "capture/plan/sketches.h"
 #include "capture/process/communicators.h"
 #include "capture/process/window.h"
 #include "capture/stack.h"
@@ -40,6 +41,7 @@ static bool is_stored(struct operation_details details)
 bool operation_needs_host(const struct capture_work *work, struct operation_details details)
 {
     return is_stored(details) || details.reads_everything || recorder->options.serialize ||
+           recorder->options.sketch ||
            ((work->type == TAPE_OP_COPY || work->type == TAPE_OP_COLLECTIVE) &&
             recorder->options.level >= TAPE_LEVEL_REPLAY);
 }
@@ -62,6 +64,8 @@ struct capture_op *operation_plan(struct capture_stream *stream, const struct ca
     if (!op->incomplete)
         context_name_pointers(&details.context, op->pointers.items, op->addresses.items,
                               op->pointers.count);
+    if (stream->device->sketcher && op->kernel && !op->incomplete)
+        sketches_plan(op);
     if (work->type == TAPE_OP_COPY)
         op->tape.copy.tensor = context_tensor_at(&details.context, work->copy.to.address)
                                    ?: context_tensor_at(&details.context, work->copy.from.address);

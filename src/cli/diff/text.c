@@ -3,6 +3,7 @@
 #include "cli/common/report.h"
 #include "cli/common/terminal.h"
 #include "cli/diff/finding.h"
+#include "cli/drift/report.h"
 
 enum {
     MAX_SHOWN_EXTRAS = 5,
@@ -269,6 +270,16 @@ static void suggest_for_finding(struct diff_process *process, const struct findi
                          NULL);
 }
 
+static void suggest_drift(const struct diff_result *result)
+{
+    const struct diff_process *process = result->decisive;
+    const struct tape_process *a = process->views[0].process, *b = process->views[1].process;
+    if (diff_launches_other_kernels(process))
+        drift_suggest(result->tapes[0], result->tapes[1],
+                      (a->flags & TAPE_HAS_SKETCHES || a->level == TAPE_LEVEL_FULL) &&
+                          (b->flags & TAPE_HAS_SKETCHES || b->level == TAPE_LEVEL_FULL));
+}
+
 static void suggest_next(struct diff_result *result)
 {
     struct diff_process *process = result->decisive;
@@ -286,6 +297,7 @@ static void suggest_next(struct diff_result *result)
                  "XLA_PYTHON_CLIENT_ALLOCATOR=platform.");
     } else if (result->verdict == DIFF_DIFFERENT) {
         suggest_for_finding(process, diff_first_to_reach_host(process) ?: process->first);
+        suggest_drift(result);
     } else if (unobserved && unobserved->level == TAPE_LEVEL_CALLS) {
         terminal_suggest_rerun("To compare, record it again",
                                result->tapes[process->unobserved_side], "record", NULL);

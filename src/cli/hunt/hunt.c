@@ -2,6 +2,7 @@
 #include "cli/common/terminal.h"
 #include "cli/diff/options.h"
 #include "cli/html/page.h"
+#include "cli/hunt/drift.h"
 #include "cli/hunt/report.h"
 #include "cli/hunt/steps.h"
 #include "cli/replay/report.h"
@@ -53,6 +54,11 @@ static bool read_options(const struct arguments *arguments, struct hunt_options 
         (running_has_window(arguments) || options->diff.tolerance.given || options->diff.ignore))
         return error_set(error, "--level step takes no window, no tolerance and no --ignore");
     options->diff.within_windows |= running_has_window(arguments);
+    if (arguments_get(arguments, "drift") &&
+        (options->nan || options->diff.tolerance.given || options->diff.ignore || level ||
+         arguments_get(arguments, "runs") || types->list.count))
+        return error_set(error,
+                         "--drift takes no --nan, --level, --runs, --ignore, --type or tolerance");
     if (options->nan && (two_programs || options->diff.tolerance.given || options->diff.ignore))
         return error_set(error, "--nan takes one program, no tolerance and no --ignore");
     return runs > 1 || options->nan || two_programs ||
@@ -87,6 +93,27 @@ static bool write_page(const struct arguments *arguments, struct outcome outcome
     return html_write(arguments, &subject, error);
 }
 
+static int hunt_for_launch(const struct arguments *arguments, struct hunt_options *options)
+{
+    struct error error;
+    struct hunt hunt = {0};
+    bool json = arguments_get(arguments, "json");
+    int status = -1; /* until there is a report */
+    bool done = arguments_get(arguments, "level")
+                    ? hunt_from_steps(arguments, options, &hunt, &status, &error)
+                    : hunt_run(options, &hunt, &error);
+    if (done && status < 0) {
+        status = (int)report_hunt_status(&hunt);
+        if (json)
+            json_print_line(report_hunt_json(&hunt));
+        done = (json || report_hunt(&hunt, options, &error)) &&
+               write_page(arguments, (struct outcome){&hunt, options}, &error);
+    }
+    status = done ? status : command_fail(&error);
+    hunt_free(&hunt);
+    return status;
+}
+
 static int run(const struct arguments *arguments)
 {
     struct error error;
@@ -96,26 +123,17 @@ static int run(const struct arguments *arguments)
     struct type_overrides types = {0};
     struct hunt_options options = {
         .runner = &runner, .diff.types = &types, .sighted = json ? NULL : report_sighting};
-    struct hunt hunt = {0};
     bool done = read_options(arguments, &options, &types, &error) &&
-                running_pass_options(arguments, &passed, &error);
+                running_pass_options(arguments, &passed, &error) &&
+                hunt_pass_drift_options(arguments, &passed, &error);
     runner.options = buffer_bytes(&passed);
-    int status = -1; /* until there is a report */
     done = done && runner_open(&runner, arguments_get(arguments, "output"), "hunt", &error) &&
-           html_check_path(arguments, &error) &&
-           (arguments_get(arguments, "level")
-                ? hunt_from_steps(arguments, &options, &hunt, &status, &error)
-                : hunt_run(&options, &hunt, &error));
-    if (done && status < 0) {
-        status = (int)report_hunt_status(&hunt);
-        if (json)
-            json_print_line(report_hunt_json(&hunt));
-        done = (json || report_hunt(&hunt, &options, &error)) &&
-               write_page(arguments, (struct outcome){&hunt, &options}, &error);
-    }
+           html_check_path(arguments, &error);
+    int status = !done ? command_fail(&error)
+                 : arguments_get(arguments, "drift")
+                     ? hunt_for_drift(arguments, &runner, options.programs)
+                     : hunt_for_launch(arguments, &options);
     runner_close(&runner);
-    status = done ? status : command_fail(&error);
-    hunt_free(&hunt);
     buffer_free(&passed);
     diff_options_free(&options.diff);
     type_overrides_free(&types);
@@ -125,15 +143,15 @@ static int run(const struct arguments *arguments)
 COMMAND(hunt) = {
     .name = "hunt",
     .order = 40,
-    .usage = "[-o DIR] [--runs N] [--nan] -- PROGRAM... [::: PROGRAM...]",
+    .usage = "[-o DIR] [--runs N] [--nan | --drift] -- PROGRAM... [::: PROGRAM...]",
     .summary = "find the first bad launch, and write a reproducer of it",
     .description =
         "Records the program until two runs differ, two programs differ, a NaN appears or a kernel "
         "faults. Then records again with a snapshot of that launch, shows its values and the "
         "host's stack, and writes DIR/repro. The program's output goes to DIR/run-N.log.",
     .example = "kerntape hunt -- python train.py",
-    .options = {hunt_options, html_options, running_passed_options, diff_choice_options,
-                tolerance_options, reading_options},
+    .options = {hunt_options, hunt_drift_options, html_options, running_passed_options,
+                diff_choice_options, tolerance_options, reading_options},
     .min_words = 1,
     .runs_program = true,
     .run = run,

@@ -4,6 +4,7 @@
 
 #include "device/cuda/queue.h"
 #include "device/cuda/replay.h"
+#include "device/cuda/sketch.h"
 #include "device/scan_ptx.h"
 
 /* A green context stays current, since the default streams would be others without it. */
@@ -272,6 +273,8 @@ const struct device_api cuda_device_api = {
     .write = write_memory,
     .prepare_scan = prepare_scan,
     .scan = scan,
+    .prepare_sketch = cuda_sketch_prepare,
+    .sketch = cuda_sketch_enqueue,
     .open = cuda_open,
     .close = cuda_close,
     .reserve = cuda_reserve,

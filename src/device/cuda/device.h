@@ -15,7 +15,7 @@ struct cuda_device {
     char name[256], architecture[32];
     /* These share the context's memory and modules. A free entry is null. */
     _Atomic CUcontext green_contexts[CUDA_MOST_GREEN_CONTEXTS];
-    CUfunction scan_entries[SCAN_ENTRIES];
+    CUfunction scan_entries[SCAN_ENTRIES], sketch_entry;
 
     /* What a replay has made. */
     bool owns_context;

@@ -5,6 +5,7 @@
 
 #include "device/hip/compile.h"
 #include "device/hip/replay.h"
+#include "device/hip/sketch.h"
 
 #define SCAN_BLOCKS_PER_UNIT 16
 
@@ -154,7 +155,10 @@ static void close_device(struct device *base)
     hip_replay_close(device);
     if (device->scan_module)
         runtime.hipModuleUnload(device->scan_module);
+    if (device->sketch_module)
+        runtime.hipModuleUnload(device->sketch_module);
     buffer_free(&device->scan_code);
+    buffer_free(&device->sketch_code);
     free(device);
 }
 
@@ -173,6 +177,8 @@ const struct device_api hip_device_api = {
     .write = write_memory,
     .prepare_scan = prepare_scan,
     .scan = scan,
+    .prepare_sketch = hip_sketch_prepare,
+    .sketch = hip_sketch_enqueue,
     .open = hip_replay_open,
     .close = close_device,
     .reserve = hip_replay_reserve,

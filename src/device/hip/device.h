@@ -16,9 +16,9 @@ struct hip_device {
     char name[256], architecture[256];
 
     uint32_t scan_threads;
-    struct buffer scan_code; /* chipStar goes on reading it */
-    hipModule_t scan_module;
-    hipFunction_t scan_entries[SCAN_ENTRIES];
+    struct buffer scan_code, sketch_code; /* chipStar goes on reading them */
+    hipModule_t scan_module, sketch_module;
+    hipFunction_t scan_entries[SCAN_ENTRIES], sketch_entry;
     /*
      * chipStar copies registered host memory to the device and back around every kernel, ours too.
      * While there is any, a scan runs alone, so that those copies undo no one's writes.

@@ -16,6 +16,12 @@ struct opencl_scan {
     struct buffer addressed;   /* and its contents */
 };
 
+/* The scan's lock guards these kernels' arguments too. */
+struct opencl_sketch {
+    cl_kernel read, join;
+    size_t threads;
+};
+
 struct opencl_device {
     struct device device;
     struct opencl_library cl;
@@ -24,6 +30,7 @@ struct opencl_device {
     bool replaying;  /* the context is ours */
     struct opencl_queue *queue;
     struct opencl_scan scan;
+    struct opencl_sketch sketch;
 
     /* Releasing a context frees nothing that is still referenced, so `close` needs these. */
     pthread_mutex_t lock;
@@ -56,6 +63,11 @@ void opencl_scan_init(struct opencl_device *device, const cl_device_id *ids);
 void opencl_scan_free(struct opencl_device *device);
 bool opencl_scan_prepare(struct device *, struct error *);
 bool opencl_scan_enqueue(struct device *, void *queue, const struct device_scan *, struct error *);
+/* Sets a pointer and the offset after it. */
+cl_int opencl_set_memory(struct opencl_device *, cl_kernel, cl_uint index, struct device_memory);
+bool opencl_sketch_prepare(struct device *, struct error *);
+bool opencl_sketch_enqueue(struct device *, void *queue, const struct device_sketch *,
+                           struct error *);
 
 bool opencl_memory_allocate(struct device *, uint64_t size, struct device_memory *, struct error *);
 void opencl_memory_release(struct device *, struct device_memory);

@@ -59,11 +59,10 @@ static bool upload_addresses(struct opencl_device *device, const struct device_s
     return true;
 }
 
-/* Sets a pointer and the offset after it. */
-static cl_int set_memory(struct opencl_device *device, cl_uint index, struct device_memory memory)
+cl_int opencl_set_memory(struct opencl_device *device, cl_kernel kernel, cl_uint index,
+                         struct device_memory memory)
 {
     const struct opencl_library *cl = &device->cl;
-    cl_kernel kernel = device->scan.kernel;
     cl_ulong offset = memory.handle ? memory.address : 0;
     cl_int status =
         memory.handle
@@ -79,9 +78,9 @@ static bool launch(struct opencl_device *device, void *queue, const struct devic
     clSetKernelArg_fn *set = device->cl.clSetKernelArg;
     cl_mem addresses = scan->addresses ?: scan->done.handle;
     cl_uint has_states = !range->value_only;
-    cl_int status = set_memory(device, 0, range->data);
-    status = status ?: set_memory(device, 2, range->states);
-    status = status ?: set_memory(device, 4, sums);
+    cl_int status = opencl_set_memory(device, scan->kernel, 0, range->data);
+    status = status ?: opencl_set_memory(device, scan->kernel, 2, range->states);
+    status = status ?: opencl_set_memory(device, scan->kernel, 4, sums);
     status = status ?: set(scan->kernel, 6, sizeof addresses, &addresses);
     status = status ?: set(scan->kernel, 7, sizeof address_count, &address_count);
     status = status ?: set(scan->kernel, 8, sizeof range->size, &range->size);
