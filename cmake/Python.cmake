@@ -2,7 +2,8 @@
 # from a build, with PYTHONPATH=BUILD/python.
 set(package ${PROJECT_BINARY_DIR}/python/kerntape)
 file(MAKE_DIRECTORY ${package})
-file(GLOB modules CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/python/kerntape/*.py)
+file(GLOB modules CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/python/kerntape/*.py
+     ${PROJECT_SOURCE_DIR}/python/kerntape/_pytest)
 foreach(path ${modules} ${PROJECT_BINARY_DIR}/bin ${PROJECT_BINARY_DIR}/lib)
   get_filename_component(name ${path} NAME)
   file(CREATE_LINK ${path} ${package}/${name} SYMBOLIC)

@@ -13,7 +13,8 @@ def main() -> None:
     # the C locale a variable.
     for number in signal.SIGPIPE, signal.SIGXFSZ:
         signal.signal(number, signal.SIG_DFL)
-    entries = (entry.partition(b"=") for entry in Path("/proc/self/environ").read_bytes().split(b"\0"))
+    given = Path("/proc/self/environ").read_bytes()
+    entries = (entry.partition(b"=") for entry in given.split(b"\0"))
     os.execve(COMMAND, ["kerntape", *sys.argv[1:]],
               {name: value for name, _, value in entries if name})
 

@@ -28,7 +28,7 @@ def in_its_process(tape: AnyPath, options: Mapping[str, Any]) -> Mapping[str, An
 def program_words(program: Sequence[AnyPath]) -> list[str]:
     if isinstance(program, str):
         raise TypeError('give the program as a list of words, such as ["python", "train.py"]')
-    return ["--", *map(os.fspath, program)]
+    return ["--", *(os.fspath(word) for word in program)]
 
 
 def record(program: Sequence[AnyPath], output: AnyPath, **options: Any) -> Tape:

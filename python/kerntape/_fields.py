@@ -52,7 +52,7 @@ class Fields(Mapping[str, Any]):
 
     def _wrap(self, key: str, value: Any) -> Any:
         if isinstance(value, dict):
-            return (Context if key == "context" else self._classes.get(key, Fields))(value)
+            return Context(value) if key == "context" else self._classes.get(key, Fields)(value)
         if isinstance(value, list):
             return [self._wrap(key, each) for each in value]
         return float(value) if key in NUMERIC_KEYS and value in ("nan", "inf", "-inf") else value

@@ -35,7 +35,7 @@ class Finding(Fields):
     error: float | None
     depth: int | None
 
-    _shown = ("check", "cause", "fate", "depth", "launch", "kernel", "context", "certain")
+    _shown = ("check", "cause", "fate", "depth", "type", "launch", "kernel", "context", "certain")
 
 
 Finding._classes = dict.fromkeys(["in_b", "with", "fed", "path"], Finding)

@@ -34,8 +34,7 @@ def flags(options: Mapping[str, Any]) -> list[str]:
         flag = "--" + name.replace("_", "-")
         for value in given if isinstance(given, (list, tuple)) else [given]:
             if value is not None and value is not False:
-                words.append(flag if value is True else
-                             f"{flag}={os.fspath(value) if isinstance(value, os.PathLike) else value}")
+                words.append(flag if value is True else f"{flag}={value}")
     return words
 
 

@@ -14,7 +14,7 @@ from . import _native
 from ._buffers import Argument, Arguments, Buffer, Layout
 from ._errors import Error, NotStored
 from ._fields import Context, Fields, escape, table_of
-from ._running import json_lines, operand, type_option
+from ._running import json_lines, type_option
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -264,7 +264,7 @@ class Tape(os.PathLike[str]):
     @property
     def summary(self) -> Fields:
         """The keys of `show --summary --json`: the process's, and its totals."""
-        lines = json_lines(["show", operand(self.path), "--summary"], {"process": self._chosen()})[1]
+        _, lines = json_lines(["show", str(self.path), "--summary"], {"process": self._chosen()})
         return Fields({key: value for line in lines for key, value in line.items()})
 
     def __fspath__(self) -> str:
@@ -275,9 +275,9 @@ class Tape(os.PathLike[str]):
 
     def __exit__(self, *exception: object) -> None:
         """Lets go of the readers that it keeps."""
-        self._operation_cursor.reader = None
-        for items in self.launches, self.operations, self.steps, self.marks:
-            items._cursor.reader = None
+        for cursor in (self._operation_cursor, self.launches._cursor, self.operations._cursor,
+                       self.steps._cursor, self.marks._cursor):
+            cursor.reader = None
 
     def __repr__(self) -> str:
         return f"Tape({str(self.path)!r}, process={self.process})"

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
+import importlib
 import json
 import sys
 import tempfile
 from pathlib import Path
 from typing import Any
-
-from jupyter_client.kernelspec import KernelSpecManager
 
 from ._native import COMMAND
 from ._running import flags
@@ -26,7 +25,7 @@ def install(**options: Any) -> None:
         # A signal would reach the kernel twice: directly, and through `record`.
         "interrupt_mode": "message",
     }
-    manager: Any = KernelSpecManager()
+    manager = importlib.import_module("jupyter_client.kernelspec").KernelSpecManager()
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "kernel.json").write_text(json.dumps(specification, indent=1))
         manager.install_kernel_spec(folder, "kerntape", user=True)

@@ -35,14 +35,14 @@ static bool note_writer(struct flow_writer writer, void *context)
 }
 
 static size_t nearest_writer(struct search *search, const struct flow *flow,
-                             const struct flow_step *step)
+                             const struct flow_step *step, bool through_written)
 {
     search->nearest = 0;
     for (uint32_t i = 0; i < step->access_count; i++) {
         const struct access *access = &step->accesses[i];
         search->writers_left = access->tight ? UINT64_MAX : MOST_WRITERS_WITHOUT_BOUNDS;
-        if (!access->fresh && access->role != ACCESS_DESTINATION &&
-            access->role != ACCESS_NEIGHBOUR)
+        if (access->writes == through_written && !access->fresh &&
+            access->role != ACCESS_DESTINATION && access->role != ACCESS_NEIGHBOUR)
             flow_each_writer(flow, flow_own_area(step, access), note_writer, search);
     }
     return search->nearest;
@@ -75,7 +75,9 @@ static bool follow(struct search *search, struct flow *flow, struct route_query 
         if (op->id <= query.origin || !op_is_work(op) ||
             (query.allows && !query.allows(op->id, query.context)))
             continue;
-        size_t from = nearest_writer(search, flow, step);
+        /* What it writes to, it may only have written over. */
+        size_t from =
+            nearest_writer(search, flow, step, false) ?: nearest_writer(search, flow, step, true);
         if (!from)
             continue;
         struct stop stop = {op->id, search->stops.items[from - 1].length + 1, from - 1};

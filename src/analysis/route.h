@@ -1,4 +1,4 @@
-/* A shortest chain of operations by which what one wrote can reach the host. */
+/* A short chain of operations by which what one wrote can reach the host. */
 #pragma once
 
 #include "analysis/view.h"

@@ -1,4 +1,4 @@
-"""The pages of `diff --html` and `hunt --html`, as Chromium shows them.
+"""The pages that --html writes, as Chromium shows them.
 
 With KERNTAPE_SCREENSHOTS set to a folder, each test leaves a picture of its page there.
 """
@@ -200,6 +200,68 @@ class Hunt(PageTest):
         self.visit("hunt", "--nan", "--runs", 1, "--", SUBJECT, "advance", status=0)
         self.assertEqual(self.text("#verdict"), "Nothing found")
         self.assertEqual(self.page.texts("#steps .marked, #go-marked"), [])
+
+
+class WithContext(PageTest):
+    """Of a program that names its steps, ranges and tensors."""
+
+    environment = {"PYTHONPATH": harness.BUILD / "python"}
+
+    def model(self, *words):
+        return self.record("/usr/bin/python3", harness.SOURCE / "tests" / "python" / "model.py",
+                           *words, flags=["--level", "full"]).tape
+
+    def choose(self, axis, choice):
+        self.page.evaluate(f"var s = document.querySelectorAll('select')[{axis}];"
+                           f"s.value = '{choice}'; s.onchange()")
+
+    def test_a_difference_and_its_nan(self):
+        good, bad = self.model(0, 0, MARKUP), self.model(700, -9999, MARKUP)
+        self.visit("diff", good, bad, width=420, scheme="dark")
+        self.assertEqual(self.text("#finding .sentence"),
+                         "Another scalar: argument 2 (place) is 0 in A and 700 in B.")
+        self.assertIn(f"Buffer {MARKUP}, argument 1 (y), f32[3, 4, 8, 16]", self.text("#finding"))
+        self.assertEqual(self.page.texts("#stops b"),
+                         ["nudge", "root", "scale", "nudge", "root", "The host"])
+        self.assertEqual(self.text("#grid-reading"),
+                         f"step 2, encoder > {MARKUP}: 1 different, a finding")
+        self.page.mouse("#grid-cells tr:last-child td:nth-child(3)", click=False)
+        self.assertEqual(self.text("#grid-reading"), "step 1, head: 1 equal")
+        self.page.mouse("#grid-depth", x=0.01)
+        self.assertEqual(self.page.texts("#grid-cells th:first-child"),
+                         ["Step", "(elsewhere)", "encoder", "head"])
+
+        self.assert_red(self.pixel(".buffer canvas", 12.5 / 16, 3.5 / 8))
+        self.choose(0, 2)
+        self.assertEqual(self.text(".buffer .reading"), "Nothing in this slice was seen to differ")
+        self.choose(0, 1)
+        self.choose(1, "down")
+        self.page.mouse(".buffer canvas", 12.5 / 16, 1.5 / 4)
+        self.assertRegex(self.text(".buffer .reading"),
+                         r"^\[1, 1, :, 12\]: 1 differs. Element \[1, 1, 3, 12\]: 74")
+        self.assertEqual(self.page.evaluate(
+            "[document.images.length, document.documentElement.scrollWidth]"), [0, 420])
+
+        self.visit("show", bad, "--nan")
+        self.assertEqual(self.text("#finding .sentence"),
+                         "root wrote 1 NaN. The NaN reaches the host.")
+        self.assertEqual(self.page.texts("#stops b"),
+                         ["root", "scale", "nudge", "root", "The host"])
+        self.assert_refused("show", bad, "--html", "other.html", naming="--nan")
+
+    def test_a_tensor_that_differs_everywhere_makes_a_small_page(self):
+        program = ("import device, kerntape, numpy, sys;"
+                   "x = device.upload(numpy.random.default_rng(1).random((2, 3, 1024, 64)));"
+                   "y = device.upload(numpy.zeros(x.shape)); kerntape.mark(y, 'y');"
+                   "device.apply('scale', x, float(sys.argv[1]), y=y).get()")
+        path = f"{harness.BUILD / 'python'}:{harness.SOURCE / 'tests' / 'python'}"
+        self.visit("diff", *(self.record("/usr/bin/python3", "-c", program, factor,
+                                         flags=["--launch", 1], env={"PYTHONPATH": path}).tape
+                             for factor in (1, 2)))
+        self.assertLess((self.folder / "page.html").stat().st_size, 1_500_000)
+        self.assertIn("A cell is 1 × 1 × 32 × 1 values", self.text("#values .note"))
+        self.page.mouse(".buffer canvas", 0.001, 0.999)
+        self.assertIn("[:, :, 992:1024, 0]: 192 differ", self.text(".buffer .reading"))
 
 
 class Files(harness.TestCase):

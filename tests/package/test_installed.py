@@ -1,6 +1,6 @@
 """Each way of installing kerntape does its main job, away from the checkout and the build."""
 
-import os
+import json
 import shutil
 import unittest
 
@@ -57,14 +57,18 @@ class Installed(TestCase):
         self.assertTrue((prefix / "share" / "zsh" / "vendor-completions" / "_kerntape").exists())
         self.assert_finds_the_bug(prefix)
 
-    @unittest.skipUnless((SOURCE / ".git").exists(), "this is not a git checkout")
-    def test_a_build_from_a_git_url(self):
-        self.execute("git", "clone", "--quiet", "--depth=1", SOURCE.as_uri(), "clone")
-        self.execute("cmake", "-S", "clone", "-B", "clone/build", "-DCMAKE_BUILD_TYPE=None")
-        self.execute("cmake", "--build", "clone/build", "--parallel", os.cpu_count(), timeout=800)
-        self.execute("cmake", "--install", "clone/build", "--prefix", self.folder / "prefix")
-        shutil.rmtree(self.folder / "clone")
-        self.assert_finds_the_bug(self.folder / "prefix")
+    def test_the_manuals_c_program_builds_with_pkg_config(self):
+        self.execute("cmake", "--install", BUILD, "--prefix", self.folder / "first")
+        prefix = (self.folder / "first").rename(self.folder / "moved")
+        self.assert_finds_the_bug(prefix)
+        manual = (SOURCE / "docs" / "c-library.md").read_text()
+        (self.folder / "kernels.c").write_text(manual.split("```c\n")[1].split("```")[0])
+        flags = self.execute("pkg-config", "--cflags", "--libs", "kerntape",
+                             env={"PKG_CONFIG_PATH": prefix / "lib" / "pkgconfig"}).stdout.split()
+        self.execute("cc", "-std=c99", "-Wall", "-Werror", "kernels.c", *flags)
+        lines = self.execute("./a.out", "1.tape", env={"LD_LIBRARY_PATH": prefix / "lib"}).stdout
+        self.assertEqual(list(map(json.loads, lines.splitlines())),
+                         self.show("1.tape", type="launch"))
 
 
 if __name__ == "__main__":

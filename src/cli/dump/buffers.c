@@ -1,56 +1,83 @@
 /* A launch's buffers as NumPy files. */
-#include "analysis/values/values.h"
 #include "cli/dump/dump.h"
+#include "cli/dump/npy.h"
 
-enum {
-    BLOCK_VALUES = 65536,
-    HEADER_SIZE = 128,
+#define BLOCK_SIZE (512 * KIB)
+
+struct source {
+    struct launch_history *history;
+    enum tape_moment moment;
+    struct span stored;
+    struct code_element element;
 };
 
-/* NumPy has no bf16 or fp8. Float32 holds each of their values exactly. */
-static bool is_widened(enum code_scalar scalar)
+static bool read_part(const struct source *source, struct span part, void *out, struct error *error)
 {
-    return scalar == CODE_BF16 || scalar == CODE_F8_E4M3 || scalar == CODE_F8_E5M2;
+    return op_read_memory(&source->history->view, source->history->op, source->moment, part, out,
+                          error);
 }
 
-/* Version 1.0 of the format, which numpy.lib.format specifies. */
-static void write_header(FILE *file, struct code_element element, uint64_t count)
+static bool write_in_order(FILE *file, const struct source *source, struct error *error)
 {
-    static const char start[10] = {'\x93', 'N', 'U', 'M', 'P', 'Y', 1, 0, HEADER_SIZE - 10, 0};
-    enum code_scalar scalar = is_widened(element.scalar) ? CODE_F32 : element.scalar;
-    char kind = scalar == CODE_BOOL             ? 'b'
-                : code_scalar_is_float(scalar)  ? 'f'
-                : code_scalar_is_signed(scalar) ? 'i'
-                                                : 'u';
-    char lanes[16] = "", fields[HEADER_SIZE];
-    if (element.lanes > 1)
-        snprintf(lanes, sizeof lanes, " %u", element.lanes);
-    snprintf(fields, sizeof fields, "{'descr': '<%c%u', 'fortran_order': False, 'shape': (%lu,%s)}",
-             kind, code_scalar_size(scalar), count, lanes);
-    fwrite(start, 1, sizeof start, file);
-    fprintf(file, "%-*s\n", (int)(HEADER_SIZE - sizeof start - 1), fields);
-}
-
-static bool write_values(FILE *file, struct launch_history *history, enum tape_moment moment,
-                         struct span stored, enum code_scalar scalar, struct error *error)
-{
-    static uint8_t block[BLOCK_VALUES * sizeof(uint64_t)];
-    static float widened[BLOCK_VALUES];
-    uint64_t size = code_scalar_size(scalar);
-    while (!span_is_empty(stored)) {
-        size_t count = MIN(span_size(stored) / size, BLOCK_VALUES);
-        struct span part = {stored.begin, stored.begin + count * size};
-        if (!op_read_memory(&history->view, history->op, moment, part, block, error))
+    static uint8_t block[BLOCK_SIZE];
+    for (struct span part = {.end = source->stored.begin}; part.end < source->stored.end;) {
+        part = (struct span){part.end, part.end + MIN(source->stored.end - part.end, BLOCK_SIZE)};
+        if (!read_part(source, part, block, error))
             return false;
-        for (size_t i = 0; is_widened(scalar) && i < count; i++)
-            widened[i] = (float)value_number(scalar, value_load(scalar, block + i * size));
-        if (is_widened(scalar))
-            fwrite(widened, sizeof *widened, count, file);
-        else
-            fwrite(block, size, count, file);
-        stored.begin = part.end;
+        npy_write_values(file, source->element.scalar, bytes_of(block, span_size(part)));
     }
     return true;
+}
+
+/* Steps to the next index in row-major order, and moves `element` with it. False after the last. */
+static bool advance(const struct tape_tensor *tensor, uint64_t *index, uint64_t *element)
+{
+    for (uint32_t axis = tensor->rank; axis-- > 0; index[axis] = 0) {
+        *element += tensor->strides[axis];
+        if (++index[axis] < tensor->shape[axis])
+            return true;
+        *element -= index[axis] * tensor->strides[axis];
+    }
+    return false;
+}
+
+static bool write_gathered(FILE *file, const struct source *source,
+                           const struct tape_tensor *tensor, struct error *error)
+{
+    uint8_t *all = malloc(span_size(source->stored));
+    bool read = all ? read_part(source, source->stored, all, error) : error_no_memory(error);
+    uint64_t index[TENSOR_MAX_RANK] = {0}, element = 0, size = code_element_size(source->element);
+    for (bool more = read; more && !ferror(file); more = advance(tensor, index, &element))
+        npy_write_values(file, source->element.scalar, bytes_of(all + element * size, size));
+    free(all);
+    return read;
+}
+
+static bool is_row_major(const struct tape_tensor *tensor)
+{
+    uint64_t stride = 1;
+    for (uint32_t axis = tensor->rank; axis-- > 0; stride *= tensor->shape[axis])
+        if (tensor->shape[axis] > 1 && tensor->strides[axis] != stride)
+            return false;
+    return true;
+}
+
+/* Null for one that is empty, or lies partly outside what is stored. */
+static const struct tape_tensor *stored_tensor(const struct op_buffer *buffer, struct span stored)
+{
+    const struct tape_tensor *tensor = op_buffer_shaped(buffer);
+    if (!tensor || tensor->rank > TENSOR_MAX_RANK)
+        return NULL;
+    uint64_t left = span_size(stored) / code_element_size(buffer->element);
+    for (uint32_t axis = 0; axis < tensor->rank; axis++) {
+        uint64_t reach;
+        if (!tensor->shape[axis] ||
+            __builtin_mul_overflow(tensor->shape[axis] - 1, tensor->strides[axis], &reach) ||
+            reach >= left)
+            return NULL;
+        left -= reach;
+    }
+    return left ? tensor : NULL;
 }
 
 static bool write_array(struct dump *dump, struct launch_history *history,
@@ -60,15 +87,19 @@ static bool write_array(struct dump *dump, struct launch_history *history,
     struct span stored = op_stored_span(&history->view, history->op, moment, buffer->extent);
     if (span_is_empty(stored) || stored.begin != buffer->extent.begin)
         return true;
-    uint64_t count = span_size(stored) / code_element_size(buffer->element);
-    stored.end = stored.begin + count * code_element_size(buffer->element);
+    const struct tape_tensor *tensor = dump->only_arrays ? stored_tensor(buffer, stored) : NULL;
+    uint64_t size = code_element_size(buffer->element), count = span_size(stored) / size;
+    stored.end = stored.begin + (tensor ? tensor_size(tensor, buffer->element) : count * size);
     const char *when = moment == TAPE_BEFORE ? "before" : "after";
     struct file_name name = dump_file_name("%s_%s.npy", stem, when);
     FILE *file = dump_create_file(dump, name.text, error);
     if (!file)
         return false;
-    write_header(file, buffer->element, count);
-    bool read = write_values(file, history, moment, stored, buffer->element.scalar, error);
+    npy_write_header(file, buffer->element, tensor ? tensor->shape : &count,
+                     tensor ? tensor->rank : 1);
+    struct source source = {history, moment, stored, buffer->element};
+    bool read = tensor && !is_row_major(tensor) ? write_gathered(file, &source, tensor, error)
+                                                : write_in_order(file, &source, error);
     json_put_text(listed, when, name.text);
     dump->arrays++;
     return dump_close_file(dump, name.text, file, error) && read;
@@ -111,6 +142,7 @@ bool dump_buffers(struct dump *dump, struct launch_history *history, json_t *lau
         if (buffer->argument != NO_ARGUMENT)
             json_put(listed, "argument", json_count((uint64_t)buffer->argument));
         json_put_text(listed, "name", buffer->name);
+        json_put_text(listed, "tensor", buffer->tensor ? buffer->tensor->name : "");
         json_put_text(listed, "element", code_element_name(buffer->element).text);
         json_put_text(listed, "type_source", op_buffer_type_source(buffer));
         written = written &&

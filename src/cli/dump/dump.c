@@ -12,6 +12,7 @@ struct request {
     struct output output;
     struct buffer summary; /* printed once the output is in place */
     uint64_t launch;       /* 0: none */
+    bool only_arrays;
     struct type_overrides types;
 };
 
@@ -21,6 +22,11 @@ static void summarize(struct request *request, const struct dump *dump, bool of_
     text_append_safe(text, bytes_of_text(request->folder), false);
     text_append_safe(text, bytes_of_text(dump->folder + strlen(request->output.draft)), false);
     buffer_printf(text, ": ");
+    if (dump->only_arrays) {
+        buffer_printf(text, "%s, listed in index.json\n",
+                      text_counted(dump->arrays, ".npy file", ".npy files").text);
+        return;
+    }
     if (of_tape)
         buffer_printf(text, "%s in log.txt, ", text_counted(dump->calls, "call", "calls").text);
     if (dump->arrays)
@@ -51,9 +57,9 @@ static bool write_process(struct request *request, const struct tape *tape, size
     if (written) {
         struct dump dump;
         json_t *launch = request->launch ? json_object() : NULL;
-        written = dump_open(&dump, request->input, folder, error) &&
+        written = dump_open(&dump, request->input, folder, request->only_arrays, error) &&
                   (!launch || dump_buffers(&dump, &history, launch, error)) &&
-                  dump_process(&dump, &view, error);
+                  (request->only_arrays || dump_process(&dump, &view, error));
         written = dump_close(&dump, launch, written ? error : NULL) && written;
         if (written)
             summarize(request, &dump, true);
@@ -112,7 +118,7 @@ static bool write_binary(struct request *request, struct bytes file, struct erro
     if (!containers)
         return error_set(error, "%s: it holds no GPU code", request->input);
     struct dump dump;
-    bool written = dump_open(&dump, request->input, request->output.draft, error) &&
+    bool written = dump_open(&dump, request->input, request->output.draft, false, error) &&
                    dump_binary(&dump, file, error);
     written = dump_close(&dump, NULL, written ? error : NULL) && written;
     if (written)
@@ -144,6 +150,9 @@ static int run_dump(const struct arguments *arguments)
         return command_failf("dump: name the folder to write with -o DIR");
     if (launch && (!text_parse_count(launch, &request.launch, NULL) || !request.launch))
         return command_failf("--launch: '%s' is not a launch's number; they count from 1", launch);
+    request.only_arrays = arguments_get(arguments, "arrays");
+    if (request.only_arrays && !launch)
+        return command_failf("--arrays: say which launch, with --launch N");
     bool written = reading_from_arguments(arguments, &request.types, &error) &&
                    output_begin_folder(&request.output, request.folder, &error) &&
                    write_input(&request, arguments, &error);
@@ -159,13 +168,14 @@ static int run_dump(const struct arguments *arguments)
 static const struct command_option options[] = {
     {"output", 'o', "DIR", "the folder to write, which must be new or empty"},
     {"launch", 0, "N", "also write this launch's buffers, before and after, as .npy files"},
+    {"arrays", 0, NULL, "write those buffers alone, each tensor in its own shape"},
     {0},
 };
 
 COMMAND(dump) = {
     .name = "dump",
     .order = 70,
-    .usage = "TAPE_OR_BINARY -o DIR [--launch N]",
+    .usage = "TAPE_OR_BINARY -o DIR [--launch N [--arrays]]",
     .summary = "write out the call log, every module unpacked, and a launch's buffers",
     .description = "Writes the call log as log.txt, and each module as PTX, cubin, AMD ELF, SPIR-V "
                    "or source, with an index of kernels, architectures and arguments. In place of "

@@ -10,12 +10,14 @@
 struct dump {
     const char *input;
     char folder[PATH_MAX];
+    bool only_arrays; /* then it has no code, and no index.txt */
     FILE *json, *text;
     struct describer describer; /* with the source of the module being written */
     size_t listed, objects, kernels, calls, arrays;
 };
 
-bool dump_open(struct dump *dump, const char *input, const char *folder, struct error *error);
+bool dump_open(struct dump *dump, const char *input, const char *folder, bool only_arrays,
+               struct error *error);
 /* Call it after a failure too. The launch's description may be null, and is released. */
 bool dump_close(struct dump *dump, json_t *launch, struct error *error);
 /* Adds a module or a source to both indexes, and releases it. */

@@ -44,13 +44,14 @@ bool dump_write_file(const struct dump *dump, const char *name, struct bytes con
            file_write(path, contents, error);
 }
 
-bool dump_open(struct dump *dump, const char *input, const char *folder, struct error *error)
+bool dump_open(struct dump *dump, const char *input, const char *folder, bool only_arrays,
+               struct error *error)
 {
-    *dump = (struct dump){.input = input};
+    *dump = (struct dump){.input = input, .only_arrays = only_arrays};
     return path_format(dump->folder, error, "%s", folder) && folder_create(folder, error) &&
            (dump->json = dump_create_file(dump, "index.json", error)) &&
            fputs("{\"code\": [", dump->json) >= 0 &&
-           (dump->text = dump_create_file(dump, "index.txt", error));
+           (only_arrays || (dump->text = dump_create_file(dump, "index.txt", error)));
 }
 
 static void print_field(FILE *file, const char *before, json_t *object, const char *key)
@@ -140,5 +141,5 @@ bool dump_close(struct dump *dump, json_t *launch, struct error *error)
     }
     json_decref(launch);
     bool closed = dump_close_file(dump, "index.json", dump->json, error);
-    return dump_close_file(dump, "index.txt", dump->text, error) && closed;
+    return (dump->only_arrays || dump_close_file(dump, "index.txt", dump->text, error)) && closed;
 }

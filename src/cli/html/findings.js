@@ -29,7 +29,8 @@ function bufferName({argument, name, tensor, element_type: type, shape}) {
 function nanSentence(finding) {
     const given = {infinity: " from infinities", unset: " from memory that nothing had set"}[finding.operand?.holds];
     const {first_launch: first, last_launch: last} = finding.window || {};
-    const writer = first < last ? `One of launches ${count(first)} to ${count(last)}` : "It";
+    const writer = first < last ? `One of launches ${count(first)} to ${count(last)}`
+        : finding.context?.operator || finding.short_kernel || `A ${operationName(finding)}`;
     const doubts = [finding.confidence !== "certain" && `That these are floats is ${finding.confidence}.`,
         finding.shows_late && "The NaNs show only later, so it may have been handed them.",
         finding.over_nan_bits && "Those bytes were NaNs before it ran."];

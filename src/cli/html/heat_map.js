@@ -7,14 +7,15 @@ const MAP_WIDTH = 512;
 const LARGEST_CELL = 32;
 const MOST_RINGED = 32;
 
-const TWO_RUNS = {title: "Where the buffers differ", headings: ["A", "B"], phrases: ["in A", "in B"],
-    verb: "differ", infinitive: "differ", measure: "error"};
-const ONE_RUN = {title: "What it wrote", headings: ["Before", "After"], phrases: ["before", "after"],
-    verb: "changed", infinitive: "change", measure: "change"};
-
 /* From amber for the smallest error to dark red for the largest. */
 const heatFill = (share) => `hsl(${45 - 48 * share}, 90%, ${60 - 22 * share}%)`;
 const coolFill = (share) => `hsl(211, 60%, ${86 - 44 * share}%)`;
+const paleFill = (share) => coolFill(share / 3);
+
+const TWO_RUNS = {title: "Where the buffers differ", headings: ["A", "B"], phrases: ["in A", "in B"],
+    verb: "differ", verbOfOne: "differs", infinitive: "differ", measure: "error", fill: heatFill};
+const ONE_RUN = {title: "What it wrote", headings: ["Before", "After"], phrases: ["before", "after"],
+    verb: "changed", verbOfOne: "changed", infinitive: "change", measure: "change", fill: paleFill};
 
 /* Logarithmic, from the least of the cells' errors to the most. */
 function errorScale(cells) {
@@ -43,7 +44,7 @@ class HeatMap {
     fill({beyond, special, error}) {
         if (special)
             return SPECIAL_FILL;
-        return beyond ? heatFill(this.beyond.share(error)) : coolFill(this.tolerated.share(error));
+        return beyond ? this.sides.fill(this.beyond.share(error)) : coolFill(this.tolerated.share(error));
     }
 
     draw(canvas) {
@@ -65,7 +66,7 @@ class HeatMap {
     /* A few small cells are easy to miss. */
     ring(context, cells, width, height) {
         context.strokeStyle = colour("ink");
-        for (const {number} of Math.min(width, height) < 8 && cells.length <= MOST_RINGED ? cells : []) {
+        for (const {number} of Math.min(width, height) <= 8 && cells.length <= MOST_RINGED ? cells : []) {
             context.beginPath();
             context.arc((number % this.columns + 0.5) * width, (Math.floor(number / this.columns) + 0.5) * height,
                 9, 0, 2 * Math.PI);
@@ -77,6 +78,10 @@ class HeatMap {
         const {cell_count: cells, element_type: type, type_source: source, differing} = this.buffer;
         return `${this.place(0, cells - 1)}, around what was written, read as ${type} (${source}). ` +
             `Values that ${this.sides.verb}: ${count(differing)}.`;
+    }
+
+    tally(values) {
+        return `${count(values)} ${values === 1 ? this.sides.verbOfOne : this.sides.verb}`;
     }
 
     place(firstCell, lastCell) {
@@ -94,7 +99,7 @@ class HeatMap {
         if (!cell.values)
             return `${place}: within the tolerance`;
         const [element, a, b] = cell.values;
-        return `${size > 1 ? `${place}: ${count(cell.differing)} ${this.sides.verb}. ` : ""}` +
+        return `${size > 1 ? `${place}: ${this.tally(cell.differing)}. ` : ""}` +
             `Element ${element}: ${a} ${this.sides.phrases[0]}, ${b} ${this.sides.phrases[1]}`;
     }
 
@@ -103,8 +108,8 @@ class HeatMap {
         const entries = [
             [cells.some((cell) => !cell.beyond), `linear-gradient(90deg, ${coolFill(0)}, ${coolFill(1)})`,
                 "within tolerance"],
-            [least < most, heatFill(0), `${this.sides.measure} ${figure(least)}`],
-            [least <= most, heatFill(1), `${this.sides.measure} ${figure(most)}`],
+            [least < most, this.sides.fill(0), `${this.sides.measure} ${figure(least)}`],
+            [least <= most, this.sides.fill(1), `${this.sides.measure} ${figure(most)}`],
             [cells.some((cell) => cell.special), SPECIAL_FILL, "NaN or infinity"],
             [this.unstored.size, colour("unobserved"), "not stored"],
         ];

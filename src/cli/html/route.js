@@ -3,9 +3,9 @@
 "use strict";
 
 const ROUTE_NOTES = {
-    diff: "A shortest chain of operations in A that differ, each given what the one before wrote.",
+    diff: "A chain of operations in A that differ, each given what the one before wrote.",
     nan: "The operations that passed the NaN on.",
-    other: "A shortest chain of operations, each given what the one before wrote. Its result can reach the host so.",
+    other: "A chain of operations, each given what the one before wrote. It shows how the result can reach the host, not that it did.",
 };
 
 function routeStop(op, style) {

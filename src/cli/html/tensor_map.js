@@ -59,7 +59,8 @@ class TensorMap extends HeatMap {
             context.fillRect(number % this.columns * width, Math.floor(number / this.columns) * height,
                 width - gap, height - gap);
         }
-        this.ring(context, [...this.shown.values()], width, height);
+        const shown = [...this.shown.values()], special = shown.filter((cell) => cell.special);
+        this.ring(context, special.length ? special : shown, width, height);
     }
 
     range(axis, box) {
@@ -76,7 +77,7 @@ class TensorMap extends HeatMap {
         if (!cell)
             return `[${place}]: nothing was seen to ${this.sides.infinitive}`;
         const [element, a, b] = cell.values;
-        return `${place === element ? "" : `[${place}]: ${count(cell.differing)} ${this.sides.verb}. `}` +
+        return `${place === element ? "" : `[${place}]: ${this.tally(cell.differing)}. `}` +
             `Element [${element}]: ${a} ${this.sides.phrases[0]}, ${b} ${this.sides.phrases[1]}`;
     }
 
@@ -102,7 +103,7 @@ class TensorMap extends HeatMap {
         for (const cell of this.cells.values())
             counts.set(cell.place[axis], (counts.get(cell.place[axis]) || 0) + cell.differing);
         const slices = Array.from({length: this.isDrawn(axis) ? 0 : this.boxes[axis]}, (_, box) => new Option(
-            `${this.range(axis, box)}${counts.has(box) ? ` (${count(counts.get(box))} ${this.sides.verb})` : ""}`, box));
+            `${this.range(axis, box)}${counts.has(box) ? ` (${this.tally(counts.get(box))})` : ""}`, box));
         select.append(new Option("down", "down"), new Option("across", "across"),
             ...slices.length ? [new Option("all slices", "all"), ...slices] : []);
         select.value = axis === this.down ? "down" : axis === this.across ? "across" : this.slices[axis];

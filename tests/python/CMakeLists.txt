@@ -1,0 +1,1 @@
+kerntape_tests(kerntape-reader kerntape_tape)
