@@ -95,13 +95,14 @@ static bool next_step(struct kerntape_reader *reader)
 {
     bool ended = false;
     for (const struct tape_op *op; !ended && (op = next_op(reader));)
-        ended = step_add(&reader->next_step, &reader->view, op, &reader->step);
+        ended =
+            step_add(&reader->next_step, &reader->view, op, &reader->step) && reader->step.number;
     if (!ended) {
         reader->step = reader->next_step;
         reader->next_step = (struct step){0};
     }
     reader->number = reader->step.number;
-    return step_has_work(&reader->step) && reader->status != READ_FAILED;
+    return reader->number && reader->status != READ_FAILED;
 }
 
 static bool next_mark(struct kerntape_reader *reader)

@@ -52,7 +52,7 @@ int main(int argc, char **argv)
     }
     tape_write_allocation(writer, &(struct tape_allocation){1, 1, .address = 1 << 20, .size = SIZE,
                                                             .filled = true, .name = ""});
-    write_op(writer, (struct tape_op){TAPE_OP_ALLOC, 1, .allocation = 1}, 0, digest);
+    write_op(writer, (struct tape_op){TAPE_OP_ALLOC, .id = 1, .allocation = 1}, 0, digest);
     const uint64_t address = 1 << 20;
     const struct tape_pointer pointer = {
         .flags = TAPE_POINTER_ARGUMENT, .allocation = 1, .after = SIZE};
@@ -65,8 +65,8 @@ int main(int argc, char **argv)
                                      .parameters = bytes_of(&address, sizeof address),
                                      .pointers = &pointer,
                                      .pointer_count = 1};
-        write_op(writer, (struct tape_op){TAPE_OP_LAUNCH, number + 1, .launch = launch}, before,
-                 digest);
+        write_op(writer, (struct tape_op){TAPE_OP_LAUNCH, .id = number + 1, .launch = launch},
+                 before, digest);
     }
     tape_writer_finish(writer);
     tape_writer_close(writer);

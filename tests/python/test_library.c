@@ -28,7 +28,7 @@ static void write_launch(struct tape_writer *writer, uint64_t id, uint64_t numbe
     const struct tape_pointer pointer = {0, TAPE_POINTER_ARGUMENT, 1, .after = SIZE};
     struct tape_launch launch = {number, 1, .parameters = bytes_of(&address, sizeof address),
                                  .pointers = &pointer, .pointer_count = 1};
-    write_op(writer, (struct tape_op){TAPE_OP_LAUNCH, id, .step = number, .launch = launch});
+    write_op(writer, (struct tape_op){TAPE_OP_LAUNCH, .id = id, .step = number, .launch = launch});
 }
 
 /* Launch 1, a mark, launch 2, a release, launch 3, a gap, a mark. */
@@ -46,13 +46,13 @@ static struct kerntape_tape *open_example(char folder[PATH_MAX])
     tape_write_tensor(writer, &(struct tape_tensor){1, "f32", "logits", shape, strides, 2});
     tape_write_allocation(writer,
                           &(struct tape_allocation){1, 1, .address = ADDRESS, .size = SIZE});
-    write_op(writer, (struct tape_op){TAPE_OP_ALLOC, 1, .allocation = 1});
+    write_op(writer, (struct tape_op){TAPE_OP_ALLOC, .id = 1, .allocation = 1});
     write_launch(writer, 2, 1);
     tape_write_mark(writer, &mark);
     write_launch(writer, 3, 2);
     tape_write_release(writer, &(struct tape_release){1, 0, SIZE});
     write_launch(writer, 4, 3);
-    write_op(writer, (struct tape_op){TAPE_OP_GAP, 5, .gap = {TAPE_GAP_PAUSED, ""}});
+    write_op(writer, (struct tape_op){TAPE_OP_GAP, .id = 5, .gap = {TAPE_GAP_PAUSED, ""}});
     tape_write_mark(writer, &mark);
     tape_writer_finish(writer);
     tape_writer_close(writer);
