@@ -205,7 +205,7 @@ class Hunt(PageTest):
 class WithContext(PageTest):
     """Of a program that names its steps, ranges and tensors."""
 
-    environment = {"PYTHONPATH": harness.BUILD / "python"}
+    environment = {"PYTHONPATH": f"{harness.BUILD}/python:{harness.SOURCE}/tests/python"}
 
     def model(self, *words):
         return self.record("/usr/bin/python3", harness.SOURCE / "tests" / "python" / "model.py",
@@ -249,14 +249,29 @@ class WithContext(PageTest):
                          ["root", "scale", "nudge", "root", "The host"])
         self.assert_refused("show", bad, "--html", "other.html", naming="--nan")
 
+    def test_an_audit_lists_its_findings(self):
+        program = """if True:
+            import device, kerntape
+            for name in "first", "second":
+                with kerntape.range(f"test:{name}"):
+                    x = device.apply("add_stale", device.upload(range(64)))
+                    device.apply("root", x).get()"""
+        self.visit("audit", "--", "/usr/bin/python3", "-c", program)
+        self.assertEqual(self.text("#verdict"), "Found")
+        self.assertIn("Where test:first", self.text("#finding"))
+        self.assertEqual(self.page.texts("#stops b"), ["add_stale", "root", "The host"])
+        self.page.mouse("#finding-list tr:last-child")
+        self.assertIn("Kernel add_stale, launch 3", self.text("#finding"))
+        self.page.mouse("#grid-cells .found")
+        self.assertIn("Kernel add_stale, launch 1", self.text("#finding"))
+
     def test_a_tensor_that_differs_everywhere_makes_a_small_page(self):
         program = ("import device, kerntape, numpy, sys;"
                    "x = device.upload(numpy.random.default_rng(1).random((2, 3, 1024, 64)));"
                    "y = device.upload(numpy.zeros(x.shape)); kerntape.mark(y, 'y');"
                    "device.apply('scale', x, float(sys.argv[1]), y=y).get()")
-        path = f"{harness.BUILD / 'python'}:{harness.SOURCE / 'tests' / 'python'}"
         self.visit("diff", *(self.record("/usr/bin/python3", "-c", program, factor,
-                                         flags=["--launch", 1], env={"PYTHONPATH": path}).tape
+                                         flags=["--launch", 1]).tape
                              for factor in (1, 2)))
         self.assertLess((self.folder / "page.html").stat().st_size, 1_500_000)
         self.assertIn("A cell is 1 × 1 × 32 × 1 values", self.text("#values .note"))

@@ -23,13 +23,11 @@ kernel void nudge(global const float *x, global float *y, int place, float amoun
     y[i] = x[i] + (i == place ? amount : 0);
 }
 
-/* Which group gets which ticket depends on timing. */
-kernel void take_tickets(global float *y, volatile global int *next)
+/* It reads what earlier groups left in local memory. Unlike a race, that shows under any load. */
+kernel void add_stale(global const float *x, global float *y)
 {
-    float busy = get_global_id(0);
-    for (int i = 0; i < 200; i++)
-        busy = sin(busy);
-    y[get_global_id(0)] = atomic_inc(next) + (busy > 2);
+    volatile local uint stale;
+    y[get_global_id(0)] = x[get_global_id(0)] + (atomic_inc(&stale) & 0xffff);
 }
 """
 
@@ -55,9 +53,3 @@ def apply(name, x, *scalars, y=None):
              for each in scalars]
     kernels()[name](queue(), (x.size,), None, x.data, y.data, *typed)
     return y
-
-
-def take_tickets(count=16384):
-    y = upload(numpy.zeros(count))
-    kernels()["take_tickets"](queue(), (count,), (16,), y.data, upload([0], "i4").data)
-    return y.get()

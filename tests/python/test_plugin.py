@@ -31,6 +31,22 @@ class PluginTest(harness.TestCase):
                          self.output)
 
 
+class Audit(PluginTest):
+    def test_three_tests_of_thirteen_are_not_deterministic(self):
+        self.write("""
+            @pytest.mark.parametrize("number", range(13))
+            def test_kernel(number):
+                device.apply("scale", device.upload(range(64)), 2.0).get()
+                if number in (2, 7, 8):
+                    device.apply("add_stale", device.upload(range(64))).get()
+            """)
+        results = self.pytest("--kerntape=audit", "-n", "2", status=1)
+        self.assert_outcomes(results, {f"test_kernel[{number}]":
+                                       "failure" if number in (2, 7, 8) else "passed"
+                                       for number in range(13)})
+        self.assertRegex(results["test_kernel[7]"][1], "nondeterministic: .*\n  add_stale")
+
+
 class Nan(PluginTest):
     def test_each_test_has_its_own_verdict(self):
         self.write("""

@@ -44,7 +44,7 @@ static bool advance(const struct tape_tensor *tensor, uint64_t *index, uint64_t 
 static bool write_gathered(FILE *file, const struct source *source,
                            const struct tape_tensor *tensor, struct error *error)
 {
-    uint8_t *all = malloc(span_size(source->stored));
+    uint8_t *all = malloc(span_size(source->stored) + 1);
     bool read = all ? read_part(source, source->stored, all, error) : error_no_memory(error);
     uint64_t index[TENSOR_MAX_RANK] = {0}, element = 0, size = code_element_size(source->element);
     for (bool more = read; more && !ferror(file); more = advance(tensor, index, &element))
