@@ -254,16 +254,16 @@ class WithContext(PageTest):
             import device, kerntape
             for name in "first", "second":
                 with kerntape.range(f"test:{name}"):
-                    x = device.apply("add_stale", device.upload(range(64)))
+                    x = device.apply("add_clock", device.upload(range(64)))
                     device.apply("root", x).get()"""
         self.visit("audit", "--", "/usr/bin/python3", "-c", program)
         self.assertEqual(self.text("#verdict"), "Found")
         self.assertIn("Where test:first", self.text("#finding"))
-        self.assertEqual(self.page.texts("#stops b"), ["add_stale", "root", "The host"])
+        self.assertEqual(self.page.texts("#stops b"), ["add_clock", "root", "The host"])
         self.page.mouse("#finding-list tr:last-child")
-        self.assertIn("Kernel add_stale, launch 3", self.text("#finding"))
+        self.assertIn("Kernel add_clock, launch 3", self.text("#finding"))
         self.page.mouse("#grid-cells .found")
-        self.assertIn("Kernel add_stale, launch 1", self.text("#finding"))
+        self.assertIn("Kernel add_clock, launch 1", self.text("#finding"))
 
     def test_a_tensor_that_differs_everywhere_makes_a_small_page(self):
         program = ("import device, kerntape, numpy, sys;"

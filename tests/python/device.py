@@ -23,11 +23,10 @@ kernel void nudge(global const float *x, global float *y, int place, float amoun
     y[i] = x[i] + (i == place ? amount : 0);
 }
 
-/* It reads what earlier groups left in local memory. Unlike a race, that shows under any load. */
-kernel void add_stale(global const float *x, global float *y)
+/* Unlike a race for an atomic, this gives another result under any load. */
+kernel void add_clock(global const float *x, global float *y)
 {
-    volatile local uint stale;
-    y[get_global_id(0)] = x[get_global_id(0)] + (atomic_inc(&stale) & 0xffff);
+    y[get_global_id(0)] = x[get_global_id(0)] + (__builtin_ia32_rdtsc() & 0xffffff);
 }
 """
 

@@ -38,13 +38,13 @@ class Audit(PluginTest):
             def test_kernel(number):
                 device.apply("scale", device.upload(range(64)), 2.0).get()
                 if number in (2, 7, 8):
-                    device.apply("add_stale", device.upload(range(64))).get()
+                    device.apply("add_clock", device.upload(range(64))).get()
             """)
         results = self.pytest("--kerntape=audit", "-n", "2", status=1)
         self.assert_outcomes(results, {f"test_kernel[{number}]":
                                        "failure" if number in (2, 7, 8) else "passed"
                                        for number in range(13)})
-        self.assertRegex(results["test_kernel[7]"][1], "nondeterministic: .*\n  add_stale")
+        self.assertRegex(results["test_kernel[7]"][1], "nondeterministic: .*\n  add_clock")
 
 
 class Nan(PluginTest):
