@@ -15,10 +15,11 @@ include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 
 # Lowest first: a layer links only to those before it.
-foreach(layer base tape code device capture flow analysis replay watch workflow hook cli)
+foreach(layer base tape code device capture flow analysis replay watch workflow hook cli library)
   add_subdirectory(src/${layer})
 endforeach()
 
+include(cmake/Python.cmake)
 include(cmake/Packaging.cmake)
 
 if(KERNTAPE_TESTS)

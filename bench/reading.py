@@ -25,15 +25,21 @@ COMMANDS = {
     "diff, different from launch 798": ("diff a early", 1),
     "diff, different in the last launch": ("diff a late", 1),
     "show": ("show a", 0),
+    "show --json": ("show a --json", 0),
+    "each launch, from Python": ("python a", 0),
     "show --summary": ("show a --summary", 0),
     "show --nan": ("show a --nan", 0),
     "show --launch, the last": ("show a --launch last", 0),
 }
+WALK = ("import sys; sys.path.insert(0, sys.argv[1]); import kerntape\n"
+        "for launch in kerntape.open(sys.argv[2]).launches: launch.kernel")
 
 
 def measure(build: Path, words: list[str], status: int, folder: str) -> tuple[float, float, float]:
     """The processor's seconds, the elapsed seconds and the peak resident memory in MB."""
-    used = usage_of([build.resolve() / "bin" / "kerntape", *words], folder, stderr=None)
+    walk = [sys.executable, "-c", WALK, BUILD.resolve() / "python", *words[1:]]
+    used = usage_of(walk if words[0] == "python" else
+                    [build.resolve() / "bin" / "kerntape", *words], folder, stderr=None)
     if used.status != status:
         sys.exit(f"kerntape {' '.join(words)} did not exit with {status}")
     return used.processor_seconds, used.elapsed_seconds, used.peak_bytes / 1e6

@@ -71,6 +71,14 @@ const char *phase_name(enum tape_phase phase)
     return names[phase < COUNT_OF(names) ? phase : TAPE_PHASE_UNKNOWN];
 }
 
+uint32_t view_test_around(const struct view *view, const struct tape_op *op)
+{
+    const struct tape_range *range = tape_range(view->reader, op->range);
+    while (range && range->parent)
+        range = tape_range(view->reader, range->parent);
+    return range && tape_range_is_test(range->name) ? range->id : 0;
+}
+
 void view_range_path(const struct view *view, const struct tape_op *op, struct buffer *path)
 {
     const char *names[MAX_RANGE_DEPTH];

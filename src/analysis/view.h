@@ -30,6 +30,8 @@ const struct tape_context *view_context(const struct view *view, const struct ta
 /* "forward", "backward", "optimizer", or "". */
 const char *phase_name(enum tape_phase phase);
 
+/* The outermost range around it, if that is a test's, which has findings of its own. Or 0. */
+uint32_t view_test_around(const struct view *view, const struct tape_op *op);
 /* Appends the names of the ranges around the operation, outermost first, joined by " > ". */
 void view_range_path(const struct view *view, const struct tape_op *op, struct buffer *path);
 /* The addresses of part of an allocation. */

@@ -163,6 +163,11 @@ void capture_note(const char *text);
 /* The program's next step begins. Until this is first called, operations have no step.
  * It does nothing where the user has named a range for steps. */
 void capture_step_begin(void);
+/* The same, said by the program itself, after which a framework's steps no longer count. */
+void capture_own_step_begin(void);
+/* The program names the tensor at this address; with null, no longer. False outside known memory.
+ */
+bool capture_mark(uint64_t address, const struct tape_tensor *tensor);
 /* False with --no-context. */
 bool capture_wants_context(void);
 

@@ -1,14 +1,17 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-add_executable(kerntape ${sources})
-target_compile_definitions(kerntape PRIVATE KERNTAPE_LIBRARY_FOLDER="${KERNTAPE_LIBRARY_FOLDER}")
-target_link_libraries(kerntape PRIVATE kerntape_workflow kerntape_watch kerntape_replay kerntape_analysis
+add_library(kerntape_cli STATIC ${sources})
+target_compile_definitions(kerntape_cli PRIVATE KERNTAPE_LIBRARY_FOLDER="${KERNTAPE_LIBRARY_FOLDER}")
+target_link_libraries(kerntape_cli PUBLIC kerntape_workflow kerntape_watch kerntape_replay kerntape_analysis
                       kerntape_capture dependency::jansson dependency::zlib)
-kerntape_embed(kerntape html_template html/page.html)
-kerntape_embed(kerntape html_style html/page.css)
-kerntape_embed(kerntape html_script html/elements.js html/findings.js html/route.js html/steps.js
+# Nothing refers to a command, so the program takes every object.
+add_executable(kerntape $<TARGET_OBJECTS:kerntape_cli>)
+target_link_libraries(kerntape PRIVATE kerntape_cli)
+kerntape_embed(kerntape_cli html_template html/page.html)
+kerntape_embed(kerntape_cli html_style html/page.css)
+kerntape_embed(kerntape_cli html_script html/elements.js html/findings.js html/route.js html/steps.js
                html/grid.js html/timeline.js html/growth.js html/drift.js html/heat_map.js
                html/tensor_map.js html/source.js html/page.js)
-kerntape_embed(kerntape completion_bash help/completion.bash)
+kerntape_embed(kerntape_cli completion_bash help/completion.bash)
 
 # The program writes its own manual pages and completion scripts.
 set(share ${PROJECT_BINARY_DIR}/share)

@@ -10,6 +10,7 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
+#include "cli/common/terminal.h"
 
 #define MAX_COMMANDS 64
 #define MAX_NAME 64
@@ -52,6 +53,7 @@ const char *arguments_get(const struct arguments *arguments, const char *name)
 
 int command_fail(const struct error *error)
 {
+    terminal_progress_clear();
     fflush(stdout);
     fputs("kerntape: ", stderr);
     text_print_safe(stderr, error->message);

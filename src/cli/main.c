@@ -8,6 +8,7 @@
 #include "base/ranges.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/common/terminal.h"
 
 /* Reports print launch 1,500, which an option that takes one number reads as 1500. */
 static void warn_of_ambiguous_lists(const struct command *command,
@@ -44,7 +45,9 @@ static int run_command(char **words)
         help_print_command(command);
     } else {
         warn_of_ambiguous_lists(command, &arguments);
+        terminal_show_reading();
         status = command->run(&arguments);
+        terminal_progress_clear();
     }
     free(arguments.options);
     return status;

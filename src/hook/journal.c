@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/linux.h"
 #include "capture/capture.h"
 #include "hook/ticker.h"
 #include "tape/calls_decoder.h"
@@ -225,8 +226,8 @@ __attribute__((cold, noinline)) static struct pen *take_pen(void)
     } else {
         process.early = pen;
     }
-    if (pen->writer.history.thread != (uint32_t)gettid()) {
-        call_encode_thread(&pen->writer, (uint32_t)gettid());
+    if (pen->writer.history.thread != linux_thread_id()) {
+        call_encode_thread(&pen->writer, linux_thread_id());
         commit(pen, CALL_RECORD_THREAD);
     }
     return pen;

@@ -252,6 +252,14 @@ void codec_release(struct codec *codec, struct tape_release *release)
     CHOICE(release->size, MAX_ALLOCATION);
 }
 
+void codec_mark(struct codec *codec, struct tape_mark *mark)
+{
+    NUMBER(mark->allocation);
+    NUMBER(mark->offset);
+    NUMBER(mark->tensor);
+    NUMBER(mark->step);
+}
+
 void codec_context(struct codec *codec, struct tape_context *context)
 {
     NUMBER(context->id);

@@ -33,6 +33,7 @@ enum record_type {
     RECORD_CHECK,
     RECORD_COMMUNICATOR = 20,
     RECORD_SKETCHES = 24,
+    RECORD_MARK = 36,
 };
 
 /* Each kernel's last parameter block. A launch stores only the words that differ from it. */
@@ -60,6 +61,7 @@ void codec_range(struct codec *codec, struct tape_range *range);
 void codec_range_end(struct codec *codec, struct tape_range *range);
 void codec_order(struct codec *codec, struct tape_order *order);
 void codec_release(struct codec *codec, struct tape_release *release);
+void codec_mark(struct codec *codec, struct tape_mark *mark);
 void codec_context(struct codec *codec, struct tape_context *context);
 void codec_tensor(struct codec *codec, struct tape_tensor *tensor);
 void codec_note(struct codec *codec, struct tape_note *note);

@@ -179,6 +179,14 @@ struct tape_release {
     uint64_t offset, size;
 };
 
+/* The program named the tensor that begins here. With tensor 0, that name has ended. */
+struct tape_mark {
+    uint32_t allocation;
+    uint64_t offset;
+    uint32_t tensor;
+    uint64_t step;
+};
+
 enum tape_phase {
     TAPE_PHASE_UNKNOWN,
     TAPE_PHASE_FORWARD,

@@ -9,6 +9,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/linux.h"
 #include "base/numbers.h"
 #include "tape/log_layout.h"
 #include "tape/space.h"

@@ -2,6 +2,15 @@
 #include "tape/folder.h"
 #include "tape/reader_state.h"
 
+#define OPERATIONS_BETWEEN_REPORTS 4096
+
+static __thread void (*progress)(uint64_t operations);
+
+void tape_report_progress(void (*report)(uint64_t operations))
+{
+    progress = report;
+}
+
 struct tape_reader *tape_reader_open(const struct tape *tape, size_t process, struct error *error)
 {
     if (process >= tape_process_count(tape)) {
@@ -28,6 +37,8 @@ void tape_reader_close(struct tape_reader *reader)
     if (!reader)
         return;
     array_free(&reader->late);
+    array_free(&reader->marks);
+    array_free(&reader->recent_marks);
     arena_free(&reader->lasting);
     arena_free(&reader->passing);
     parameter_history_free(&reader->history);
@@ -160,7 +171,14 @@ static bool read_definition(struct tape_reader *reader, uint8_t type, struct cod
         DECODE(release);
         *event = (struct tape_event){TAPE_EVENT_RELEASE, .release = release};
         const struct tape_allocation *around = find(&reader->allocations, release->allocation);
+        reader_end_marks(reader, release->allocation,
+                         (struct span){release->offset, release->offset + release->size});
         return around && release->offset <= around->size;
+    }
+    case RECORD_MARK: {
+        struct tape_mark mark = {0};
+        codec_mark(codec, &mark);
+        return reader_add_mark(reader, &mark);
     }
     case RECORD_CONTEXT: {
         DECODE(context);
@@ -289,6 +307,9 @@ enum read_status tape_next(struct tape_reader *reader, struct tape_event *event,
 {
     struct log_record record;
     enum read_status status;
+    if (reader->after_op)
+        reader->recent_marks.count = 0;
+    reader->after_op = false;
     while ((status = log_next(&reader->cursor, &record, error)) == READ_ITEM) {
         struct codec codec = {.in = cursor_over(record.payload),
                               .arena = &reader->lasting,
@@ -299,14 +320,20 @@ enum read_status tape_next(struct tape_reader *reader, struct tape_event *event,
                 return READ_FAILED;
             if (op_is_state(&reader->op))
                 event->type = TAPE_EVENT_STATE;
-            if (reader->op.status != TAPE_STATUS_REFUSED)
-                return READ_ITEM;
-        } else if (!read_definition(reader, record.type, &codec, event) || codec.in.failed) {
-            inconsistent(reader, error);
-            return READ_FAILED;
-        } else if (event->type != TAPE_EVENT_OP) {
+            if (reader->op.status == TAPE_STATUS_REFUSED)
+                continue;
+            reader_apply_marks(reader, &reader->op);
+            reader->after_op = event->type == TAPE_EVENT_OP;
+            if (progress && reader->op.id % OPERATIONS_BETWEEN_REPORTS == 0)
+                progress(reader->op.id);
             return READ_ITEM;
         }
+        if (!read_definition(reader, record.type, &codec, event) || codec.in.failed) {
+            inconsistent(reader, error);
+            return READ_FAILED;
+        }
+        if (event->type != TAPE_EVENT_OP)
+            return READ_ITEM;
     }
     return status;
 }

@@ -31,6 +31,9 @@ struct tape_reader *tape_reader_open(const struct tape *tape, size_t process, st
 void tape_reader_close(struct tape_reader *reader);
 struct log_view *tape_reader_log(const struct tape_reader *reader);
 
+/* Readers on this thread then tell now and then how many operations they have passed. */
+void tape_report_progress(void (*report)(uint64_t operations));
+
 enum tape_event_type {
     TAPE_EVENT_OP,
     TAPE_EVENT_DEVICE,
@@ -69,6 +72,8 @@ enum read_status tape_next(struct tape_reader *reader, struct tape_event *event,
 /* The same, skipping all but operations. */
 enum read_status tape_next_op(struct tape_reader *reader, const struct tape_op **op,
                               struct error *error);
+/* The marks made just before the latest operation, or before the end, from 0. Null past them. */
+const struct tape_mark *tape_recent_mark(const struct tape_reader *reader, size_t index);
 /* One block to free(). Its strings last as long as the reader. Null when memory runs out. */
 struct tape_op *tape_op_copy(const struct tape_op *op);
 

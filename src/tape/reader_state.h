@@ -31,6 +31,9 @@ struct tape_reader {
     struct arena lasting, passing;
     struct parameter_history history;
     struct tape_op op;
+    ARRAY(struct tape_mark) marks;        /* that hold, by place */
+    ARRAY(struct tape_mark) recent_marks; /* since the operation before the latest */
+    bool after_op;                        /* the latest event was an operation */
 
     struct pack_reader *packs; /* opened at the first read */
     struct tape_blob listed;   /* whose chunk keys are in `list` */
@@ -39,6 +42,10 @@ struct tape_reader {
 
 /* Whether the operation names only what is defined, and stays inside it. */
 bool reader_op_is_valid(const struct tape_reader *reader, const struct tape_op *op);
+/* False if it is malformed, or memory runs out. */
+bool reader_add_mark(struct tape_reader *reader, const struct tape_mark *mark);
+void reader_end_marks(struct tape_reader *reader, uint32_t allocation, struct span offsets);
+void reader_apply_marks(struct tape_reader *reader, struct tape_op *op);
 bool reader_open_packs(struct tape_reader *reader, struct error *error);
 /* Brings a snapshot's chunk keys into reader->list. */
 bool reader_load_list(struct tape_reader *reader, struct tape_blob list, struct error *error);

@@ -175,6 +175,11 @@ void tape_write_release(struct tape_writer *writer, const struct tape_release *r
     WRITE(writer, RECORD_RELEASE, codec_release, release);
 }
 
+void tape_write_mark(struct tape_writer *writer, const struct tape_mark *mark)
+{
+    WRITE(writer, RECORD_MARK, codec_mark, mark);
+}
+
 void tape_write_context(struct tape_writer *writer, const struct tape_context *context)
 {
     WRITE(writer, RECORD_CONTEXT, codec_context, context);

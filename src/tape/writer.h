@@ -31,6 +31,7 @@ void tape_write_range(struct tape_writer *writer, const struct tape_range *range
 void tape_write_range_end(struct tape_writer *writer, uint32_t range, uint64_t time);
 void tape_write_order(struct tape_writer *writer, const struct tape_order *order);
 void tape_write_release(struct tape_writer *writer, const struct tape_release *release);
+void tape_write_mark(struct tape_writer *writer, const struct tape_mark *mark);
 void tape_write_context(struct tape_writer *writer, const struct tape_context *context);
 void tape_write_tensor(struct tape_writer *writer, const struct tape_tensor *tensor);
 void tape_write_note(struct tape_writer *writer, const struct tape_note *note);

@@ -128,7 +128,9 @@ class Manners(TestCase):
             (exported - makers) ^ set(hooks),
             {"dlopen", "dlsym", "dlvsym", "_exit", "_Exit", "quick_exit", "execl", "execle",
              "execlp", "execv", "execve", "execvp", "execvpe", "fexecve",
-             "InitializeInjectionNvtx2"})
+             "InitializeInjectionNvtx2", "kerntape_range_push", "kerntape_range_pop",
+             "kerntape_step_begin", "kerntape_window_set", "kerntape_opencl_address",
+             "kerntape_mark_begin", "kerntape_mark_end"})
 
 
 class Frameworks(TestCase):

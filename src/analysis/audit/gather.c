@@ -53,18 +53,10 @@ static uint64_t call_site_of(struct gatherer *gatherer, const struct tape_op *op
     return key;
 }
 
-static uint32_t test_of(const struct view *view, const struct tape_op *op)
-{
-    const struct tape_range *range = tape_range(view->reader, op->range);
-    while (range && range->parent)
-        range = tape_range(view->reader, range->parent);
-    return range && tape_range_is_test(range->name) ? range->id : 0;
-}
-
 /* Transfers have no kernel to be told apart by, so their stream stands in. */
 static struct audit_site *take_site(struct gatherer *gatherer, const struct tape_op *op)
 {
-    uint64_t key = map_mix(call_site_of(gatherer, op), test_of(gatherer->view, op));
+    uint64_t key = map_mix(call_site_of(gatherer, op), view_test_around(gatherer->view, op));
     key = op->type == TAPE_OP_LAUNCH ? mix_text(key, view_symbol(gatherer->view, op))
                                      : map_mix(map_mix(key, op->type), op->stream);
     if (op->type == TAPE_OP_COPY)

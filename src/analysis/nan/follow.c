@@ -65,7 +65,8 @@ static struct origin *add_origin(struct follower *follower, const struct tape_op
     struct origin origin = {
         .told = {.finding = finding, .last_step = op->step},
         .proof = proof,
-        .site = map_mix(op->type == TAPE_OP_LAUNCH ? op->launch.kernel : 0, op->context),
+        .site = map_mix(map_mix(op->type == TAPE_OP_LAUNCH ? op->launch.kernel : 0, op->context),
+                        view_test_around(follower->view, op)),
         .phase = view_context(follower->view, op)->phase};
     /* Clipping the gradients of a skipped step makes NaNs of its infinities. */
     if (op->step && op->step == follower->skipped_step && origin.phase == TAPE_PHASE_UNKNOWN)

@@ -13,15 +13,6 @@ bool operand_is_8_bit_float(const struct operand *operand)
            code_scalar_is_float(buffer->element.scalar);
 }
 
-/* From its first element to the end of its last. */
-static uint64_t tensor_size(const struct op_buffer *buffer)
-{
-    uint64_t last = 0;
-    for (uint32_t i = 0; i < buffer->tensor->rank; i++)
-        last += (MAX(buffer->tensor->shape[i], 1) - 1) * buffer->tensor->strides[i];
-    return (last + 1) * code_element_size(buffer->element);
-}
-
 static void find_value(const struct view *view, const struct tape_op *op,
                        const struct access *access, struct operand *operand)
 {
@@ -77,8 +68,9 @@ static bool add(struct operands *operands, const struct flow_step *step,
                                                     buffer->share.end - memory->address});
     uint64_t start = access ? access->start : own.span.begin;
     if (access && access->tight && op_buffer_shaped(buffer))
-        own.span =
-            span_intersect(access->area.span, (struct span){start, start + tensor_size(buffer)});
+        own.span = span_intersect(
+            access->area.span,
+            (struct span){start, start + tensor_size(buffer->tensor, buffer->element)});
     if (span_is_empty(buffer->share) || span_is_empty(own.span))
         return true;
     if (!array_push(&operands->list,

@@ -6,6 +6,14 @@ struct code_element tensor_element(const struct tape_tensor *tensor)
     return code_element_parse(tensor->type, &element, NULL) ? element : (struct code_element){0, 1};
 }
 
+uint64_t tensor_size(const struct tape_tensor *tensor, struct code_element element)
+{
+    uint64_t last = 0;
+    for (uint32_t i = 0; i < tensor->rank; i++)
+        last += (MAX(tensor->shape[i], 1) - 1) * tensor->strides[i];
+    return (last + 1) * code_element_size(element);
+}
+
 /* Of the dimensions that are not yet done, the one with the longest stride. */
 static uint32_t widest_dimension(const struct tape_tensor *tensor, const bool *done)
 {

@@ -8,6 +8,8 @@
 
 /* Untyped where the framework's type is one that kerntape cannot read. */
 struct code_element tensor_element(const struct tape_tensor *tensor);
+/* In bytes, from its first element to the end of its last. */
+uint64_t tensor_size(const struct tape_tensor *tensor, struct code_element element);
 /*
  * The index of the element that lies this many elements after the tensor's first. False if none
  * does: a view has gaps, and its buffer may go on after it.

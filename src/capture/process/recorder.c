@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <unistd.h>
 
+#include "base/linux.h"
 #include "base/selector.h"
 #include "base/text.h"
 #include "capture/identity.h"
@@ -193,7 +194,7 @@ void capture_note(const char *text)
 
 uint32_t recorder_thread_id(void)
 {
-    return thread_id ?: (thread_id = (uint32_t)gettid());
+    return thread_id ?: (thread_id = linux_thread_id());
 }
 
 bool recorder_spawn(void *(*run)(void *), void *argument)

@@ -20,7 +20,7 @@ static struct {
     atomic_bool open;
     struct ranges launches, steps;
     uint64_t step, step_boundaries;
-    bool in_launches, profiling, switched_on;
+    bool in_launches, profiling, switched_on, has_own_steps;
     uint64_t next_look; /* at the switch */
     uint32_t chosen_ranges;
     struct map unnested;
@@ -210,14 +210,25 @@ void capture_range_end(uint32_t range)
     recorder_unlock();
 }
 
-void capture_step_begin(void)
+static void announce_step(bool is_own)
 {
     recorder_lock();
-    if (recorder_configure() && !recorder->options.step_range) {
+    window.has_own_steps |= is_own;
+    if (recorder_configure() && !recorder->options.step_range && is_own == window.has_own_steps) {
         begin_step();
         decide();
     }
     recorder_unlock();
+}
+
+void capture_step_begin(void)
+{
+    announce_step(false);
+}
+
+void capture_own_step_begin(void)
+{
+    announce_step(true);
 }
 
 uint64_t window_current_step(void)

@@ -1,10 +1,13 @@
 #include "cli/common/terminal.h"
 
 #include <stdarg.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/numbers.h"
 #include "base/ranges.h"
 #include "base/text.h"
@@ -15,7 +18,10 @@ enum {
     MAX_TEMPLATE_DEPTH = 4,
 };
 
+#define ERASE_LINE "\r\033[K"
+
 static bool full_names, progress_shown;
+static uint64_t quiet_until; /* for the progress of reading */
 
 static bool is_capable_terminal(FILE *stream)
 {
@@ -57,15 +63,42 @@ void terminal_progress(const char *format, ...)
     /* A line that wrapped could not be rewritten. */
     vsnprintf(line, MIN(sizeof line, size.ws_col ?: 80U), format, values);
     va_end(values);
-    fputs("\r\033[K", stderr);
+    fputs(ERASE_LINE, stderr);
     text_print_safe(stderr, line);
     progress_shown = true;
+    quiet_until = clock_now() + SECOND;
+}
+
+/*
+ * A report may print at any moment. So the line is erased from stdout's buffer, which a terminal
+ * gets only with the next whole line.
+ */
+static void show_reading(uint64_t operations)
+{
+    static size_t waiting; /* the bytes of that erasure */
+    size_t pending = isatty(STDOUT_FILENO) ? __fpending(stdout) : 0;
+    if (clock_now() < quiet_until || (pending && pending != waiting))
+        return;
+    terminal_progress("Reading: %s operations", text_count(operations).text);
+    quiet_until = clock_now() + SECOND / 10;
+    if (!pending && isatty(fileno(stdout)))
+        waiting = printf(ERASE_LINE);
+}
+
+void terminal_show_reading(void)
+{
+    quiet_until = clock_now() + SECOND / 4;
+    /* Whatever reads a pipe may be printing on the same terminal. */
+    struct stat output;
+    if (is_capable_terminal(stderr) && fstat(STDOUT_FILENO, &output) == 0 &&
+        !S_ISFIFO(output.st_mode))
+        tape_report_progress(show_reading);
 }
 
 void terminal_progress_clear(void)
 {
     if (progress_shown)
-        fputs("\r\033[K", stderr);
+        fputs(ERASE_LINE, stderr);
     progress_shown = false;
 }
 

@@ -25,6 +25,8 @@ void terminal_printf(enum style style, const char *format, ...)
 /* Rewrites one line on stderr, if that is a terminal. Clear it before printing anything else. */
 void terminal_progress(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void terminal_progress_clear(void);
+/* From now on, a long read of a tape shows such a line by itself, and what is printed clears it. */
+void terminal_show_reading(void);
 
 /* Appends a demangled name without its parameters, and with long template arguments as <...>. */
 void terminal_shorten_name(const char *name, struct buffer *out);

@@ -288,17 +288,23 @@ static bool append_buffer_json(struct launch_history *history, const struct op_b
     return true;
 }
 
+json_t *show_arguments_json(struct view *view, const struct tape_op *op)
+{
+    const struct code_signature *signature = view_signature(view, op);
+    json_t *arguments = json_array();
+    for (uint32_t i = 0; i < signature->argument_count; i++)
+        json_array_append_new(arguments, argument_json(op, &signature->arguments[i]));
+    return arguments;
+}
+
 json_t *show_launch_json(struct launch_history *history, struct error *error)
 {
-    const struct code_signature *signature = view_signature(&history->view, history->op);
     json_t *object = op_json(&history->view, history->op);
-    json_t *arguments = json_array(), *buffers = json_array();
+    json_t *buffers = json_array();
     process_put_json(object, &history->view);
     json_put_text(object, "stack", history->op->stack);
-    json_put(object, "arguments", arguments);
+    json_put(object, "arguments", show_arguments_json(&history->view, history->op));
     json_put(object, "buffers", buffers);
-    for (uint32_t i = 0; i < signature->argument_count; i++)
-        json_array_append_new(arguments, argument_json(history->op, &signature->arguments[i]));
     array_each (buffer, &history->buffers.list) {
         if (!append_buffer_json(history, buffer, buffers, error)) {
             json_decref(object);

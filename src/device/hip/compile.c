@@ -8,6 +8,7 @@
 
 #include "base/array.h"
 #include "base/file.h"
+#include "base/linux.h"
 #include "device/vendor/hiprtc.h"
 #include "tape/writer.h"
 
@@ -157,7 +158,7 @@ static void write_cache_file(const char *path, struct bytes code)
     buffer_u64(&contents, tape_blob_of(code).key);
     buffer_append(&contents, code.data, code.size);
     char draft[PATH_MAX];
-    if (path_format(draft, NULL, "%s.%d", path, gettid()) &&
+    if (path_format(draft, NULL, "%s.%u", path, linux_thread_id()) &&
         (!file_write(draft, buffer_bytes(&contents), NULL) || rename(draft, path) != 0))
         unlink(draft);
     buffer_free(&contents);

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/linux.h"
 #include "capture/capture.h"
 #include "hook/journal.h"
 
@@ -85,7 +86,7 @@ __attribute__((cold, noinline)) static enum thread_owner find_owner(void)
 {
     int saved_errno = errno;
     void *frames[MAX_FRAMES];
-    int count = gettid() == getpid() ? 0 : backtrace(frames, MAX_FRAMES);
+    int count = linux_thread_id() == (uint32_t)getpid() ? 0 : backtrace(frames, MAX_FRAMES);
     while (count > 0 && (!frames[count - 1] || starts_threads(frames[count - 1])))
         count--;
     errno = saved_errno;

@@ -1,6 +1,7 @@
 /* Streams and events, and the waits on them. */
 #include <unistd.h>
 
+#include "base/linux.h"
 #include "hook/common/registry.h"
 #include "hook/hip/context.h"
 #include "hook/hip/graphs.h"
@@ -48,7 +49,7 @@ struct hip_target hip_target_of(struct hook_call *call, hipStream_t handle)
     if (!target.queue || target.queue == hipStreamPerThread) {
         target.context = hip_context_of(call, HIP_CURRENT_DEVICE);
         if (target.queue)
-            name = (uint64_t)gettid() << 1 | 1; /* odd, as no real handle is */
+            name = (uint64_t)linux_thread_id() << 1 | 1; /* odd, as no real handle is */
         else
             target.kind = CAPTURE_STREAM_LEGACY;
     } else if ((target.record = registry_find(&streams, target.queue))) {
