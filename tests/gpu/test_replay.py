@@ -152,12 +152,13 @@ class ReplayTest(harness.TestCase):
         print(f"the hunt took {time.monotonic() - start:.0f} s")
         result = self.run_elsewhere("hunt/repro")
         with self.subTest("kernel"):
-            self.assertRegex(text, r"First difference at launch.*\n\n.*(bprop|bwd|backward)")
+            self.assertRegex(text, r"First difference in step 1, in the backward pass of .*\n\n"
+                                   r".*attention_backward, from \w+\.py:\d+\n.*(bprop|bwd)")
             self.assertRegex(text, r"Launched from .*bench/\w+\.py:\d+")
         with self.subTest("reproducer"):
             self.assertLess(result.size, 2e9)
             self.assertRegex(result.stdout, r"Equal inputs gave \d+ different results")
-        launch = re.search(r"First difference at launch ([\d,]+)", text)[1].replace(",", "")
+        launch = re.search(r"First difference .*?at launch ([\d,]+)", text)[1].replace(",", "")
         tape = re.search(r"The evidence is in .* and (.*)", text)[1]
         self.assertRegex(self.timed("replay", self.folder / tape, "--launch", launch, "--repeat", 5,
                                     status=1), "gave [2-5] distinct results")

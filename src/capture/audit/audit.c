@@ -55,12 +55,13 @@ bool audit_wants_execution(uint64_t execution)
 /* Where another stream or the host could release it, a launch that takes long may be waiting. */
 static uint64_t patience_for(const struct capture_op *op)
 {
-    bool may_wait = op->stream->device->streams.count > 1 || op->tape.graph;
+    bool may_wait = op->stream->device->streams.count > 1;
     array_each (address, &op->addresses) {
         const struct allocation *allocation = memory_find(*address);
         may_wait |= allocation && allocation_is_host_visible(allocation);
     }
-    return recorder->options.patience / (may_wait ? 5 : 1);
+    return MIN(op->patience,
+               recorder->options.patience / (may_wait ? PATIENCE_SHARE_OF_A_WAITER : 1));
 }
 
 static const char *find_obstacle(const struct capture_op *op, struct capture_rerun rerun)
@@ -287,6 +288,8 @@ void audit_end(struct capture_op *op, bool accepted)
         recorder_unlock();
         run_again(audited, patience, wants_sample);
         recorder_lock();
+        if (audited->trial.failed && !pending_has_arrived(op))
+            op->stream->stalled_at = op->tape.id;
     }
     if (accepted)
         conclude(op, audited);

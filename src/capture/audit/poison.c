@@ -8,7 +8,7 @@
  */
 #define CALM 0x00
 #define LOUD 0xff
-/* A third kind, another for each part, tells a byte that was left alone from one that was copied.
+/* Plain numbers, others in each part. They tell a byte that was left alone from a copied one.
  */
 #define FIRST_MARK 0x38
 #define MARKS 8
@@ -98,19 +98,49 @@ static void keep_unset(struct search *search, const struct piece *piece)
                       span_intersect(suspect->addresses, piece->addresses));
 }
 
+static bool is_left_alone(const struct search *search, size_t piece)
+{
+    for (int pattern = 0; pattern < PATTERNS; pattern++)
+        if (search->outcomes[pattern].after && trial_changed(&search->outcomes[pattern], piece))
+            return false;
+    return true;
+}
+
+static bool differs_by_pattern(const struct search *search, size_t piece)
+{
+    const struct reading *calm = &search->outcomes[WITH_CALM].after[piece];
+    if (search->trial->pieces.items[piece].varies)
+        return !calm->nans && !search->trial->own.after[piece].nans &&
+               search->outcomes[WITH_LOUD].after[piece].nans;
+    for (int pattern = WITH_LOUD; pattern < PATTERNS; pattern++)
+        if (search->outcomes[pattern].after &&
+            search->outcomes[pattern].after[piece].digest != calm->digest)
+            return true;
+    return false;
+}
+
+/* Marks are wild as indexes, so they are spared where the other two patterns have told already. */
+static bool needs_marks(const struct search *search)
+{
+    for (size_t i = 0; i < search->trial->saved_pieces; i++) {
+        const struct piece *piece = &search->trial->pieces.items[i];
+        if (!piece->varies && !piece->part->is_workspace && differs_by_pattern(search, i) &&
+            !is_poisoned(search, piece->addresses))
+            return false;
+    }
+    return true;
+}
+
 static void sort_pieces(struct search *search)
 {
-    const struct outcome *calm = &search->outcomes[WITH_CALM], *loud = &search->outcomes[WITH_LOUD];
     uint64_t fetched = 0;
     for (size_t i = 0; i < search->trial->saved_pieces; i++) {
         const struct piece *piece = &search->trial->pieces.items[i];
-        if (!trial_changed(calm, i) && !trial_changed(loud, i)) {
+        if (is_left_alone(search, i)) {
             keep_unset(search, piece);
             continue;
         }
-        bool gains_nans =
-            !calm->after[i].nans && !search->trial->own.after[i].nans && loud->after[i].nans;
-        bool differs = piece->varies ? gains_nans : calm->after[i].digest != loud->after[i].digest;
+        bool differs = differs_by_pattern(search, i);
         /* What a library leaves in its workspace is its own affair. */
         if ((!differs && piece->part->role != PART_VACANT) || piece->part->is_workspace ||
             piece->part->role == PART_NEIGHBOUR)
@@ -179,15 +209,11 @@ static void compare_mixed(struct search *search)
 {
     struct trial *trial = search->trial;
     uint8_t *(*results)[PATTERNS] = calloc(search->mixed.count, sizeof *results);
-    /* The device holds the loud result now. */
-    static const int order[] = {WITH_LOUD, WITH_CALM, WITH_MARKS};
     bool fetched = results;
-    for (size_t i = 0; fetched && i < COUNT_OF(order); i++) {
-        int pattern = order[i];
-        if (pattern == WITH_CALM)
+    for (int pattern = WITH_MARKS; fetched && pattern >= 0; pattern--) {
+        /* The device still holds the result with marks. */
+        if (pattern != WITH_MARKS)
             repeats_confirm(trial, &search->settings[pattern], &search->outcomes[pattern]);
-        if (pattern == WITH_MARKS)
-            run(search, pattern);
         for (size_t j = 0; fetched && j < search->mixed.count; j++)
             fetched = (results[j][pattern] = trial_fetch_piece(
                            trial, MOMENT_NOW, &trial->pieces.items[search->mixed.items[j]]));
@@ -270,8 +296,10 @@ static const struct part *first_suspect(const struct poison *poison)
 
 static void judge(struct search *search)
 {
+    if (needs_marks(search) && !run(search, WITH_MARKS))
+        return;
     sort_pieces(search);
-    if (search->mixed.count)
+    if (search->mixed.count && search->outcomes[WITH_MARKS].after)
         compare_mixed(search);
     if (search->dependent && !holds_again(search))
         search->dependent = 0;

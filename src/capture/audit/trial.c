@@ -13,6 +13,7 @@
 #define PIECES_IN_A_PART 64
 #define MOST_PIECES 1024
 #define COPY_ALIGNMENT 256
+#define WORD 4
 #define SPINNING (2 * MILLISECOND)
 
 /* What trials keep on a device. */
@@ -62,12 +63,15 @@ bool trial_plan(struct trial *trial, bool far)
     if (!parts_list(&trial->parts, trial->op, far))
         return fail(trial, "the host's memory ran out");
     array_each (part, &trial->parts.list) {
-        /* Copies are fastest between addresses that are aligned alike. */
-        part->saved_at = trial->saved_size + part->addresses.begin % COPY_ALIGNMENT;
-        if (part_is_saved(part))
-            trial->saved_size =
-                round_up(part->saved_at + span_size(part->addresses), COPY_ALIGNMENT);
+        if (!part_is_saved(part))
+            continue;
+        /* Copies are fastest between addresses that are aligned alike. Parts that touch still do.
+         */
+        part->saved_at =
+            trial->saved_size + (part->addresses.begin - trial->saved_size) % COPY_ALIGNMENT;
+        trial->saved_size = part->saved_at + span_size(part->addresses);
     }
+    trial->saved_size = round_up(trial->saved_size, COPY_ALIGNMENT);
     if (trial->saved_size > MOST_SAVED) {
         error_format(&trial->error, "its memory does not fit: %s would have to be saved",
                      text_size(trial->saved_size).text);
@@ -321,7 +325,10 @@ struct span trial_changed_bytes(struct trial *trial, size_t index)
         end--;
     free(before);
     free(after);
-    return (struct span){piece->addresses.begin + first, piece->addresses.begin + end};
+    /* A new number may share some of its bytes with the old one. */
+    struct span words = {round_down(piece->addresses.begin + first, WORD),
+                         round_up(piece->addresses.begin + end, WORD)};
+    return first < end ? span_intersect(words, piece->addresses) : (struct span){0, 0};
 }
 
 struct tape_flaw *trial_add_flaw(struct trial *trial, enum tape_flaw_kind kind,

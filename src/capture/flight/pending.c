@@ -44,6 +44,7 @@ struct capture_op *pending_create(struct capture_stream *stream, enum tape_op_ty
     op->sketched.count = op->sketched_pointers.count = 0;
     op->tape.type = type;
     op->stream = stream;
+    op->patience = recorder->options.patience;
     op->held = true;
     return op;
 }

@@ -1,95 +1,14 @@
-/* One execution of a graph: as a twin with scans, or node by node where the host must step in. */
+/* One execution of a graph, as a twin with scans. */
 #include "capture/audit/audit.h"
 #include "capture/flight/overlap.h"
 #include "capture/flight/pending.h"
 #include "capture/flight/streams.h"
-#include "capture/graphs/graph_state.h"
-#include "capture/memory/gap.h"
+#include "capture/graphs/execution.h"
 #include "capture/plan/links.h"
 #include "capture/process/window.h"
 #include "capture/work/operation.h"
 #include "capture/work/state.h"
 #include "capture/work/sweep.h"
-
-struct execution {
-    struct capture_graph *graph;
-    struct capture_stream *stream;
-    struct operation_details *details; /* for each node */
-    struct graph_part *part;           /* the one at hand, which the rest describes */
-    struct capture_op **by_node;
-    struct capture_op **ops;
-    size_t op_count;
-    struct error error;
-};
-
-static void note_gap(struct execution *execution)
-{
-    error_prefix(&execution->error, "a graph was not followed");
-    gap_write(execution->stream, TAPE_GAP_UNFOLLOWED, execution->error.message);
-    execution->stream->device->sweep.after_gap = true;
-}
-
-/* Without the lock. */
-static bool run_nodes(struct execution *execution, uint32_t first, uint32_t count)
-{
-    struct capture_graph *graph = execution->graph;
-    void *part = graph->api->build(graph->owner, first, count, NULL, &execution->error);
-    bool launched =
-        part && graph->api->launch(graph->owner, part, execution->stream->queue, &execution->error);
-    if (part)
-        graph->api->destroy(graph->owner, part);
-    return launched;
-}
-
-/* After a fault the program's own launch would not have failed, but its next wait. */
-static bool give_up_at(struct execution *execution, uint32_t node)
-{
-    if (node == 0 || !execution->stream->device->unreadable)
-        note_gap(execution);
-    if (node > 0 && !execution->stream->device->unreadable)
-        recorder_warn("only part of a graph could be launched: %s", execution->error.message);
-    return node > 0;
-}
-
-struct node_run {
-    struct execution *execution;
-    void *executable;
-};
-
-/* Without the lock. */
-static bool launch_node(void *untyped)
-{
-    struct node_run *run = untyped;
-    struct capture_graph *graph = run->execution->graph;
-    return graph->api->launch(graph->owner, run->executable, run->execution->stream->queue,
-                              &run->execution->error);
-}
-
-static bool run_node_by_node(struct execution *execution, uint32_t first)
-{
-    struct capture_graph *graph = execution->graph;
-    if (graph->ancestors)
-        recorder_note("a graph's parallel branches ran one after another");
-    for (uint32_t i = first; i < graph->node_count; i++) {
-        struct capture_op *op = NULL;
-        struct node_run run = {execution, NULL};
-        execution->details[i].rerun = (struct capture_rerun){launch_node, .context = &run};
-        if (graph_node_is_recorded(&graph->nodes[i]))
-            op = operation_begin(execution->stream, &graph->nodes[i].work, execution->details[i],
-                                 graph->id, i + 1);
-        recorder_unlock();
-        run.executable = graph->api->build(graph->owner, i, 1, NULL, &execution->error);
-        bool launched = run.executable && launch_node(&run);
-        if (op)
-            operation_end(op, launched ? CAPTURE_ACCEPTED : CAPTURE_REFUSED);
-        if (run.executable)
-            graph->api->destroy(graph->owner, run.executable);
-        recorder_lock();
-        if (!launched)
-            return give_up_at(execution, i);
-    }
-    return true;
-}
 
 static bool plan_nodes(struct execution *execution)
 {
@@ -307,7 +226,7 @@ static bool run_parts(struct execution *execution)
         }
         if (reads && on_course && !plans_fit(execution)) {
             discard_plans(execution);
-            return run_node_by_node(execution, launched);
+            return execution_run_stepwise(execution, launched);
         }
         if (run_planned(execution, on_course))
             launched = part->end;
@@ -315,13 +234,13 @@ static bool run_parts(struct execution *execution)
     if (launched == graph->node_count)
         return launched > 0;
     if (reads && !execution->stream->device->unreadable)
-        note_gap(execution);
+        execution_note_gap(execution);
     if (!launched)
         return false;
     recorder_unlock();
-    bool finished = run_nodes(execution, launched, graph->node_count - launched);
+    bool finished = execution_run_nodes(execution, launched, graph->node_count - launched);
     recorder_lock();
-    return finished || give_up_at(execution, launched);
+    return finished || execution_give_up_at(execution, launched);
 }
 
 static bool run(struct execution *execution)
@@ -345,7 +264,7 @@ static bool run(struct execution *execution)
     order_note_unrecorded_work(&stream->order);
     if (!recording)
         return false;
-    return stepwise && device_is_read(stream->device) ? run_node_by_node(execution, 0)
+    return stepwise && device_is_read(stream->device) ? execution_run_stepwise(execution, 0)
                                                       : run_parts(execution);
 }
 
@@ -387,7 +306,7 @@ bool capture_graph_launch(struct capture_graph *graph, struct capture_stream *st
     bool launched = followed && run(&execution);
     if (!followed) {
         error_format(&execution.error, "its nodes could not be read, or it ran in another context");
-        note_gap(&execution);
+        execution_note_gap(&execution);
     }
     stream_leave(stream);
     pthread_mutex_unlock(&graph->lock);

@@ -30,6 +30,9 @@ struct range_note {
     uint64_t shared_with;
 };
 
+/* Of the patience, for a launch that other work could release, and that may give up by itself. */
+#define PATIENCE_SHARE_OF_A_WAITER 5
+
 struct capture_op {
     struct tape_op tape;
     struct capture_stream *stream;
@@ -42,6 +45,7 @@ struct capture_op {
     struct scanner_job job;
     bool has_job;
     struct sketcher_job sketch_job; /* its count is 0 unless it is reserved */
+    uint64_t patience; /* the longest wait for its end */
     uint64_t learning_bytes;
     uint64_t follows[2]; /* operations that must finish before it starts */
     atomic_bool held;    /* its thread is still at work on it */

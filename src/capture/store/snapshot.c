@@ -87,8 +87,7 @@ static void take(struct capture_op *op, enum tape_moment moment)
         return;
     struct error error;
     error_format(&error, "the stream was still busy; see --patience");
-    bool idle =
-        pending_wait(stream, op->tape.id - (moment == TAPE_BEFORE), recorder->options.patience);
+    bool idle = pending_wait(stream, op->tape.id - (moment == TAPE_BEFORE), op->patience);
     if (!device_is_read(stream->device))
         return;
     if (!op->snapshots.count)

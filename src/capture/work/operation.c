@@ -169,7 +169,7 @@ void operation_end(struct capture_op *op, enum capture_outcome outcome)
         }
         snapshot_after(op);
         if (op->blocking)
-            pending_wait(stream, op->tape.id, recorder->options.patience);
+            pending_wait(stream, op->tape.id, op->patience);
     } else if (outcome == CAPTURE_LOST) {
         pending_cancel(op, TAPE_STATUS_UNOBSERVED);
     } else {

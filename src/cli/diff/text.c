@@ -235,11 +235,12 @@ static void suggest_for_finding(struct diff_process *process, const struct findi
     const char *advice = diff_advice(process, finding);
     if (advice)
         printf("To avoid it:  %s\n", advice);
+    if (advice && finding->detail == DETAIL_RESULT && op->type == TAPE_OP_LAUNCH)
+        terminal_suggest_rerun("To find the others", tape, "audit", NULL);
     if (finding->detail == DETAIL_RACE && finding->with->type == TAPE_OP_HOST_WRITE)
         puts("To avoid it:  wait for the copy before the host changes its source");
     else if (finding->detail == DETAIL_RACE && finding->certain)
-        terminal_suggest("To see the operations around it", "show", path, process_flag(view).text,
-                         NULL);
+        terminal_suggest_rerun("To find the other races", tape, "audit", NULL);
     else if (finding->detail == DETAIL_UNINITIALIZED)
         terminal_suggest_rerun("To tell, record both runs with one fill, as in", tape, "record",
                                "--fill", "0", NULL);
@@ -295,7 +296,7 @@ static void suggest_next(struct diff_result *result)
         if (process->remedy == REMEDY_BOUNDS)
             puts("Or make each buffer an allocation of its own. For JAX, record both runs with "
                  "XLA_PYTHON_CLIENT_ALLOCATOR=platform.");
-    } else if (result->verdict == DIFF_DIFFERENT) {
+    } else if (result->verdict == DIFF_DIFFERENT && process->first) {
         suggest_for_finding(process, diff_first_to_reach_host(process) ?: process->first);
         suggest_drift(result);
     } else if (unobserved && unobserved->level == TAPE_LEVEL_CALLS) {

@@ -1,0 +1,16 @@
+add_executable(audit_opencl_program opencl.c)
+target_link_libraries(audit_opencl_program PRIVATE opencl_main)
+kerntape_tests(kerntape_base)
+
+find_program(KERNTAPE_NVCC nvcc PATHS /usr/local/cuda/bin)
+if(NOT KERNTAPE_NVCC)
+  return()
+endif()
+set(folder ${PROJECT_BINARY_DIR}/tests/bin/audit)
+set(kernels ${CMAKE_CURRENT_SOURCE_DIR}/kernels.cu)
+file(MAKE_DIRECTORY ${folder})
+include(../doubles/kernels.cmake)
+double_kernels(${folder}/kernels.so ${kernels})
+add_custom_command(OUTPUT ${folder}/kernels.fatbin DEPENDS ${kernels} VERBATIM
+                   COMMAND ${KERNTAPE_NVCC} -fatbin -arch=sm_90 ${kernels} -o ${folder}/kernels.fatbin)
+add_custom_target(audit_kernels ALL DEPENDS ${folder}/kernels.so ${folder}/kernels.fatbin)

@@ -1,0 +1,63 @@
+/* Flaws in an OpenCL program. With the fault 0, each scenario is its mended form. */
+#include "opencl/program/program.h"
+
+static cl_kernel kernel_of(const char *source)
+{
+    return MAKE(clCreateKernel, build(source, ""), "run");
+}
+
+SCENARIO(two_queues)
+{
+    cl_command_queue other = MAKE(clCreateCommandQueue, context, devices[0], 0);
+    cl_mem from = MAKE(clCreateBuffer, context, 0, BYTES, NULL), to = ramp_buffer(0);
+    cl_event written;
+    CHECK(clEnqueueWriteBuffer(other, from, CL_FALSE, 0, BYTES, ramp(), 0, NULL, &written));
+    CHECK(clFlush(other));
+    blend(queue, from, to, fault ? NULL : written, NULL);
+    CHECK(clFinish(other));
+    print_buffer(to);
+}
+
+SCENARIO(reused_source)
+{
+    static int host[COUNT];
+    cl_mem x = ramp_buffer(0), sum = ramp_buffer(0);
+    for (int step = 1; step <= 2; step++) {
+        host[COUNT - 1] = step;
+        CHECK(clEnqueueWriteBuffer(queue, x, !fault, 0, BYTES, host, NO_EVENTS));
+        blend(queue, x, sum, NULL, NULL);
+    }
+    print_buffer(sum);
+}
+
+SCENARIO(zero_times_unset)
+{
+    cl_kernel kernel = kernel_of("kernel void run(global float *y, int reads, float zero) {"
+                                 "    size_t i = get_global_id(0);"
+                                 "    y[i] = i + (reads ? zero * y[i] : 0); }");
+    cl_mem y = MAKE(clCreateBuffer, context, 0, BYTES, NULL);
+    SET(kernel, 0, y);
+    SET(kernel, 1, fault);
+    SET(kernel, 2, 0.0f);
+    launch(queue, kernel, COUNT, NULL, NULL);
+    print_buffer(y);
+}
+
+SCENARIO(past_a_sub_buffer)
+{
+    cl_mem whole = ramp_buffer(0);
+    cl_buffer_region region = {4096, 1024 * sizeof(int)};
+    cl_mem part = MAKE(clCreateSubBuffer, whole, 0, CL_BUFFER_CREATE_TYPE_REGION, &region);
+    cl_kernel kernel = kernel_of("kernel void run(global int *x) { x[get_global_id(0)] += 5; }");
+    SET(kernel, 0, part);
+    launch(queue, kernel, fault ? 1024 + 64 : 1024, NULL, NULL);
+    print_buffer(whole);
+}
+
+SCENARIO(printing)
+{
+    launch(queue,
+           kernel_of("kernel void run(void) { if (!get_global_id(0)) printf(\"once\\n\"); }"), 64,
+           NULL, NULL);
+    CHECK(clFinish(queue));
+}
