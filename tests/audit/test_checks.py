@@ -142,6 +142,15 @@ class OutOfBounds(PlayerTest):
         self.assert_finds(report, check="out_of_bounds", certain=False)
         self.assertEqual([item["kernel"] for item in report["unchecked"]], ["poke"])
 
+    def test_a_launch_that_is_not_checked_leaves_a_doubt(self):
+        report = self.play("""
+            own, other = allocate(90), allocate(90)
+            zero(own, 90)
+            for step in range(40):
+                launch("poke", own, n=90, k=(other - own) // 4 if step == 30 else step)
+        """)
+        self.assertIn("changed though no launch was given it", report["reasons"][0])
+
 
 STREAMS = """
     side, x, y = new_stream(), allocate(5000), allocate(5000)

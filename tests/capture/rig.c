@@ -107,6 +107,16 @@ static bool write_bytes(struct device *device, void *queue, struct device_memory
     return memcpy(pointer_to(to.address), from, size);
 }
 
+static bool copy_bytes(struct device *device, void *queue, struct device_memory to,
+                       struct device_memory from, uint64_t size, struct error *error)
+{
+    return memcpy(pointer_to(to.address), pointer_to(from.address), size);
+}
+
+static void release(struct device *device, struct device_memory block)
+{
+}
+
 static bool prepare_scan(struct device *device, struct error *error)
 {
     return true;
@@ -172,6 +182,8 @@ static void start_recording(void)
 {
     static const struct device_api api = {.runtime = "host",
                                           .allocate = allocate,
+                                          .release = release,
+                                          .copy = copy_bytes,
                                           .allocate_host = allocate_host,
                                           .create_queue = create_queue,
                                           .wait = wait_for,

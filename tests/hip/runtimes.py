@@ -66,6 +66,11 @@ class OnAnyDevice:
                                   type="launch", launch=6, argument=1, element=17)
         self.assertIn("shift<float>", first["kernel"])
 
+    def test_an_audit_leaves_the_results_alone(self):
+        tape = self.scenario("pipeline", flags=["--audit", "all"])
+        self.assert_same(tape, self.scenario("pipeline"))
+        self.assertRegex(self.kerntape("audit", tape).stdout, r"^Nothing found in 11 .* [5-9] were")
+
     def test_copies_and_sets_in_rows_boxes_and_symbols(self):
         tape = self.twice("transfers", flags=["--level", "replay"])
         self.assertEqual(len(self.show(tape, type="copy")), 7)

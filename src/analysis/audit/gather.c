@@ -16,6 +16,7 @@ struct gatherer {
     struct flow *flow;
     struct map sites, findings; /* to indexes, from 1 */
     struct map call_sites;      /* by context */
+    struct map last_reach;      /* the last operation that was given each allocation */
     ARRAY(uint32_t) site_of_op; /* by id */
     bool failed;
 };
@@ -262,12 +263,34 @@ static bool delivered_other_bytes(const struct tape_op *op)
            op->values[0].digest != op->copy.offered;
 }
 
+/* A launch that was not checked may have strayed into memory that nothing was using. */
+static void note_unexplained(struct gatherer *gatherer, const struct flow_step *step)
+{
+    const struct tape_op *op = step->op;
+    for (uint32_t i = 0; op_is_work(op) && i < op->scan_count; i++)
+        map_put(&gatherer->last_reach, op->scans[i].allocation, op->id);
+    if (op->type != TAPE_OP_SWEEP || op->sweep.reason != TAPE_SWEEP_ROUTINE ||
+        !(gatherer->result->checks & 1u << TAPE_CHECK_OUT_OF_BOUNDS))
+        return;
+    for (uint32_t i = 0; i < step->change_count; i++) {
+        uint32_t id = step->changes[i].scan->allocation;
+        if (map_get(&gatherer->last_reach, id) <= op->sweep.since &&
+            tape_allocation(gatherer->view->reader, id)->kind == TAPE_MEMORY_DEVICE)
+            audit_add_reason(gatherer->result,
+                             "allocation %u changed though no launch was given it; to see which "
+                             "wrote it, record with --sweep-launches %llu-%llu",
+                             id, (unsigned long long)op->sweep.first_launch,
+                             (unsigned long long)op->sweep.last_launch);
+    }
+}
+
 static void add_step(struct gatherer *gatherer, const struct flow_step *step)
 {
     const struct tape_op *op = step->op;
     if (op->type == TAPE_OP_GAP && op->gap.kind != TAPE_GAP_SNAPSHOT &&
         op->gap.kind != TAPE_GAP_PAUSED)
         audit_add_reason(gatherer->result, "%s", op->gap.reason);
+    note_unexplained(gatherer, step);
     if (!op_is_work(op) && !step->rival_count)
         return;
     struct audit_site *site = take_site(gatherer, op);
@@ -312,6 +335,7 @@ bool audit_gather(struct audit_result *result, struct audit_process *process, st
     map_free(&gatherer.sites);
     map_free(&gatherer.findings);
     map_free(&gatherer.call_sites);
+    map_free(&gatherer.last_reach);
     array_free(&gatherer.site_of_op);
     return gatherer.failed ? error_no_memory(error) : status == READ_END;
 }

@@ -45,9 +45,9 @@ void poison_plan(struct poison *poison, const struct trial *trial)
         if (part->role != PART_OWN || !checks(TAPE_CHECK_UNINITIALIZED))
             continue;
         size_t first = poison->suspects.count;
-        spans_each(unset, unset_addresses(),
-                   part->addresses) if (poison->suspects.count - first < MOST_SPANS_IN_A_PART)
-            array_push(&poison->suspects, (struct suspect){part, unset});
+        spans_each (unset, unset_addresses(), part->addresses)
+            if (poison->suspects.count - first < MOST_SPANS_IN_A_PART)
+                array_push(&poison->suspects, (struct suspect){part, unset});
     }
 }
 

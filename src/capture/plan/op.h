@@ -45,7 +45,7 @@ struct capture_op {
     struct scanner_job job;
     bool has_job;
     struct sketcher_job sketch_job; /* its count is 0 unless it is reserved */
-    uint64_t patience; /* the longest wait for its end */
+    uint64_t patience;              /* the longest wait for its end */
     uint64_t learning_bytes;
     uint64_t follows[2]; /* operations that must finish before it starts */
     atomic_bool held;    /* its thread is still at work on it */

@@ -1,8 +1,6 @@
-"""Audits on PoCL, and on the HIP double."""
+"""Audits on PoCL."""
 
 import shutil
-import sys
-from pathlib import Path
 
 import harness
 import scenario
