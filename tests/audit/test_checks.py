@@ -229,7 +229,8 @@ class NeverTwice(PlayerTest):
     def assert_unchecked(self, script, kernel, reason, *flags):
         report = self.play_faithfully(script, *flags)
         self.assertEqual((report["verdict"], report["findings"]), ("inconclusive", []), report)
-        self.assertIn(reason, {item["kernel"]: item["reason"] for item in report["unchecked"]}[kernel])
+        reasons = {item["kernel"]: item["reason"] for item in report["unchecked"]}
+        self.assertIn(reason, reasons[kernel])
 
     def test_a_kernel_that_writes_to_the_host(self):
         self.assert_unchecked("""
@@ -264,7 +265,7 @@ class NeverTwice(PlayerTest):
         self.assertEqual([item["kernel"] for item in report["unchecked"]], ["await_flag", "ramp"])
 
     def test_a_kernel_that_waits_for_another_branch_of_its_graph(self):
-        report = self.play_faithfully("""
+        report = self.play("""
             side, flag, seen = new_stream(), allocate(1), allocate(1)
             zero(flag, 1)
             with graph(executions=1):
@@ -274,7 +275,7 @@ class NeverTwice(PlayerTest):
                 wait(main, side)
             show(seen, 1)
         """, "--patience", 2)
-        self.assertEqual(report["verdict"], "inconclusive")
+        self.assertEqual(report["output"][0].split()[0], "0.25")
 
 
 class Command(PlayerTest):

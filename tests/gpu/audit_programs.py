@@ -50,7 +50,8 @@ def operators():
 def chain():
     """With "by_hand", it prints the lines of the operators that vary in ten runs."""
     for operator in operators():
-        results = {operator().cpu().numpy().tobytes() for _ in range(10 if "by_hand" in sys.argv else 1)}
+        runs = 10 if "by_hand" in sys.argv else 1
+        results = {operator().cpu().numpy().tobytes() for _ in range(runs)}
         if len(results) > 1:
             print(operator.__code__.co_firstlineno)
 

@@ -6,7 +6,8 @@ import unittest
 from harness import SOURCE
 
 LAYERS = re.search(r"foreach\(layer ([^)]+)\)", (SOURCE / "CMakeLists.txt").read_text())[1].split()
-CAPTURE_PARTS = ["", "process", "memory", "plan", "flight", "store", "audit", "work", "graphs", "life"]
+CAPTURE_PARTS = ["", "process", "memory", "plan", "flight", "store", "audit", "work", "graphs",
+                 "life"]
 NEUTRAL_LAYERS = ["base", "tape", "capture", "flow", "analysis"]
 VENDOR_WORDS = {"amd", "chipstar", "cl", "cu", "cubin", "cublas", "cuda", "cudnn", "cupti", "hip",
                 "hiprtc", "nvidia", "nvrtc", "nvtx", "opencl", "pocl", "ptx", "rocm", "roctx",
