@@ -43,6 +43,16 @@ class LlamaTest(grading.Variants, harness.TestCase):
                               "--html", "page.html", status=1).stdout
         self.assertRegex(chart, r"layers\.1\S* +\S+ +#+  <- the jump")
 
+    def test_a_port_to_opencl(self):
+        self.folders["cuda"] = self.record(self.python, Path(__file__).with_name("port.py"),
+                                           "double", flags=["--sketch"]).tape
+        self.environment = {"OCL_ICD_VENDORS": "pocl.icd"}
+        for slope in 1, 1.01:
+            self.folders[slope] = self.record(harness.PROGRAMS / "drift_network", "fused",
+                                              f"slope={slope}", flags=["--sketch"]).tape
+        self.assertEqual(self.drift("cuda", 1)["verdict"], "close")
+        self.assertEqual(self.drift("cuda", 1.01)["first"]["in_b"]["launch"], 3)
+
     def test_all_slips(self):
         if not THOROUGH:
             self.skipTest("set KERNTAPE_THOROUGH")

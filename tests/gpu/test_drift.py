@@ -13,6 +13,7 @@ sys.path.append(str(harness.SOURCE / "tests" / "drift"))
 import grading  # noqa: E402
 import slips  # noqa: E402
 
+PORT = grading.VARIANTS.with_name("port.py")
 ARRAYS = Path(__file__).with_name("sketch_arrays.py")
 
 
@@ -33,6 +34,14 @@ class DriftTest(grading.Variants, harness.TestCase):
         report = json.loads(self.kerntape("drift", *tapes, "--json", status=None).stdout)
         print("device / host:", slips.describe(report))
         return report
+
+    def test_a_port_to_jax(self):
+        environment = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
+        for words in "torch", "jax", "jax 1.01":
+            self.folders[words] = self.record(sys.executable, PORT, *words.split(),
+                                              flags=["--sketch"], env=environment).tape
+        self.assertEqual([self.drift("torch", words)["verdict"] for words in ("jax", "jax 1.01")],
+                         ["close", "drifts"])
 
     def test_llama(self):
         sound = ["fused", "bf16", "fused bf16"]

@@ -1,6 +1,5 @@
 #include "analysis/drift/drift.h"
 
-#include "analysis/drift/judge.h"
 #include "analysis/history.h"
 #include "analysis/nan/nan.h"
 

@@ -3,6 +3,7 @@
 
 #include "analysis/drift/arrays.h"
 #include "analysis/drift/coverage.h"
+#include "analysis/drift/judge.h"
 
 enum drift_verdict {
     DRIFT_IDENTICAL,
@@ -36,7 +37,8 @@ struct drift {
     char reason[768]; /* why it is inconclusive, as a clause */
     struct pairs pairs;
     struct drift_tally tallies[2];
-    uint64_t matched, passing;
+    uint64_t matched;
+    struct passing passing;
     double largest_error, typical_error; /* the median */
     bool by_rows;
     /* Where one run's outputs are a multiple of the other's in size, and no rows were chosen. */

@@ -1,14 +1,19 @@
-/* How much error each pair may have, and which pairs only look alike. */
+/* What error each pair inherits, and which pairs only look alike. */
 #pragma once
 
 #include "analysis/drift/pairs.h"
 
+/* Pairs that differ by too much, where later outputs show no trace of that. */
+struct passing {
+    uint64_t count;
+    struct output_pair first;
+};
+
 /*
  * Gives every pair its input error and what that allows, and dissolves those that cannot stand for
- * the same value. `passing` counts those whose excess later outputs showed no trace of. False when
- * memory runs out.
+ * the same value. False when memory runs out.
  */
-bool judge_pairs(struct pairs *pairs, uint64_t *passing);
+bool judge_pairs(struct pairs *pairs, struct passing *passing);
 
 static inline bool pair_jumps(const struct output_pair *pair)
 {

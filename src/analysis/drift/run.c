@@ -5,6 +5,7 @@
 #include "analysis/drift/arrays.h"
 #include "analysis/summary.h"
 #include "flow/flow.h"
+#include "tape/checksum.h"
 
 #define MOST_WRITERS 64 /* of one buffer */
 #define MOST_NODES (UINT32_MAX / 4)
@@ -15,7 +16,7 @@ struct builder {
     struct flow *flow;
     ARRAY(uint32_t) made;   /* by operation: its first output */
     struct map given;       /* by writer and place: 1 more than the node */
-    struct map sites;       /* by context and kernel */
+    struct map texts;       /* their keys, by address */
     struct sketch_list own; /* of the operation at hand, from its stored values */
     bool failed;
 
@@ -27,41 +28,37 @@ struct builder {
     uint32_t writers;
 };
 
-static uint64_t mix_text(uint64_t key, const char *text)
+/* Texts lie in the tape once, so their addresses stand for them. */
+static uint64_t key_of_text(struct builder *builder, const char *text)
 {
-    while (*text)
-        key = map_mix(key, (unsigned char)*text++);
-    return map_mix(key, 0);
+    uint64_t key = map_get(&builder->texts, (uintptr_t)text);
+    if (!key) {
+        key = checksum_of(bytes_of_text(text), 0) | 1;
+        builder->failed |= !map_put(&builder->texts, (uintptr_t)text, key);
+    }
+    return key;
 }
 
-static uint64_t site_of(struct builder *builder, const struct tape_op *op)
+static void set_site(struct builder *builder, const struct tape_op *op, struct node *node)
 {
-    if (op->type != TAPE_OP_LAUNCH)
-        return 0;
-    uint64_t key = (uint64_t)op->context << 32 | op->launch.kernel,
-             site = map_get(&builder->sites, key);
-    if (site)
-        return site;
     const struct view *view = &builder->run->view;
     const struct tape_context *context = view_context(view, op);
-    site = mix_text(mix_text(map_mix(0, context->phase), context->module),
-                    *context->operator_name ? context->operator_name : view_symbol(view, op));
-    builder->failed |= !map_put(&builder->sites, key, site | 1);
-    return site | 1;
+    node->launch = op->launch.number;
+    node->kernel = op->launch.kernel;
+    node->operator_key = key_of_text(builder, *context->operator_name ? context->operator_name
+                                                                      : view_symbol(view, op));
+    node->site = map_mix(map_mix(node->operator_key, key_of_text(builder, context->module)),
+                         context->phase) |
+                 1;
 }
 
 static uint32_t add_node(struct builder *builder, struct area area)
 {
     const struct tape_op *op = builder->step->op;
     struct drift_run *run = builder->run;
-    bool is_launch = op->type == TAPE_OP_LAUNCH;
-    struct node node = {.op = op->id,
-                        .launch = is_launch ? op->launch.number : 0,
-                        .step = op->step,
-                        .kernel = is_launch ? op->launch.kernel : 0,
-                        .context = op->context,
-                        .site = site_of(builder, op),
-                        .area = area};
+    struct node node = {.op = op->id, .step = op->step, .context = op->context, .area = area};
+    if (op->type == TAPE_OP_LAUNCH)
+        set_site(builder, op, &node);
     builder->failed |= run->nodes.count == MOST_NODES || !array_push(&run->nodes, node);
     return builder->failed ? NO_NODE : (uint32_t)run->nodes.count - 1;
 }
@@ -123,19 +120,22 @@ static bool add_writer(struct flow_writer writer, void *context)
     return !builder->failed && ++builder->writers < MOST_WRITERS;
 }
 
-/* A tensor may be a small part of its buffer, as in a scratch block. */
+/* A buffer may hold many arrays. One ends with its tensor, or else at the launch's next pointer. */
 static struct area area_of(const struct builder *builder, const struct access *access)
 {
     const struct flow_step *step = builder->step;
-    struct area area = flow_own_area(step, access);
     size_t index = (size_t)(access - step->accesses);
+    if (step->op->type != TAPE_OP_LAUNCH || index >= step->op->launch.pointer_count)
+        return flow_own_area(step, access);
+    struct access unbounded = *access;
+    struct area area = access->area;
     struct sketch_shape shape;
-    if (step->op->type == TAPE_OP_LAUNCH && index < step->op->launch.pointer_count &&
-        tensor_sketch_shape(
-            tape_tensor(builder->run->view.reader, step->op->launch.pointers[index].tensor),
-            &shape))
-        area.span = span_intersect(
-            area.span, (struct span){access->start, access->start + sketch_shape_extent(&shape)});
+    uint32_t tensor = step->op->launch.pointers[index].tensor;
+    unbounded.tight = false;
+    if (!tensor_sketch_shape(tape_tensor(builder->run->view.reader, tensor), &shape))
+        return flow_own_area(step, &unbounded);
+    area.span = span_intersect(
+        area.span, (struct span){access->start, access->start + sketch_shape_extent(&shape)});
     return area;
 }
 
@@ -258,7 +258,7 @@ bool drift_run_read(struct drift_run *run, const struct tape *tape, size_t proce
     array_free(&builder.made);
     array_free(&builder.own.list);
     map_free(&builder.given);
-    map_free(&builder.sites);
+    map_free(&builder.texts);
     return ok && status == READ_END;
 }
 

@@ -21,7 +21,8 @@ struct node {
     uint64_t op; /* that made it; or for given data, that first had it */
     uint64_t launch, step;
     uint32_t kernel, context;
-    uint64_t site; /* a key for its phase, module and operator, or failing those its kernel */
+    uint64_t operator_key; /* for its operator's name, or failing that its kernel's */
+    uint64_t site;         /* for that with its phase and module */
     struct area area;
     uint32_t first_input, input_count;
     uint32_t first_reading, reading_count;

@@ -1,3 +1,4 @@
+#include <ctype.h>
 #include <math.h>
 
 #include "cli/common/op.h"
@@ -5,7 +6,7 @@
 #include "cli/drift/report.h"
 
 enum {
-    MOST_ROWS = 32,
+    MOST_ROWS = 44,
     MOST_PATH_PARTS = 8,
     LABEL_WIDTH = 40,
     DECADES = 8, /* below 1 */
@@ -20,16 +21,17 @@ struct row {
     bool has_jump;
 };
 
-/* Of the first `parts` names in a module's path. */
+/* Of the first `parts` names in a module's path. A layer's number stays with its name. */
 static int path_length(const char *module, int parts)
 {
     int length = 0;
-    while (module[length] && (module[length] != '.' || --parts))
+    while (module[length] &&
+           (module[length] != '.' || isdigit((unsigned char)module[length + 1]) || --parts))
         length++;
     return length;
 }
 
-/* With 0 parts, or no module, every point is a place of its own. */
+/* With no context, every point is a place of its own. */
 static bool share_a_row(const struct drift *drift, const struct drift_point *a,
                         const struct drift_point *b, int parts)
 {
@@ -52,7 +54,7 @@ static size_t count_places(const struct drift *drift, int parts)
     return count;
 }
 
-/* The deepest modules that fit, and no shallower ones than tell a model's layers apart. */
+/* The deepest modules that fit. Where those would be too few, rows take several. */
 static int choose_parts(const struct drift *drift)
 {
     int parts = MOST_PATH_PARTS;
@@ -110,7 +112,7 @@ void drift_print_chart(struct drift *drift)
     array_each (point, &drift->curve) {
         bool is_jump = point->pair == drift->first.pair;
         bool moves_on = row.last && !share_a_row(drift, row.last, point, parts);
-        if (row.last && (is_jump || (moves_on && (++places >= each || row.has_jump)))) {
+        if (row.last && (is_jump || row.has_jump || (moves_on && ++places >= each))) {
             print_row(drift, &row, parts);
             row = (struct row){0};
             places = 0;

@@ -135,6 +135,15 @@ static void print_headline(struct drift *drift)
     }
 }
 
+static void print_passing(const struct drift *drift)
+{
+    const struct output_pair *pair = &drift->passing.first;
+    printf("Left out: %s, but not in what follows. The first is %.2g apart, at launch %s of A",
+           text_counted(drift->passing.count, "pair that differs", "pairs that differ").text,
+           pair->error, text_count(pair_reading(&drift->pairs, pair, 0)->launch).text);
+    printf(" and launch %s of B.\n", text_count(pair_reading(&drift->pairs, pair, 1)->launch).text);
+}
+
 static void print_coverage(const struct drift *drift)
 {
     const struct drift_tally *tallies = drift->tallies;
@@ -153,9 +162,8 @@ static void print_coverage(const struct drift *drift)
                                 "other written buffers have")
                        .text);
     }
-    if (drift->passing)
-        printf("Left out: %s, but not in what follows.\n",
-               text_counted(drift->passing, "pair that differs", "pairs that differ").text);
+    if (drift->passing.count)
+        print_passing(drift);
     if (drift->pairs.runs[0].has_window || drift->pairs.runs[1].has_window)
         puts("This holds for the recorded windows alone.");
 }
