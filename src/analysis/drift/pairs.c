@@ -11,7 +11,7 @@
 #define TIE 1.5
 #define FEW_ELEMENTS_ERROR 1e-4
 #define SIGN_BANDS 3
-#define SIGNS_IN_BAND 16
+#define SIGNS_IN_BAND 21
 #define NEIGHBOURS_BY_KEY 4
 #define NEIGHBOURS_BY_SIZE 16
 #define MOST_CANDIDATES (2 * 2 * (NEIGHBOURS_BY_SIZE + (2 + SIGN_BANDS) * NEIGHBOURS_BY_KEY))
@@ -131,12 +131,23 @@ static struct output_pair measure(const struct matcher *matcher, uint32_t in_a, 
     return pair;
 }
 
+/* Most candidates are unrelated, which their norms or a few of their sums show. */
+static bool may_be_within(const struct reading *a, const struct reading *b, double error)
+{
+    double limit = error * MAX(a->norm, b->norm), squares = 0;
+    for (int i = 0; i < SKETCH_SUMS / 4; i++) {
+        double difference = (double)a->of.sketch.sums[i] - b->of.sketch.sums[i];
+        squares += difference * difference;
+    }
+    return a->of.count == b->of.count && fabs(a->norm - b->norm) <= limit &&
+           squares <= limit * limit;
+}
+
 static void consider(struct matcher *matcher, uint32_t in_a, uint32_t in_b)
 {
     const struct reading *a = &matcher->a->readings.items[in_a];
     const struct reading *b = &matcher->b->readings.items[in_b];
-    if (a->of.count != b->of.count ||
-        MIN(a->norm, b->norm) < MAX(a->norm, b->norm) * (1 - ERROR_OF_STRANGERS))
+    if (!may_be_within(a, b, ERROR_OF_STRANGERS))
         return;
     struct output_pair pair = measure(matcher, in_a, in_b, PAIR_BY_CONTENT);
     bool tells_little = a->of.count < FEW_ELEMENTS || reading_is_constant(a);

@@ -138,6 +138,15 @@ bool sketches_reserve(struct capture_op *op)
                             op->stream);
 }
 
+bool sketches_go_without(struct capture_op *op)
+{
+    if (!op->sketched.count || op->sketch_job.count)
+        return false;
+    op->sketched.count = 0;
+    recorder_note("some outputs have no sketch, since too many streams were waiting at once");
+    return true;
+}
+
 bool sketches_enqueue(const struct capture_op *op, struct error *error)
 {
     return !op->sketch_job.count ||
