@@ -33,7 +33,11 @@ static void write_op(struct tape_writer *writer, struct tape_op op)
     op.scans = &(struct tape_scan){.allocation = 1, .read = {0, SIZE}};
     op.values = &(struct tape_value){1, TAPE_VALUE_IN_BUFFER, 512, 1024, 77, 78, .specials = {1}};
     op.scan_count = op.value_count = 1;
+    op.sketches = &(struct tape_sketch){.type = SKETCH_F32, .count = 256};
+    op.sketch_count = 1;
     tape_write_op(writer, &op);
+    if (op.type == TAPE_OP_LAUNCH)
+        tape_write_sketches(writer, &op);
     tape_write_result(writer, &op);
 }
 

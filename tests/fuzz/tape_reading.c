@@ -32,6 +32,8 @@ static void read_op(struct tape_reader *reader, struct code_signatures *signatur
     for (uint32_t i = 0; op->type == TAPE_OP_LAUNCH && i < op->launch.pointer_count; i++)
         REQUIRE(!op->launch.pointers[i].tensor ||
                 tape_tensor(reader, op->launch.pointers[i].tensor));
+    for (uint32_t i = 0; i < op->sketch_count; i++)
+        REQUIRE(op->sketches[i].pointer < op->launch.pointer_count);
     for (uint32_t i = 0; i < op->value_count; i++)
         REQUIRE(tape_allocation(reader, op->values[i].allocation));
     for (uint32_t i = 0; i < op->scan_count; i++)

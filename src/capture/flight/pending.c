@@ -147,9 +147,10 @@ static bool reserve_scan(struct capture_op *op, bool stored)
                 (*stream)->stalled_at != (*stream)->oldest->tape.id &&
                 (!longest || (*stream)->oldest->tape.id < longest->oldest->tape.id))
                 longest = *stream;
-        if (!longest || longest->gated)
+        if (longest && !longest->gated)
+            pending_wait(longest, longest->oldest->tape.id, recorder->options.patience);
+        else if (!sketches_go_without(op))
             return false;
-        pending_wait(longest, longest->oldest->tape.id, recorder->options.patience);
     }
     return device_is_read(device);
 }
