@@ -70,7 +70,9 @@ int main(void)
         plates[i] = clCreateBuffer(context, CL_MEM_READ_WRITE, PLATE_BYTES, NULL, &status);
         check(status);
     }
+#ifndef UNSET
     check(clEnqueueWriteBuffer(queue, plates[0], CL_TRUE, 0, PLATE_BYTES, host, 0, NULL, NULL));
+#endif
 
     for (int step = 0; step < STEPS; step++) {
         cl_mem plate = plates[step % 2], next = plates[1 - step % 2];

@@ -24,7 +24,9 @@ int main()
     float *plates[2];
     check(GPU(Malloc)(&plates[0], PLATE_BYTES));
     check(GPU(Malloc)(&plates[1], PLATE_BYTES));
+#ifndef UNSET
     check(GPU(Memcpy)(plates[0], host, PLATE_BYTES, GPU(MemcpyHostToDevice)));
+#endif
 
     for (int step = 0; step < STEPS; step++) {
         float *plate = plates[step % 2], *next = plates[1 - step % 2];

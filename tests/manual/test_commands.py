@@ -21,7 +21,7 @@ class Sessions(harness.TestCase):
         if any("$SAMPLES" in step.command for step in steps):
             self.samples(".")
         shutil.copytree(SOURCE / "examples", self.folder / "examples")
-        for program in "heat-opencl", "heat-opencl-tiled":
+        for program in "heat-opencl", "heat-opencl-tiled", "heat-opencl-unset":
             shutil.copy(PROGRAMS / program, self.folder / "examples" / "heat")
         for step in steps:
             result = self.execute("bash", "-c", f"exec 2>&1\n{step.command}", status=None, input="")
