@@ -1,6 +1,7 @@
 #include "flow/feed.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <pthread.h>
 
 #include "flow/flow.h"
@@ -9,6 +10,8 @@ enum {
     BATCH_STEPS = 256,
     BATCH_SCANS = 16384, /* a sweep may list thousands */
     BATCHES = 4,
+    USUAL_STEP_SIZE = 3072, /* blocks of this size are used again */
+    CACHE_LINE = 64,
 };
 
 struct step_list {
@@ -17,7 +20,7 @@ struct step_list {
 
 struct batch {
     struct step_list ready;
-    struct step_list spent;  /* for the thread that allocated them to free, which is far quicker */
+    struct step_list spent;  /* for the reading thread to use again */
     enum read_status ending; /* READ_ITEM unless it is the last */
 };
 
@@ -39,27 +42,38 @@ struct feed {
 static void free_steps(struct step_list *list, size_t first)
 {
     for (size_t i = first; i < list->steps.count; i++)
-        flow_step_free(list->steps.items[i]);
+        free(list->steps.items[i]);
     list->steps.count = 0;
+}
+
+static struct flow_step *copy_step(const struct flow_step *step, struct step_list *spent)
+{
+    size_t size = MAX(flow_step_size(step), USUAL_STEP_SIZE);
+    void *room = spent->steps.count ? spent->steps.items[--spent->steps.count] : NULL;
+    if (!room || malloc_usable_size(room) - size >= USUAL_STEP_SIZE) {
+        free(room);
+        room = malloc(size);
+    }
+    return room ? flow_step_copy_to(step, room) : NULL;
 }
 
 static void fill(struct feed *feed, struct batch *batch)
 {
-    free_steps(&batch->spent, 0);
     batch->ready.steps.count = 0;
     for (size_t scans = 0; batch->ready.steps.count < BATCH_STEPS && scans < BATCH_SCANS;) {
         const struct flow_step *step;
         if ((batch->ending = flow_next(feed->flow, &step, &feed->error)) != READ_ITEM)
             return;
-        struct flow_step *copy = flow_step_copy(step);
+        struct flow_step *copy = copy_step(step, &batch->spent);
         if (!copy || !array_push(&batch->ready.steps, copy)) {
-            flow_step_free(copy);
+            free(copy);
             error_no_memory(&feed->error);
             batch->ending = READ_FAILED;
             return;
         }
         scans += step->op->scan_count;
     }
+    free_steps(&batch->spent, 0);
 }
 
 static void *run_ahead(void *argument)
@@ -138,11 +152,15 @@ enum read_status feed_next(struct feed *feed, struct flow_step **step, struct er
         feed->taken = 0;
     }
     *step = feed->current->ready.steps.items[feed->taken++];
+    /* Another core has written the next one. */
+    for (size_t at = 0; feed->taken < feed->current->ready.steps.count && at < USUAL_STEP_SIZE / 2;
+         at += CACHE_LINE)
+        __builtin_prefetch((const char *)feed->current->ready.steps.items[feed->taken] + at);
     return READ_ITEM;
 }
 
 void feed_give_back(struct feed *feed, struct flow_step *step)
 {
     if (!feed->current || !array_push(&feed->current->spent.steps, step))
-        flow_step_free(step);
+        free(step);
 }

@@ -7,34 +7,25 @@ static void *place_list(uint8_t **next, const void *list, size_t size)
     return copy;
 }
 
-struct flow_step *flow_step_copy(const struct flow_step *step)
+size_t flow_step_size(const struct flow_step *step)
 {
-    size_t accesses = step->access_count * sizeof *step->accesses;
-    size_t changes = step->change_count * sizeof *step->changes;
-    size_t rivals = step->rival_count * sizeof *step->rivals;
-    struct flow_step *copy = malloc(sizeof *copy + accesses + changes + rivals);
-    struct tape_op *op = copy ? tape_op_copy(step->op) : NULL;
-    if (!op) {
-        free(copy);
-        return NULL;
-    }
-    *copy = *step;
-    copy->op = op;
-    uint8_t *next = (uint8_t *)(copy + 1);
-    struct change *moved = place_list(&next, step->changes, changes);
-    for (uint32_t i = 0; i < step->change_count; i++)
-        moved[i].scan = op->scans + (step->changes[i].scan - step->op->scans);
-    copy->changes = moved;
-    copy->accesses = place_list(&next, step->accesses, accesses);
-    copy->rivals = place_list(&next, step->rivals, rivals);
-    return copy;
+    return sizeof *step + step->access_count * sizeof *step->accesses +
+           step->change_count * sizeof *step->changes + step->rival_count * sizeof *step->rivals +
+           tape_op_size(step->op);
 }
 
-void flow_step_free(struct flow_step *step)
+struct flow_step *flow_step_copy_to(const struct flow_step *step, void *room)
 {
-    if (step)
-        free((void *)step->op);
-    free(step);
+    struct flow_step *copy = memcpy(room, step, sizeof *step);
+    uint8_t *next = (uint8_t *)(copy + 1);
+    struct change *changes = place_list(&next, step->changes, step->change_count * sizeof *changes);
+    copy->changes = changes;
+    copy->accesses = place_list(&next, step->accesses, step->access_count * sizeof *step->accesses);
+    copy->rivals = place_list(&next, step->rivals, step->rival_count * sizeof *step->rivals);
+    copy->op = tape_op_copy_to(step->op, next);
+    for (uint32_t i = 0; i < step->change_count; i++)
+        changes[i].scan = copy->op->scans + (step->changes[i].scan - step->op->scans);
+    return copy;
 }
 
 bool op_has_read(const struct tape_op *op, uint32_t allocation, struct span offsets, bool alone)

@@ -99,9 +99,9 @@ struct flow_step {
     uint32_t access_count, change_count, rival_count;
 };
 
-/* With a copy of the operation. Null when memory runs out. */
-struct flow_step *flow_step_copy(const struct flow_step *step);
-void flow_step_free(struct flow_step *step);
+/* Copies it, and its operation, into memory of that size. */
+size_t flow_step_size(const struct flow_step *step);
+struct flow_step *flow_step_copy_to(const struct flow_step *step, void *room);
 
 /* Whether the scans take in all these offsets; with `alone`, only those that nothing overlapped. */
 bool op_has_read(const struct tape_op *op, uint32_t allocation, struct span offsets, bool alone);

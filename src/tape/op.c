@@ -90,30 +90,38 @@ static void *place_part(uint8_t **next, const void *part, size_t size)
     return copy;
 }
 
-struct tape_op *tape_op_copy(const struct tape_op *op)
+size_t tape_op_size(const struct tape_op *op)
 {
-    const struct tape_launch *launch = op->type == TAPE_OP_LAUNCH ? &op->launch : NULL;
-    size_t scans = op->scan_count * sizeof *op->scans;
-    size_t values = op->value_count * sizeof *op->values;
-    size_t snapshots = op->snapshot_count * sizeof *op->snapshots;
-    size_t sketches = op->sketch_count * sizeof *op->sketches;
-    size_t pointers = launch ? launch->pointer_count * sizeof *launch->pointers : 0;
-    size_t attributes = launch ? launch->attribute_count * sizeof *launch->attributes : 0;
-    size_t parameters = launch ? launch->parameters.size : 0;
-    struct tape_op *copy = malloc(sizeof *copy + scans + values + snapshots + sketches + pointers +
-                                  attributes + parameters);
-    if (!copy)
-        return NULL;
-    *copy = *op;
+    size_t size =
+        sizeof *op + op->scan_count * sizeof *op->scans + op->value_count * sizeof *op->values +
+        op->snapshot_count * sizeof *op->snapshots + op->sketch_count * sizeof *op->sketches;
+    if (op->type == TAPE_OP_LAUNCH)
+        size += op->launch.pointer_count * sizeof *op->launch.pointers +
+                op->launch.attribute_count * sizeof *op->launch.attributes +
+                op->launch.parameters.size;
+    return size;
+}
+
+#define PLACE_LIST(list, count) ((list) = place_part(&next, list, (count) * sizeof *(list)))
+
+struct tape_op *tape_op_copy_to(const struct tape_op *op, void *room)
+{
+    struct tape_op *copy = memcpy(room, op, sizeof *op);
     uint8_t *next = (uint8_t *)(copy + 1);
-    copy->scans = place_part(&next, op->scans, scans);
-    copy->values = place_part(&next, op->values, values);
-    copy->snapshots = place_part(&next, op->snapshots, snapshots);
-    copy->sketches = place_part(&next, op->sketches, sketches);
-    if (launch) {
-        copy->launch.pointers = place_part(&next, launch->pointers, pointers);
-        copy->launch.attributes = place_part(&next, launch->attributes, attributes);
-        copy->launch.parameters.data = place_part(&next, launch->parameters.data, parameters);
+    PLACE_LIST(copy->scans, op->scan_count);
+    PLACE_LIST(copy->values, op->value_count);
+    PLACE_LIST(copy->snapshots, op->snapshot_count);
+    PLACE_LIST(copy->sketches, op->sketch_count);
+    if (op->type == TAPE_OP_LAUNCH) {
+        PLACE_LIST(copy->launch.pointers, op->launch.pointer_count);
+        PLACE_LIST(copy->launch.attributes, op->launch.attribute_count);
+        PLACE_LIST(copy->launch.parameters.data, op->launch.parameters.size);
     }
     return copy;
+}
+
+struct tape_op *tape_op_copy(const struct tape_op *op)
+{
+    void *room = malloc(tape_op_size(op));
+    return room ? tape_op_copy_to(op, room) : NULL;
 }

@@ -76,6 +76,9 @@ enum read_status tape_next_op(struct tape_reader *reader, const struct tape_op *
 const struct tape_mark *tape_recent_mark(const struct tape_reader *reader, size_t index);
 /* One block to free(). Its strings last as long as the reader. Null when memory runs out. */
 struct tape_op *tape_op_copy(const struct tape_op *op);
+/* The same into the caller's memory, of that size and aligned as a pointer is. */
+size_t tape_op_size(const struct tape_op *op);
+struct tape_op *tape_op_copy_to(const struct tape_op *op, void *room);
 
 /* What has been defined so far, valid until the reader closes. Null for 0 and unknown ids. */
 const struct tape_device *tape_device(const struct tape_reader *reader, uint32_t id);
