@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/numbers.h"
+#include "tape/events.h"
 
 #define SCAN_THREADS 1
 #define SCAN_GLOBAL
@@ -61,6 +61,13 @@ bool sketch_shape_of(enum sketch_type type, const uint64_t *sizes, const uint64_
     }
     shape->rank = MAX(shape->rank, 1);
     return type != SKETCH_NO_TYPE;
+}
+
+bool sketch_shape_of_tensor(const struct tape_tensor *tensor, struct sketch_shape *shape)
+{
+    return tensor && strcmp(tensor->type, "u8") != 0 &&
+           sketch_shape_of(sketch_type_named(tensor->type), tensor->shape, tensor->strides,
+                           tensor->rank, shape);
 }
 
 uint64_t sketch_shape_extent(const struct sketch_shape *shape)

@@ -10,6 +10,8 @@ typedef uint32_t digest_u32;
 #define SKETCH_HUGE_VALUE 0x1p96
 #define SKETCH_F16_MASK (-61440.0)
 
+struct tape_tensor;
+
 uint32_t sketch_type_size(enum sketch_type type);
 /* As code_scalar_name gives them. A bool is a u8. */
 const char *sketch_type_name(enum sketch_type type);
@@ -21,6 +23,8 @@ enum sketch_type sketch_type_named(const char *name);
  */
 bool sketch_shape_of(enum sketch_type type, const uint64_t *sizes, const uint64_t *strides,
                      uint32_t rank, struct sketch_shape *shape);
+/* The same for a tensor, which may be null. Frameworks' workspaces are tensors of u8: not those. */
+bool sketch_shape_of_tensor(const struct tape_tensor *tensor, struct sketch_shape *shape);
 /* The bytes from its first element to the end of its last. */
 uint64_t sketch_shape_extent(const struct sketch_shape *shape);
 /* How many elements after the array's start the shape's element `index` lies. */

@@ -55,6 +55,12 @@ class NetworkTest(harness.TestCase):
                  for name in ("heat-opencl", "heat-opencl-tiled")]
         self.assertEqual(self.drift(*tapes, "inconclusive")["first_unequal"]["launch"], 12)
 
+    def test_an_error_that_may_come_from_outside_a_window_is_not_judged(self):
+        plain = self.tape("plain", flags=["--sketch", "--only-launches", "4-12"])
+        for slope, verdict in (1, "close"), (1.01, "inconclusive"):
+            self.drift(plain, self.tape("fused", f"slope={slope}",
+                                        flags=["--sketch", "--only-launches", "2-4"]), verdict)
+
     def test_unrelated_runs_are_inconclusive(self):
         report = self.drift(self.tape("plain"), self.tape("fused", "seed=1"), "inconclusive")
         self.assertEqual(report["matched"], 0)

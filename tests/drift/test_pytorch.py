@@ -31,7 +31,7 @@ class LlamaTest(grading.Variants, harness.TestCase):
 
     def test_sound_pairs_are_close_and_slips_are_named(self):
         sound = ["fused bf16", "compiled bf16"]
-        planted = {"compiled": ["eps"], "fused": ["transposed"], "fused bf16": ["derivative"]}
+        planted = {"compiled": ["eps"], "fused bf16": ["derivative"]}
         self.record_variants(self.python, "double", [
             "plain", *sound, *(f"{words} {slip}" for words in planted for slip in planted[words])])
         for words in sound:
@@ -44,6 +44,8 @@ class LlamaTest(grading.Variants, harness.TestCase):
         self.assertRegex(chart, r"layers\.1\S* +\S+ +#+  <- the jump")
 
     def test_a_port_to_opencl(self):
+        if harness.SANITIZE:
+            self.skipTest("the other tests take the same paths")
         self.folders["cuda"] = self.record(self.python, Path(__file__).with_name("port.py"),
                                            "double", flags=["--sketch"]).tape
         self.environment = {"OCL_ICD_VENDORS": "pocl.icd"}

@@ -4,12 +4,6 @@
 
 #include "analysis/values/values.h"
 
-bool tensor_sketch_shape(const struct tape_tensor *tensor, struct sketch_shape *shape)
-{
-    return tensor && sketch_shape_of(sketch_type_named(tensor->type), tensor->shape,
-                                     tensor->strides, tensor->rank, shape);
-}
-
 /* Leaves `*data` null if not all of it was stored. */
 static bool load(struct view *view, const struct tape_op *op, const struct tape_pointer *pointer,
                  const struct sketch_shape *shape, uint8_t **data, struct error *error)
@@ -26,6 +20,8 @@ static bool load(struct view *view, const struct tape_op *op, const struct tape_
 
 static bool shape_of_buffer(const struct op_buffer *buffer, struct sketch_shape *shape)
 {
+    if (buffer->source == TYPE_FROM_FRAMEWORK)
+        return sketch_shape_of_tensor(buffer->tensor, shape);
     enum sketch_type type = sketch_type_named(code_scalar_name(buffer->element.scalar));
     const struct tape_tensor *tensor = op_buffer_shaped(buffer);
     uint64_t count =
@@ -84,7 +80,7 @@ static bool load_array(const struct sketched_array *array, struct loaded *loaded
     uint64_t end = (uint64_t)sketch->first + sketch->count;
     struct sketch_shape *shape = &loaded->shape;
     struct code_element element;
-    if (!((tensor_sketch_shape(tape_tensor(array->view->reader, pointer->tensor), shape) &&
+    if (!((sketch_shape_of_tensor(tape_tensor(array->view->reader, pointer->tensor), shape) &&
            shape->type == sketch->type && end <= shape->count) ||
           sketch_shape_of(sketch->type, &end, &(uint64_t){1}, 1, shape)) ||
         !code_element_parse(sketch_type_name(sketch->type), &element, NULL))

@@ -3,9 +3,6 @@
 
 #include "analysis/values/buffers.h"
 
-/* False for a null tensor, and for one that can have no sketch. */
-bool tensor_sketch_shape(const struct tape_tensor *tensor, struct sketch_shape *shape);
-
 struct sketch_list {
     ARRAY(struct tape_sketch) list;
 };

@@ -201,6 +201,15 @@ static bool cannot_call_close(struct drift *drift, const struct coverage *covera
     for (int side = 0; side < 2; side++)
         if (*drift->pairs.runs[side].unobserved)
             return DOUBT(drift, "%s", drift->pairs.runs[side].unobserved);
+    for (size_t i = 0; i < drift->pairs.runs[0].nodes.count; i++) {
+        const struct output_pair *pair = pair_of(&drift->pairs, 0, i);
+        if (pair && pair->is_unjudged)
+            return DOUBT(drift,
+                         "the error rises to %.2g at launch %s of A, whose inputs may have "
+                         "brought it from outside the recorded window",
+                         pair->error,
+                         text_count(pair_reading(&drift->pairs, pair, 0)->launch).text);
+    }
     if (!drift->matched || drift->matched * LEAST_MATCHED_SHARE < fewer)
         return DOUBT(drift, "too few outputs were matched: %s of %s",
                      text_count(drift->matched).text, text_count(fewer).text);

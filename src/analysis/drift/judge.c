@@ -16,6 +16,7 @@ struct legacy {
     float error, rounding; /* its own if it has a pair, and else the largest of its inputs' */
     uint64_t needed;       /* when the other run has first used all that it follows from */
     bool has_nans;         /* in one run only */
+    bool is_unseen;        /* it follows from unrecorded work, with no pair in between */
     bool is_rooted;        /* it follows from outputs that were paired by content */
     float settled; /* the error of the pairs that it feeds, at their least within a few hops */
 };
@@ -38,7 +39,7 @@ static bool differs_in_nans(const struct pairs *pairs, const struct output_pair 
 static struct legacy inherit(const struct judge *judge, int side, const struct node *node)
 {
     const struct drift_run *run = &judge->pairs->runs[side];
-    struct legacy sum = {.error = node->is_from_unseen ? LARGEST_ERROR : 0,
+    struct legacy sum = {.is_unseen = node->is_from_unseen,
                          .rounding = (float)reading_rounding(node_reading(run, node))};
     each_input (input, run, node) {
         const struct legacy *from = &judge->legacies[side][*input];
@@ -46,6 +47,7 @@ static struct legacy inherit(const struct judge *judge, int side, const struct n
         sum.rounding = MAX(sum.rounding, from->rounding);
         sum.needed = MAX(sum.needed, from->needed);
         sum.has_nans |= from->has_nans;
+        sum.is_unseen |= from->is_unseen;
         sum.is_rooted |= from->is_rooted;
     }
     return sum;
@@ -65,6 +67,7 @@ static void hand_down(struct judge *judge, int side)
         legacy->rounding = (float)MAX(reading_rounding(pair_reading(pairs, pair, 0)),
                                       reading_rounding(pair_reading(pairs, pair, 1)));
         legacy->needed = pair_node(pairs, pair, !side)->first_use;
+        legacy->is_unseen = false;
         legacy->has_nans = differs_in_nans(pairs, pair);
         legacy->is_rooted |=
             pair->basis == PAIR_BY_CONTENT && !reading_is_constant(pair_reading(pairs, pair, side));
@@ -117,6 +120,9 @@ static struct grounds weigh(const struct judge *judge, struct output_pair *pair)
         pair->error = LARGEST_ERROR;
         pair->allowed = MIN(pair->allowed, ERROR_OF_STRANGERS);
     }
+    bool is_unseen = (in_a.is_unseen || in_b.is_unseen) && pair_jumps(pair);
+    pair->is_unjudged = is_unseen && !a->is_given;
+    pair->allowed = is_unseen ? LARGEST_ERROR : pair->allowed;
     return (struct grounds){inherited + SUMMING_ERROR, in_a.needed > b->op || in_b.needed > a->op,
                             in_a.is_rooted && in_b.is_rooted};
 }
@@ -169,6 +175,16 @@ static void count_agreements(struct judge *judge)
     }
 }
 
+/* Kernels are handed buffers that they do not write, and leave counters that nothing reads. */
+static bool is_scratch(const struct pairs *pairs, const struct output_pair *pair, int side)
+{
+    const struct node *node = pair_node(pairs, pair, side);
+    const struct tape_sketch *sketch = &pair_reading(pairs, pair, side)->of;
+    return node->may_be_leftovers ||
+           (pair->basis != PAIR_BY_CONTENT && !node->first_use && !node->sent &&
+            sketch->count < FEW_ELEMENTS && sketch->type >= SKETCH_I64);
+}
+
 /*
  * A fused run splits its work elsewhere, so an output may resemble one of the other run and lack a
  * bias that comes next. A slip differs from that in that its error goes on into what follows.
@@ -185,6 +201,8 @@ static bool only_looks_alike(struct judge *judge, const struct output_pair *pair
     if (pair->error <= QUIET * grounds.explained ||
         (pair_node(pairs, pair, 0)->sent && pair_node(pairs, pair, 1)->sent))
         return false;
+    if (is_scratch(pairs, pair, 0) || is_scratch(pairs, pair, 1))
+        return true;
     if (!shares_site &&
         (grounds.is_premature || map_get(&judge->lookalikes, kind_of(pairs, pair, true))))
         return true;

@@ -25,6 +25,7 @@ struct output_pair {
     /* Set by judge_pairs. */
     double input_error, allowed;
     double accumulated; /* the rounding of all the operations that lead to it, added up */
+    bool is_unjudged;   /* it would be a jump, but has an input from outside the recording */
     bool is_sensitive;  /* it needs the allowance of an operation that magnifies errors */
 };
 

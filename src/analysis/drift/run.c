@@ -132,7 +132,7 @@ static struct area area_of(const struct builder *builder, const struct access *a
     struct sketch_shape shape;
     uint32_t tensor = step->op->launch.pointers[index].tensor;
     unbounded.tight = false;
-    if (!tensor_sketch_shape(tape_tensor(builder->run->view.reader, tensor), &shape))
+    if (!sketch_shape_of_tensor(tape_tensor(builder->run->view.reader, tensor), &shape))
         return flow_own_area(step, &unbounded);
     area.span = span_intersect(
         area.span, (struct span){access->start, access->start + sketch_shape_extent(&shape)});
@@ -176,6 +176,7 @@ static void add_output(struct builder *builder, const struct access *access, siz
         return;
     run->nodes.items[node].first_input = (uint32_t)first_input;
     run->nodes.items[node].input_count = (uint32_t)(run->inputs.count - first_input);
+    run->nodes.items[node].may_be_leftovers = access->fresh && !access->writes;
     add_readings(builder, node, access);
 }
 

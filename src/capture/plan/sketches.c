@@ -17,8 +17,7 @@ FORGET_AT_FORK(known)
 void sketches_note_tensor(const struct tape_tensor *tensor)
 {
     struct sketch_shape shape;
-    if (!sketch_shape_of(sketch_type_named(tensor->type), tensor->shape, tensor->strides,
-                         tensor->rank, &shape))
+    if (!sketch_shape_of_tensor(tensor, &shape))
         shape.type = SKETCH_NO_TYPE;
     if (known.tensors.count + 1 == tensor->id)
         array_push(&known.tensors, shape);

@@ -123,6 +123,8 @@ static void print_headline(struct drift *drift)
         print_jump(drift);
     } else if (drift->verdict == DRIFT_IDENTICAL) {
         terminal_printf(STYLE_GOOD, "Identical%s: every sketched output is bit-equal\n", rows);
+    } else if (drift->verdict == DRIFT_CLOSE && !drift->first_unequal.pair) {
+        terminal_printf(STYLE_GOOD, "Close%s: every matched output is bit-equal\n", rows);
     } else if (drift->verdict == DRIFT_CLOSE) {
         terminal_printf(STYLE_GOOD,
                         "Close%s: the error never jumps. Its median is %.2g, and its "
