@@ -37,7 +37,7 @@ class OnDouble(OnAnyDevice):
     def test_sketches_equal_those_of_stored_values_in_graphs_too(self):
         for scenario in "pipeline", "updated_graph":
             tapes = [self.scenario(scenario, flags=flags) for flags in (["--sketch"], FULL)]
-            self.assertRegex(self.kerntape("drift", *tapes).stdout, "Identical|largest 0\n")
+            self.assertIn("output is bit-equal\n", self.kerntape("drift", *tapes).stdout)
 
     def test_built_cloned_and_child_graphs(self):
         tape = self.twice("built_graph")
