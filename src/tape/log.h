@@ -29,6 +29,7 @@ struct log_lane {
     enum log_lane_kind kind;
     uint32_t number;
     uint8_t *block;
+    uint64_t block_offset;
     size_t block_size, used;
     uint8_t *run; /* the last record, if log_append_small may add to it */
     uint64_t run_sum;
@@ -45,13 +46,27 @@ void log_file_stop(struct log_file *file, int cause);
 bool log_file_rename(struct log_file *file, const char *path, struct error *error);
 /* Notes in the header that the writer reached its end. Lanes may go on appending. */
 void log_file_finish(struct log_file *file);
+/* The file then takes one more log_file_close. */
+struct log_file *log_file_hold(struct log_file *file);
 void log_file_close(struct log_file *file);
+/* The errno of its failure, or 0. */
+int log_file_cause(struct log_file *file);
+uint64_t log_file_length(struct log_file *file);
+/* The length from which it counts as full. It grows in small steps, and still takes records then. */
+void log_file_set_quota(struct log_file *file, uint64_t quota);
+bool log_file_is_full(struct log_file *file);
 
 struct log_lane log_lane_open(struct log_file *file, enum log_lane_kind kind);
 bool log_append(struct log_lane *lane, uint8_t type, struct bytes payload);
 /* The same to a reader. Small records of one type in a row share a header, and take less room. */
 bool log_append_small(struct log_lane *lane, uint8_t type, struct bytes payload);
 void log_lane_close(struct log_lane *lane);
+
+/* Where its last record ends, for log_move_to. */
+static inline uint64_t log_lane_place(const struct log_lane *lane)
+{
+    return lane->block_offset + lane->used;
+}
 
 enum log_ending {
     LOG_FINISHED,
@@ -91,14 +106,27 @@ enum read_status {
 
 /* Whether the file is neither a log nor what a crash leaves of one. */
 bool log_is_foreign(const char *path);
-/* Refuses a file that is foreign, from a newer release, or shorter than its header says. */
+/*
+ * Refuses a file that is foreign, from a newer release, or shorter than its header says. Where a
+ * writer is at work, the events end where they did at this moment.
+ */
 struct log_view *log_view_open(const char *path, struct error *error);
+/* The view then takes one more log_view_close. Threads may share it. */
+struct log_view *log_view_hold(struct log_view *view);
 void log_view_close(struct log_view *view);
+/* Takes over a ring's next segment. Its lanes of calls count as further ones of the view's. */
+bool log_view_add_segment(struct log_view *view, struct log_view *segment);
+size_t log_view_segment_count(const struct log_view *view);
+struct log_view *log_view_segment(const struct log_view *view, size_t index);
 const char *log_view_path(const struct log_view *view);
 enum log_ending log_view_ending(const struct log_view *view);
 uint32_t log_view_lane_count(const struct log_view *view, enum log_lane_kind kind);
 struct log_cursor log_view_lane(struct log_view *view, enum log_lane_kind kind, uint32_t lane);
 enum read_status log_next(struct log_cursor *cursor, struct log_record *record,
                           struct error *error);
+/* Moves on past records of these types, a bit for each, without checking them. */
+void log_pass_over(struct log_cursor *cursor, uint64_t types);
+/* Moves forward to a place in its lane. False if the view has no such place. */
+bool log_move_to(struct log_cursor *cursor, uint64_t place);
 /* Checks every byte of every lane. */
 bool log_view_verify(struct log_view *view, uint64_t *records, struct error *error);

@@ -23,6 +23,8 @@ struct log_view {
     ARRAY(struct block) blocks;
     struct map first_blocks;
     uint32_t lanes[LOG_LANE_KINDS];
+    ARRAY(struct log_view *) segments;
+    _Atomic unsigned holds; /* beyond the first */
 };
 
 static uint64_t lane_key(uint32_t kind, uint32_t lane)
@@ -66,6 +68,13 @@ static bool read_header(struct log_view *view, struct error *error)
     if (!checksum_matches(header.state, log_state(view->length, view->ending)) ||
         view->ending > LOG_UNSWEPT || header.size < sizeof header || header.size > view->length)
         return damaged(view, offsetof(struct log_header, state), error);
+    /* Its writer may have added a block since the file was mapped. */
+    if (view->file.size < view->length) {
+        file_unmap(view->file);
+        view->file = bytes_of(NULL, 0);
+        if (!file_map(view->path, &view->file, error))
+            return false;
+    }
     if (view->file.size < view->length)
         return error_set(error, "%s: cut off after %zu of %" PRIu64 " bytes", view->path,
                          view->file.size, view->length);
@@ -97,6 +106,24 @@ static bool index_block(struct log_view *view, struct cursor *cursor, struct map
            error_no_memory(error);
 }
 
+/* Ends the block after the records that are whole now. Damage is left for a cursor to meet. */
+static void freeze(const struct log_view *view, struct block *block)
+{
+    struct cursor records = cursor_over(bytes_of(view->file.data + block->offset, block->size));
+    cursor_seek(&records, sizeof(struct log_block_header));
+    while (!records.failed) {
+        size_t position = records.position;
+        uint64_t header = cursor_u64(&records);
+        if (header & LOG_RUN)
+            return;
+        if (!header || header == log_torn_header((uint32_t)header >> 8)) {
+            block->size = (uint32_t)position;
+            return;
+        }
+        cursor_take(&records, (uint32_t)header >> 8);
+    }
+}
+
 static bool index_blocks(struct log_view *view, struct error *error)
 {
     struct cursor cursor = cursor_over(bytes_of(view->file.data, view->length));
@@ -105,6 +132,9 @@ static bool index_blocks(struct log_view *view, struct error *error)
     bool whole = true;
     while (whole && cursor_left(&cursor))
         whole = index_block(view, &cursor, &last_blocks, error);
+    for (struct map_entry *last = NULL; (last = map_next(&last_blocks, last));)
+        if (whole && view->ending != LOG_FINISHED && last->key >> 32 == LOG_LANE_EVENTS)
+            freeze(view, &view->blocks.items[last->value - 1]);
     map_free(&last_blocks);
     return whole;
 }
@@ -130,10 +160,34 @@ struct log_view *log_view_open(const char *path, struct error *error)
     return NULL;
 }
 
+struct log_view *log_view_hold(struct log_view *view)
+{
+    view->holds++;
+    return view;
+}
+
+bool log_view_add_segment(struct log_view *view, struct log_view *segment)
+{
+    return array_push(&view->segments, segment);
+}
+
+size_t log_view_segment_count(const struct log_view *view)
+{
+    return view->segments.count;
+}
+
+struct log_view *log_view_segment(const struct log_view *view, size_t index)
+{
+    return view->segments.items[index];
+}
+
 void log_view_close(struct log_view *view)
 {
-    if (!view)
+    if (!view || view->holds--)
         return;
+    array_each (segment, &view->segments)
+        log_view_close(*segment);
+    array_free(&view->segments);
     file_unmap(view->file);
     array_free(&view->blocks);
     map_free(&view->first_blocks);
@@ -153,11 +207,20 @@ enum log_ending log_view_ending(const struct log_view *view)
 
 uint32_t log_view_lane_count(const struct log_view *view, enum log_lane_kind kind)
 {
-    return view->lanes[kind];
+    uint32_t count = view->lanes[kind];
+    for (size_t i = 0; kind == LOG_LANE_CALLS && i < view->segments.count; i++)
+        count += view->segments.items[i]->lanes[kind];
+    return count;
 }
 
 struct log_cursor log_view_lane(struct log_view *view, enum log_lane_kind kind, uint32_t lane)
 {
+    const struct log_view *whole = view;
+    for (size_t i = 0;
+         kind == LOG_LANE_CALLS && lane >= view->lanes[kind] && i < whole->segments.count; i++) {
+        lane -= view->lanes[kind];
+        view = whole->segments.items[i];
+    }
     return (struct log_cursor){.view = view,
                                .kind = kind,
                                .lane = lane,
@@ -167,6 +230,13 @@ struct log_cursor log_view_lane(struct log_view *view, enum log_lane_kind kind, 
 static uint64_t offset_of(const struct log_cursor *cursor)
 {
     return (uint64_t)(cursor->block.bytes.data - cursor->view->file.data) + cursor->block.position;
+}
+
+static void enter_block(struct log_cursor *cursor, const struct block *block)
+{
+    cursor->block = cursor_over(bytes_of(cursor->view->file.data + block->offset, block->size));
+    cursor_seek(&cursor->block, sizeof(struct log_block_header));
+    cursor->next_block = block->next;
 }
 
 static bool enter_next_block(struct log_cursor *cursor)
@@ -180,10 +250,7 @@ static bool enter_next_block(struct log_cursor *cursor)
     cursor->block = cursor->run = cursor_over(bytes_of(NULL, 0));
     if (!cursor->next_block)
         return false;
-    const struct block *block = &view->blocks.items[cursor->next_block - 1];
-    cursor->block = cursor_over(bytes_of(view->file.data + block->offset, block->size));
-    cursor_seek(&cursor->block, sizeof(struct log_block_header));
-    cursor->next_block = block->next;
+    enter_block(cursor, &view->blocks.items[cursor->next_block - 1]);
     return true;
 }
 
@@ -265,6 +332,30 @@ enum read_status log_next(struct log_cursor *cursor, struct log_record *record, 
     return READ_ITEM;
 }
 
+void log_pass_over(struct log_cursor *cursor, uint64_t types)
+{
+    for (struct cursor ahead = cursor->block; !cursor->run.bytes.data; cursor->block = ahead) {
+        uint64_t header = cursor_u64(&ahead);
+        cursor_take(&ahead, (uint32_t)header >> 8);
+        if (ahead.failed || (uint8_t)header >= 64 || !(types >> (uint8_t)header & 1))
+            return;
+    }
+}
+
+bool log_move_to(struct log_cursor *cursor, uint64_t place)
+{
+    const struct log_view *view = cursor->view;
+    while (!cursor->block.bytes.data || place > offset_of(cursor) + cursor_left(&cursor->block)) {
+        if (!cursor->next_block)
+            return false;
+        enter_block(cursor, &view->blocks.items[cursor->next_block - 1]);
+    }
+    if (place < offset_of(cursor))
+        return false;
+    cursor_take(&cursor->block, place - offset_of(cursor));
+    return true;
+}
+
 bool log_view_verify(struct log_view *view, uint64_t *records, struct error *error)
 {
     size_t used = sizeof(struct log_header);
@@ -283,5 +374,8 @@ bool log_view_verify(struct log_view *view, uint64_t *records, struct error *err
         if (status == READ_FAILED)
             return false;
     }
+    array_each (segment, &view->segments)
+        if (!log_view_verify(*segment, records, error))
+            return false;
     return true;
 }

@@ -26,7 +26,8 @@ struct log_file {
     size_t page_size;
     struct log_header *header;
     pthread_mutex_t growing;
-    uint64_t length;
+    _Atomic uint64_t length, quota;
+    _Atomic unsigned holds; /* beyond the first */
     enum log_ending ending;
     _Atomic int failure; /* an errno */
     _Atomic uint32_t lanes[LOG_LANE_KINDS];
@@ -71,8 +72,10 @@ struct log_file *log_file_create(const char *path, struct tape_space *space, str
         file->header = map_more(file, file->page_size, O_CREAT | O_EXCL);
     }
     if (!file || !file->header) {
-        error_format(error, "%s: %s", path, tape_space_explain(errno));
+        int cause = errno;
+        error_format(error, "%s: %s", path, tape_space_explain(cause));
         log_file_close(file);
+        errno = cause;
         return NULL;
     }
     pthread_mutex_init(&file->growing, NULL);
@@ -134,9 +137,35 @@ void log_file_finish(struct log_file *file)
     log_file_set_ending(file, LOG_FINISHED);
 }
 
+int log_file_cause(struct log_file *file)
+{
+    return atomic_load_explicit(&file->failure, memory_order_relaxed);
+}
+
+uint64_t log_file_length(struct log_file *file)
+{
+    return file->length;
+}
+
+void log_file_set_quota(struct log_file *file, uint64_t quota)
+{
+    file->quota = quota;
+}
+
+bool log_file_is_full(struct log_file *file)
+{
+    return file->quota && file->length >= file->quota;
+}
+
+struct log_file *log_file_hold(struct log_file *file)
+{
+    file->holds++;
+    return file;
+}
+
 void log_file_close(struct log_file *file)
 {
-    if (!file)
+    if (!file || file->holds--)
         return;
     if (file->header)
         munmap(file->header, file->page_size);
@@ -228,6 +257,8 @@ static bool next_block(struct log_lane *lane, size_t payload_size)
     size_t largest = MIN(MAX(MIN(file->length / 16, share), LARGE_BLOCK), LARGEST_BLOCK);
     if (file->space && file->space->limit)
         largest = MIN(largest, file->space->limit / 64);
+    if (file->quota)
+        largest = MIN(largest, file->quota / 16);
     size_t needed = sizeof(struct log_block_header) + LOG_RECORD_HEADER_SIZE + payload_size;
     size_t size = round_up(MAX(needed, MIN(lane->block_size * 2, largest)), file->page_size);
     uint8_t *block = NULL;
@@ -238,6 +269,7 @@ static bool next_block(struct log_lane *lane, size_t payload_size)
         struct log_block_header header = {.size = size, .kind = lane->kind, .lane = lane->number};
         header.checksum = log_block_checksum(&header, file->length);
         memcpy(block, &header, sizeof header);
+        lane->block_offset = file->length;
         file->length += size;
     } else if (!file->failure) {
         stop(file, errno);
