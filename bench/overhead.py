@@ -21,7 +21,7 @@ BENCH = Path(__file__).resolve().parent
 MODES = {
     "gpt2": "untraced step calls digest no-context sketch hooks exact snapshot debug-mode anomaly "
             "nsys",
-    "resnet50": "untraced step calls digest no-context sketch hooks exact full watch "
+    "resnet50": "untraced step calls digest ring catch no-context sketch hooks exact full watch "
                 "watch-launches debug-mode anomaly nsys untraced-again",
     "decode": "untraced calls digest",
     "decode-graph": "untraced calls digest",
@@ -55,6 +55,8 @@ def command_for(options: argparse.Namespace, workload: str, mode: str, tape: Pat
         "step": [*record, "--level", "step", "--"],
         "calls": [*record, "--level", "calls", "--"],
         "digest": [*record, "--"],
+        "ring": [*record, "--keep-last", "256M", "--"],
+        "catch": [*record, "--keep-last", "256M", "--catch", "nan", "--"],
         "no-context": [*record, "--no-context", "--"],
         "sketch": [*record, "--sketch", "--"],
         "exact": [*record, "--exact", "--"],

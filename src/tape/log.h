@@ -52,7 +52,8 @@ void log_file_close(struct log_file *file);
 /* The errno of its failure, or 0. */
 int log_file_cause(struct log_file *file);
 uint64_t log_file_length(struct log_file *file);
-/* The length from which it counts as full. It grows in small steps, and still takes records then. */
+/* The length from which it counts as full. It grows in small steps, and still takes records then.
+ */
 void log_file_set_quota(struct log_file *file, uint64_t quota);
 bool log_file_is_full(struct log_file *file);
 

@@ -42,7 +42,8 @@ class LongRuns(harness.TestCase):
 
     def test_training(self):
         self.train(plain=("--level step", 20, 0), again=("--level step", 20, 0),
-                   nan=("--level step", 20, 12))
+                   nan=("--level step", 20, 12),
+                   ring=("--keep-last 1M --catch nan", 300, 295))
         with self.subTest("level step"):
             state, = self.show("plain", "--step", 20, type="state")
             names = [tensor["tensor"] for tensor in state["tensors"]]
@@ -53,6 +54,14 @@ class LongRuns(harness.TestCase):
             self.assert_first("plain", "nan", context={"step": 12}, tensor="loss")
             found = self.show("nan", "--nan", status=1)[0]["nan"]
             self.assertEqual((found["context"], found["tensor"]), ({"step": 12}, "loss"))
+        with self.subTest("a ring that catches a NaN"):
+            self.assertIn("were dropped", self.show("ring", type="gap")[0]["reason"])
+            found = self.show("ring", "--nan", status=1)[0]["nan"]
+            self.assertEqual((found["context"]["step"], found["context"]["operator"]),
+                             (295, "aten::sqrt"))
+            self.assertEqual([op["launch"] for op in self.show("ring", type="launch")
+                              if op.get("snapshot")], [found["launch"]])
+            self.kerntape("replay", "ring", "--launch", found["launch"])
 
 
 if __name__ == "__main__":

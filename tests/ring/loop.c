@@ -5,6 +5,7 @@
  *   rounds=N  pairs of launches in a step     wrong=N    from this step on, another rate
  *   nan=N     this step takes the root of -1  in_place=1 the launch that does so reads its output
  *   pause=1   waits for a line after a step   queues=2   the second launch has a queue of its own
+ *   until=N   ends the other rate             megabytes=N  of weights, of which few are used
  */
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
@@ -70,7 +71,9 @@ int main(int count, char **arguments)
     float values[COUNT];
     for (int i = 0; i < COUNT; i++)
         values[i] = (float)i + 1;
-    cl_mem weights = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, BYTES, values, NULL);
+    cl_mem weights =
+        clCreateBuffer(context, 0, (size_t)setting("megabytes", 0) << 20 ?: BYTES, NULL, NULL);
+    clEnqueueWriteBuffer(queue, weights, CL_TRUE, 0, BYTES, values, 0, NULL, NULL);
     long steps = atol(arguments[1]), rounds = setting("rounds", 1);
     for (long step = 1; step <= steps; step++) {
         roctxRangePushA("step");
@@ -80,7 +83,9 @@ int main(int count, char **arguments)
             launch(queue, root, least && setting("in_place", 0) ? weights : scratch, weights,
                    least);
             launch(second, update, weights, scratch,
-                   step >= setting("wrong", steps + 1) ? 2e-3F : 1e-3F);
+                   step >= setting("wrong", steps + 1) && step < setting("until", steps + 1)
+                       ? 2e-3F
+                       : 1e-3F);
         }
         clFinish(queue);
         clFinish(second);

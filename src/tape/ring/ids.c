@@ -53,6 +53,9 @@ static bool renumber_description(const struct ring_reader *ring, const struct ta
         return renumber(ring, &op->copy.to.allocation) && renumber(ring, &op->copy.from.allocation);
     case TAPE_OP_SET:
         return renumber(ring, &op->set.to.allocation);
+    case TAPE_OP_COLLECTIVE:
+        return renumber(ring, &op->collective.input.allocation) &&
+               renumber(ring, &op->collective.output.allocation);
     case TAPE_OP_HOST_WRITE:
     case TAPE_OP_SWEEP:
     case TAPE_OP_GAP:

@@ -170,7 +170,8 @@ static bool make_up_gap(struct tape_reader *reader)
     if (!reason)
         return false;
     if (ring->first_launch)
-        snprintf(reason, REASON_SIZE, "only what both runs have kept is compared, from launch %s on",
+        snprintf(reason, REASON_SIZE,
+                 "only what both runs have kept is compared, from launch %s on",
                  text_count(ring->first_launch).text);
     else if (ring->dropped_launch > ring->told_launch)
         snprintf(reason, REASON_SIZE, "launches %s to %s were dropped, for --keep-last",
@@ -196,15 +197,15 @@ static bool make_up_memory(struct tape_reader *reader, uint32_t id)
         return false;
     return !real.is_live || real.digest == told.digest ||
            array_push(&ring->scans,
-                      (struct tape_scan){
-                          .allocation = id,
-                          .read = whole,
-                          .changed_chunks = (uint32_t)divide_up(whole.end, DIGEST_CHUNK_SIZE),
-                          .changed = whole,
-                          .delta = real.digest - told.digest,
-                          .after = real.digest,
-                          .portable_delta = real.portable - told.portable,
-                          .portable_after = real.portable});
+                      (struct tape_scan){.allocation = id,
+                                         .read = whole,
+                                         .changed_chunks =
+                                             (uint32_t)divide_up(whole.end, DIGEST_CHUNK_SIZE),
+                                         .changed = whole,
+                                         .delta = real.digest - told.digest,
+                                         .after = real.digest,
+                                         .portable_delta = real.portable - told.portable,
+                                         .portable_after = real.portable});
 }
 
 /* They take the last ids before `next_op`. */

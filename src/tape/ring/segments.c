@@ -41,7 +41,8 @@ static bool open_segments(const char *folder, view_list *views, bool *is_outrun,
     *is_outrun = false;
     for (int i = count; i-- > 0; free(entries[i])) {
         char path[PATH_MAX];
-        if (!ok || *is_outrun || !(ok = path_format(path, error, "%s/%s", folder, entries[i]->d_name)))
+        if (!ok || *is_outrun ||
+            !(ok = path_format(path, error, "%s/%s", folder, entries[i]->d_name)))
             continue;
         struct log_view *view = log_view_open(path, error);
         if (view)

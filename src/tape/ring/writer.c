@@ -131,7 +131,8 @@ static void close_segments(struct ring_writer *ring, const struct segment *force
 static bool is_kept(const struct ring_writer *ring, const struct segment *segment)
 {
     for (size_t i = 0; i < TAPE_KEEPINGS; i++)
-        if (segment->number == ring->keepings[i].first || segment->number == ring->keepings[i].onset)
+        if (segment->number == ring->keepings[i].first ||
+            segment->number == ring->keepings[i].onset)
             return true;
     return false;
 }
@@ -327,7 +328,8 @@ static void note_op(struct ring_writer *ring, const struct tape_op *op)
 }
 
 /* What a dropped operation wrote still counts for the digests that later segments begin with. */
-static void append_late(struct ring_writer *ring, struct log_record record, const struct tape_op *op)
+static void append_late(struct ring_writer *ring, struct log_record record,
+                        const struct tape_op *op)
 {
     struct segment *segment = segment_of(ring, op->id);
     struct map *deltas = segment ? &segment->deltas : &ring->digests;
@@ -348,7 +350,8 @@ static void append_late(struct ring_writer *ring, struct log_record record, cons
     }
 }
 
-void ring_writer_append(struct ring_writer *ring, struct log_record record, const struct tape_op *op)
+void ring_writer_append(struct ring_writer *ring, struct log_record record,
+                        const struct tape_op *op)
 {
     if (log_file_cause(ring->lasting->file))
         return;

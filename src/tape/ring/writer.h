@@ -16,5 +16,6 @@ struct log_file *ring_writer_log(const struct ring_writer *ring);
 /* Begins another if that is full, and is true then. */
 bool ring_writer_turn(struct ring_writer *ring, struct checkpoint checkpoint);
 /* `op` is null unless the record is an operation's, or a later part of one. */
-void ring_writer_append(struct ring_writer *ring, struct log_record record, const struct tape_op *op);
+void ring_writer_append(struct ring_writer *ring, struct log_record record,
+                        const struct tape_op *op);
 void ring_writer_keep(struct ring_writer *ring, uint64_t op, enum tape_keeping reason);
