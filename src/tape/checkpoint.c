@@ -26,8 +26,8 @@ void checkpoint_write(struct checkpoint_writer *writer, struct log_lane *events)
 static bool read_definitions(struct tape_reader *reader, struct error *error)
 {
     static const uint64_t passed_over = 1 << RECORD_OP | 1 << RECORD_RESULT |
-                                        1 << RECORD_SNAPSHOTS | 1 << RECORD_ORDER |
-                                        1 << RECORD_RELEASE;
+                                        1 << RECORD_SNAPSHOTS | 1 << RECORD_SKETCHES |
+                                        1 << RECORD_ORDER | 1 << RECORD_RELEASE;
     struct log_record record;
     struct tape_event event;
     enum read_status status;

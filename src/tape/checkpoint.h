@@ -43,6 +43,7 @@ struct checkpoint_writer {
     struct checkpoint next; /* as it would be written now */
     struct log_lane places;
     bool has_definitions; /* since the last */
+    bool has_marks;       /* which last until a release that a reader must not pass over */
 };
 
 static inline void checkpoint_note_op(struct checkpoint_writer *writer, const struct tape_op *op)
@@ -55,7 +56,7 @@ static inline void checkpoint_note_op(struct checkpoint_writer *writer, const st
 
 static inline bool checkpoint_is_due(const struct checkpoint_writer *writer)
 {
-    return writer->next.next_op && writer->next.next_op % 8192 == 0;
+    return writer->next.next_op && writer->next.next_op % 8192 == 0 && !writer->has_marks;
 }
 
 /* In a log that is no ring. */

@@ -74,7 +74,8 @@ struct log_file *log_file_create(const char *path, struct tape_space *space, str
     if (!file || !file->header) {
         int cause = errno;
         error_format(error, "%s: %s", path, tape_space_explain(cause));
-        log_file_close(file);
+        free(file ? file->path : NULL);
+        free(file);
         errno = cause;
         return NULL;
     }

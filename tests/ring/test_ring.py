@@ -44,7 +44,7 @@ class Ring(LoopTest):
         calls = self.kerntape("show", ring, "--calls").stdout
         self.assertAlmostEqual(calls.count("clEnqueueNDRangeKernel("), len(kept), delta=2)
         for command in (["check"], ["show", "--steps"], ["show", "--launch", first],
-                        ["export", "-o", "out.json"],
+                        ["export", "--perfetto", "out.json"],
                         ["dump", "-o", "dumped"], ["replay", "--launch", 4999]):
             self.kerntape(command[0], ring, *command[1:])
         self.nan(ring, status=3)

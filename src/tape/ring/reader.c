@@ -46,7 +46,9 @@ static bool read_digests(struct tape_reader *reader, struct error *error)
     struct log_record record;
     enum read_status status = log_next(&lane, &record, error);
     ring->lacks_digests = status != READ_ITEM || record.type != RECORD_DIGESTS;
-    struct cursor in = cursor_over(ring->lacks_digests ? bytes_of(NULL, 0) : record.payload);
+    if (ring->lacks_digests)
+        return status != READ_FAILED;
+    struct cursor in = cursor_over(record.payload);
     while (cursor_left(&in) && !in.failed) {
         struct followed_memory *memory =
             memory_of(ring, ring_allocation_id(ring, (uint32_t)cursor_varint(&in)));
@@ -54,7 +56,7 @@ static bool read_digests(struct tape_reader *reader, struct error *error)
         if (memory && memory->real.is_live)
             memory->real = (struct memory_state){true, digest, portable};
     }
-    return status != READ_FAILED && (!in.failed || malformed(reader, error));
+    return !in.failed || malformed(reader, error);
 }
 
 /* Those that the reader knows already are left as they are, unless it has missed something. */
@@ -96,6 +98,8 @@ static bool enter_segment(struct tape_reader *reader, struct error *error)
     for (size_t i = 0; after_hole && i < ring->memory.count; i++)
         ring->memory.items[i].real = (struct memory_state){0};
     ring->is_behind |= after_hole;
+    if (after_hole)
+        reader->marks.count = 0;
     ring->is_in_checkpoint = true;
     reader_restart(reader, checkpoint.next_op);
     reader->op.time = checkpoint.time;

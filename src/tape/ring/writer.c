@@ -370,6 +370,7 @@ void ring_writer_append(struct ring_writer *ring, struct log_record record,
         break;
     case RECORD_ORDER:
     case RECORD_RELEASE:
+    case RECORD_MARK:
         break;
     default:
         if (op)
