@@ -3,7 +3,8 @@
 #include "flow/flow.h"
 
 enum {
-    MOST_NAMED = 8 /* buffers whose names are looked for further on, at a pass each */
+    FIRST_LOOK_BACK = 4096, /* launches */
+    MOST_NAMED = 8          /* buffers whose names are looked for further on, at a pass each */
 };
 
 static bool no_such_launch(const struct view *view, uint64_t launch, uint64_t last,
@@ -44,7 +45,7 @@ bool view_fetch_ops(const struct view *view, struct wanted_op *wanted, size_t co
         return true;
     qsort(wanted, count, sizeof *wanted, by_id);
     struct tape_reader *reader = *pass = tape_reader_open(view->tape, view->index, error);
-    bool ok = reader;
+    bool ok = reader && tape_reader_seek(reader, wanted[0].id, UINT64_MAX, error);
     const struct tape_op *op = NULL;
     for (size_t i = 0; ok && i < count; i++) {
         while (ok && (!op || op->id < wanted[i].id)) {
@@ -59,22 +60,44 @@ bool view_fetch_ops(const struct view *view, struct wanted_op *wanted, size_t co
     return ok;
 }
 
+/* A pass that starts at a checkpoint may know too little, and must then start earlier. */
+struct pass {
+    struct flow *flow;
+    bool is_late, needs_more;
+    struct map guesses; /* by operation and allocation: writes that went by changed chunks alone */
+};
+
+static bool note_guesses(struct pass *pass, const struct flow_step *step)
+{
+    for (uint32_t i = 0; pass->is_late && i < step->access_count; i++) {
+        const struct access *access = &step->accesses[i];
+        if (access->measured && !access->fresh && !access->before.exact &&
+            access->role != ACCESS_DESTINATION &&
+            !map_put(&pass->guesses, map_mix(step->op->id, access->allocation), 1))
+            return false;
+    }
+    return true;
+}
+
 /* Reads on to the launch, and leaves the flow as that launch found the memory. */
-static bool seek_step(struct view *view, struct flow *flow, uint64_t launch,
+static bool seek_step(struct view *view, struct pass *pass, uint64_t launch,
                       const struct flow_step **step, struct error *error)
 {
     uint64_t last = 0;
     enum read_status status;
-    while ((status = flow_next(flow, step, error)) == READ_ITEM) {
+    while ((status = flow_next(pass->flow, step, error)) == READ_ITEM) {
         const struct tape_op *op = (*step)->op;
+        if (!note_guesses(pass, *step))
+            return error_no_memory(error);
         if (op->type == TAPE_OP_LAUNCH && op->launch.number == launch)
             return true;
         last = MAX(last, op->type == TAPE_OP_LAUNCH ? op->launch.number : 0);
     }
+    pass->needs_more = pass->is_late && status == READ_END && !last;
     return status == READ_END && no_such_launch(view, launch, last, error);
 }
 
-static bool find_writers(struct launch_history *history, const struct flow *flow,
+static bool find_writers(struct launch_history *history, struct pass *pass,
                          const struct flow_step *step, struct error *error)
 {
     size_t count = history->buffers.list.count, found = 0;
@@ -87,26 +110,32 @@ static bool find_writers(struct launch_history *history, const struct flow *flow
             buffer->pointer ? &step->accesses[buffer->pointer - history->op->launch.pointers]
                             : NULL;
         struct flow_writer writer = flow_last_writer(
-            flow,
+            pass->flow,
             access ? flow_own_area(step, access)
                    : area_of_allocation(tape_allocation(history->view.reader, buffer->allocation)));
         /* An input may share its chunk with the output, but has its own digest. */
         buffer->written &= !access || access->writes;
         history->writers[i].overlapped = writer.overlapped;
         history->writers[i].fresh = access && access->fresh;
+        pass->needs_more |=
+            pass->is_late &&
+            (!writer.stamp.op ||
+             map_get(&pass->guesses, map_mix(writer.stamp.op, buffer->allocation)) ||
+             map_get(&pass->guesses, map_mix(step->op->id, buffer->allocation)));
         if (writer.stamp.op)
             wanted[found++] = (struct wanted_op){writer.stamp.op, &history->writers[i].op};
     }
-    ok = ok && view_fetch_ops(&history->view, wanted, found, &history->writers_pass, error);
+    ok = ok && !pass->needs_more &&
+         view_fetch_ops(&history->view, wanted, found, &history->writers_pass, error);
     free(wanted);
     return ok;
 }
 
-static bool read_history(struct launch_history *history, struct flow *flow, uint64_t launch,
+static bool read_history(struct launch_history *history, struct pass *pass, uint64_t launch,
                          const struct type_overrides *types, struct error *error)
 {
     const struct flow_step *step;
-    if (!seek_step(&history->view, flow, launch, &step, error) ||
+    if (!seek_step(&history->view, pass, launch, &step, error) ||
         !((history->op = tape_op_copy(step->op)) || error_no_memory(error)) ||
         !op_buffers_find(&history->view, history->op, types, &history->buffers, error))
         return false;
@@ -115,20 +144,29 @@ static bool read_history(struct launch_history *history, struct flow *flow, uint
             return false;
     for (size_t i = 0; i < MIN(history->buffers.list.count, MOST_NAMED); i++)
         op_buffer_find_name(&history->view, history->op, &history->buffers.list.items[i]);
-    return find_writers(history, flow, step, error);
+    return find_writers(history, pass, step, error);
 }
 
 bool launch_history_read(const struct tape *tape, size_t process, uint64_t launch,
                          const struct type_overrides *types, struct launch_history *history,
                          struct error *error)
 {
-    *history = (struct launch_history){0};
-    if (!view_open(&history->view, tape, process, error))
-        return false;
-    struct flow *flow = flow_open(history->view.reader, history->view.process, true);
-    bool ok = flow ? read_history(history, flow, launch, types, error) : error_no_memory(error);
-    flow_close(flow);
-    return ok;
+    struct view *view = &history->view;
+    for (uint64_t back = FIRST_LOOK_BACK;; back = back > launch / 32 ? launch : 8 * back) {
+        struct pass pass = {0};
+        *history = (struct launch_history){0};
+        bool ok =
+            view_open(view, tape, process, error) &&
+            tape_reader_seek(view->reader, UINT64_MAX, launch - MIN(launch, back), error) &&
+            ((pass.flow = flow_open(view->reader, view->process, true)) || error_no_memory(error));
+        pass.is_late = ok && tape_reader_last_op(view->reader);
+        ok = ok && read_history(history, &pass, launch, types, error);
+        flow_close(pass.flow);
+        map_free(&pass.guesses);
+        if (!pass.needs_more)
+            return ok;
+        launch_history_free(history);
+    }
 }
 
 void launch_history_free(struct launch_history *history)

@@ -22,6 +22,8 @@ struct capture_kernel;
  * Opens this process's log at the first GPU call, and again in a forked child. Null if it failed.
  */
 struct tape_writer *capture_start(void);
+/* Once that has succeeded: tape_writer_hold_call_log. */
+struct log_file *capture_hold_call_log(void);
 /* False while the user's window is closed, or after the recorder has stepped aside. */
 bool capture_is_recording(void);
 /* Reads what is outstanding and ends the log. Runs by itself at exit. */

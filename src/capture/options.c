@@ -28,10 +28,13 @@ enum {
     ON_DEMAND,
     AUDIT,
     REPEAT,
+    KEEP_LAST,
+    CATCH,
 };
 
 #define MOST_REPEATS 1000
 #define SMALLEST_CAP (64 * KIB)
+#define SMALLEST_RING 1000000 /* 1 MB, whichever is meant */
 
 const struct capture_option capture_option_table[CAPTURE_OPTIONS + 1] = {
     [LEVEL] = {"level", "KERNTAPE_LEVEL", "LEVEL",
@@ -67,6 +70,10 @@ const struct capture_option capture_option_table[CAPTURE_OPTIONS + 1] = {
     [AUDIT] = {"audit", "KERNTAPE_AUDIT", "CHECKS", "make these checks of an audit, or all"},
     [REPEAT] = {"repeat", "KERNTAPE_REPEAT", "N",
                 "how often an audit runs a launch again from the same bytes (4)"},
+    [KEEP_LAST] = {"keep-last", "KERNTAPE_KEEP_LAST", "SIZE",
+                   "keep only the end of each process's log, and the first NaN, in this much"},
+    [CATCH] = {"catch", "KERNTAPE_CATCH", "WHAT",
+               "nan: store the launch that makes one, in this run; the host waits for each launch"},
     {0},
 };
 
@@ -158,6 +165,14 @@ static bool read_option(int option, struct capture_options *options, struct erro
         return text_parse_size(text, &options->max_size, error) &&
                (options->max_size >= SMALLEST_CAP ||
                 error_set(error, "a tape needs %s at least", text_size(SMALLEST_CAP).text));
+    case KEEP_LAST:
+        return text_parse_size(text, &options->keep_last, error) &&
+               (options->keep_last >= SMALLEST_RING ||
+                error_set(error, "a ring needs 1 MB at least"));
+    case CATCH:
+        options->catches_nan = strcasecmp(text, "nan") == 0;
+        return options->catches_nan ||
+               error_set(error, "only nan can be caught, and not '%s'", text);
     case SWEEP_LAUNCHES:
     case ONLY_LAUNCHES:
     case ONLY_STEPS:
@@ -194,27 +209,37 @@ void capture_options_describe_window(struct buffer *text)
 bool capture_options_from_environment(struct capture_options *options, struct error *error)
 {
     const char *tape = variable(CAPTURE_TAPE_VARIABLE);
-    *options = (struct capture_options){.tape = tape,
-                                        .level = tape ? TAPE_LEVEL_DIGEST : TAPE_LEVEL_FULL,
-                                        .on_demand = is_on(ON_DEMAND),
-                                        .exact = is_on(EXACT),
-                                        .serialize = is_on(SERIALIZE),
-                                        .sweep_launches = given(SWEEP_LAUNCHES),
-                                        .only_launches = given(ONLY_LAUNCHES),
-                                        .only_range = given(ONLY_RANGE),
-                                        .only_steps = given(ONLY_STEPS),
-                                        .only_profiled = is_on(ONLY_PROFILED),
-                                        .step_range = given(STEP_RANGE),
-                                        .no_context = is_on(NO_CONTEXT),
-                                        .repeats = 4,
-                                        .sketch = is_on(SKETCH) || given(SKETCH_PART) ||
-                                                  given(SKETCH_TYPE),
-                                        .patience = 10 * SECOND};
+    *options = (struct capture_options){
+        .tape = tape,
+        .level = tape || given(KEEP_LAST) ? TAPE_LEVEL_DIGEST : TAPE_LEVEL_FULL,
+        .on_demand = is_on(ON_DEMAND),
+        .exact = is_on(EXACT),
+        .serialize = is_on(SERIALIZE),
+        .sweep_launches = given(SWEEP_LAUNCHES),
+        .only_launches = given(ONLY_LAUNCHES),
+        .only_range = given(ONLY_RANGE),
+        .only_steps = given(ONLY_STEPS),
+        .only_profiled = is_on(ONLY_PROFILED),
+        .step_range = given(STEP_RANGE),
+        .no_context = is_on(NO_CONTEXT),
+        .repeats = 4,
+        .sketch = is_on(SKETCH) || given(SKETCH_PART) || given(SKETCH_TYPE),
+        .patience = 10 * SECOND};
     for (int option = 0; capture_option_table[option].flag; option++)
         if (!read_option(option, options, error))
             return error_prefix(error, "--%s", capture_option_table[option].flag);
     if (options->only_steps && options->no_context && !options->step_range)
         return error_set(error, "--only-steps needs the steps that --no-context leaves out");
+    if (options->keep_last && options->max_size)
+        return error_set(error,
+                         "--max-size keeps the start and --keep-last the end: give only one");
+    if (options->keep_last && options->level >= TAPE_LEVEL_REPLAY)
+        return error_set(error, "--keep-last cannot drop the memory that level %s stores",
+                         level_names[options->level]);
+    if (options->checks && (options->keep_last || options->catches_nan))
+        return error_set(error, "--audit goes with neither --keep-last nor --catch");
+    if (options->catches_nan && options->level == TAPE_LEVEL_CALLS)
+        return error_set(error, "--catch needs the counts of NaNs that level calls leaves out");
     if (options->by_step && options->no_context && !options->step_range)
         return error_set(error, "--level step needs the steps that --no-context leaves out");
     if (options->checks && (options->level == TAPE_LEVEL_CALLS || options->by_step))

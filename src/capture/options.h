@@ -14,6 +14,8 @@ struct capture_options {
     bool on_demand; /* `kerntape deep` opens a window */
     int fill;
     uint64_t max_size;
+    uint64_t keep_last; /* 0 unless the log is a ring */
+    bool catches_nan;
     bool exact;
     bool serialize;
     const char *sweep_launches; /* all memory is read after each of these */
@@ -38,7 +40,7 @@ struct capture_option {
     const char *help;
 };
 
-#define CAPTURE_OPTIONS 19
+#define CAPTURE_OPTIONS 21
 
 /* Ends with a null flag. */
 extern const struct capture_option capture_option_table[CAPTURE_OPTIONS + 1];

@@ -35,7 +35,7 @@ static struct process {
     struct log_file *_Atomic log;
     _Atomic pid_t pid;
     uint64_t start_time;
-    bool is_live;
+    bool is_live, is_ring;
     struct pen *spare, *early;
     struct log_lane table_lane;
     const struct call_table *tables[CALL_MAX_TABLES]; /* in their order on the tape */
@@ -135,6 +135,7 @@ static void write_table(const struct call_table *table)
     buffer_free(&writer.record);
 }
 
+/* `log` is held for the pen. */
 static void write_early_records(struct log_file *log, struct pen *pen)
 {
     pen->lane = log_lane_open(log, LOG_LANE_CALLS);
@@ -150,18 +151,19 @@ static void write_early_records(struct log_file *log, struct pen *pen)
     }
 }
 
-static void open_log(struct tape_writer *tape)
+static void open_log(struct tape_writer *tape, struct log_file *calls)
 {
     struct log_file *log = tape_writer_log(tape);
     const char *live = getenv("KERNTAPE_LOG");
     process.is_live = live && *live && strcmp(live, "0") != 0;
+    process.is_ring = calls != log;
     process.pid = getpid();
     process.start_time = clock_now();
     process.table_lane = log_lane_open(log, LOG_LANE_CALLS);
     for (uint32_t i = 0; i < process.table_count; i++)
         write_table(process.tables[i]);
     if (process.early)
-        write_early_records(log, process.early);
+        write_early_records(log_file_hold(calls), process.early);
     process.log = log;
 }
 
@@ -170,10 +172,12 @@ __attribute__((cold, noinline)) static bool start(void)
     struct tape_writer *tape = capture_start();
     if (!tape)
         return false;
+    struct log_file *calls = capture_hold_call_log();
     lock();
     if (!process.log)
-        open_log(tape);
+        open_log(tape, calls);
     unlock();
+    log_file_close(calls);
     return true;
 }
 
@@ -218,9 +222,9 @@ __attribute__((cold, noinline)) static struct pen *take_pen(void)
     }
     if (process.log) {
         process.spare = pen->next_spare;
-        if (!pen->lane.file)
-            pen->lane = log_lane_open(process.log, LOG_LANE_CALLS);
         unlock();
+        if (!pen->lane.file)
+            pen->lane = log_lane_open(capture_hold_call_log(), LOG_LANE_CALLS);
         own_pen = pen;
         pthread_setspecific(thread_end, pen);
     } else {
@@ -231,6 +235,20 @@ __attribute__((cold, noinline)) static struct pen *take_pen(void)
         commit(pen, CALL_RECORD_THREAD);
     }
     return pen;
+}
+
+/* A lane in a ring's next segment owes nothing to the one before. */
+__attribute__((cold, noinline)) static void move_on(struct pen *pen)
+{
+    struct log_file *full = pen->lane.file, *next = capture_hold_call_log();
+    if (next != full) {
+        log_lane_close(&pen->lane);
+        pen->lane = log_lane_open(next, LOG_LANE_CALLS);
+        pen->read_history = pen->writer.history = (struct call_history){0};
+        call_encode_thread(&pen->writer, (uint32_t)gettid());
+        commit(pen, CALL_RECORD_THREAD);
+    }
+    log_file_close(full);
 }
 
 uint64_t journal_begin(void)
@@ -264,6 +282,8 @@ void journal_call(const struct hook_binding *binding, uint64_t begin, int status
     struct pen *pen = own_pen ?: take_pen();
     if (!pen)
         return;
+    if (process.is_ring && pen == own_pen && log_file_is_full(pen->lane.file))
+        move_on(pen);
     call_encode(&pen->writer, &(struct call_made){number - 1, binding->function, begin, end, status,
                                                   arguments, result});
     finish(pen, CALL_RECORD_CALL);

@@ -6,11 +6,14 @@
 #include "tape/codec.h"
 #include "tape/folder.h"
 #include "tape/import.h"
-#include "tape/reader.h"
+#include "tape/reader_state.h"
+#include "tape/ring/reader.h"
 
 struct part {
     const char *folder;
     struct tape_process process;
+    struct log_view *log; /* kept where it may change, so that every pass reads the same */
+    uint64_t first_launch;
 };
 
 struct tape {
@@ -47,14 +50,14 @@ static bool read_process(struct tape *tape, struct log_view *log, struct tape_pr
 
 static bool add_process(struct tape *tape, const char *folder, struct error *error)
 {
-    char path[PATH_MAX];
-    if (!path_format(path, error, TAPE_EVENTS_PATH, folder))
-        return false;
     struct part part = {.folder = keep(tape, bytes_of_text(folder))};
-    struct log_view *log = log_view_open(path, error);
+    struct log_view *log = ring_open_log(folder, error);
     bool added = log && read_process(tape, log, &part.process, error) &&
                  ((part.folder && array_push(&tape->parts, part)) || error_no_memory(error));
-    log_view_close(log);
+    if (added && (log_view_ending(log) == LOG_INTERRUPTED || log_view_segment_count(log)))
+        tape->parts.items[tape->parts.count - 1].log = log;
+    else
+        log_view_close(log);
     return added;
 }
 
@@ -173,6 +176,8 @@ void tape_close(struct tape *tape)
         return;
     if (tape->temporary)
         folder_remove(tape->temporary, NULL);
+    array_each (part, &tape->parts)
+        log_view_close(part->log);
     array_free(&tape->parts);
     arena_free(&tape->arena);
     free(tape);
@@ -201,4 +206,23 @@ const struct tape_process *tape_process(const struct tape *tape, size_t index)
 const char *tape_process_folder(const struct tape *tape, size_t index)
 {
     return tape->parts.items[index].folder;
+}
+
+struct log_view *reader_open_log(const struct tape *tape, size_t process, uint64_t *first_launch,
+                                 struct error *error)
+{
+    const struct part *part = &tape->parts.items[process];
+    *first_launch = part->first_launch;
+    return part->log ? log_view_hold(part->log) : ring_open_log(part->folder, error);
+}
+
+uint64_t tape_first_kept_launch(const struct tape *tape, size_t process)
+{
+    struct log_view *log = tape->parts.items[process].log;
+    return log ? ring_first_launch(log) : 0;
+}
+
+void tape_drop_before(struct tape *tape, size_t process, uint64_t launch)
+{
+    tape->parts.items[process].first_launch = launch;
 }

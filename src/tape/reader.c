@@ -1,5 +1,5 @@
-#include "base/file.h"
-#include "tape/folder.h"
+#include "tape/ring/reader.h"
+#include "tape/checkpoint.h"
 #include "tape/reader_state.h"
 
 #define OPERATIONS_BETWEEN_REPORTS 4096
@@ -19,11 +19,12 @@ struct tape_reader *tape_reader_open(const struct tape *tape, size_t process, st
         return NULL;
     }
     struct tape_reader *reader = calloc(1, sizeof *reader);
-    char path[PATH_MAX];
+    uint64_t first_launch;
     if (!(reader || error_no_memory(error)) ||
-        !path_format(path, error, TAPE_EVENTS_PATH, tape_process_folder(tape, process)) ||
-        !(reader->log = log_view_open(path, error))) {
-        free(reader);
+        !(reader->log = reader_open_log(tape, process, &first_launch, error)) ||
+        ((first_launch || log_view_segment_count(reader->log)) &&
+         !((reader->ring = ring_reader_open(first_launch)) || error_no_memory(error)))) {
+        tape_reader_close(reader);
         return NULL;
     }
     reader->folder = tape_process_folder(tape, process);
@@ -32,10 +33,20 @@ struct tape_reader *tape_reader_open(const struct tape *tape, size_t process, st
     return reader;
 }
 
+void reader_restart(struct tape_reader *reader, uint64_t next_op)
+{
+    reader->ahead = reader->cursor;
+    reader->late.count = 0;
+    reader->first_late = next_op;
+    reader->op.id = next_op - 1;
+    checkpoint_forget_parameters(&reader->history);
+}
+
 void tape_reader_close(struct tape_reader *reader)
 {
     if (!reader)
         return;
+    ring_reader_close(reader->ring);
     array_free(&reader->late);
     array_free(&reader->marks);
     array_free(&reader->recent_marks);
@@ -46,6 +57,11 @@ void tape_reader_close(struct tape_reader *reader)
     pack_reader_close(reader->packs);
     log_view_close(reader->log);
     free(reader);
+}
+
+uint64_t tape_reader_last_op(const struct tape_reader *reader)
+{
+    return reader->op.id;
 }
 
 struct log_view *tape_reader_log(const struct tape_reader *reader)
@@ -143,18 +159,20 @@ static bool read_definition(struct tape_reader *reader, uint8_t type, struct cod
         return names_known(&reader->devices, allocation->device) &&
                names_known(&reader->modules, allocation->module) &&
                allocation->address <= UINT64_MAX - allocation->size &&
+               ring_number_allocation(reader->ring, allocation) &&
                define(reader, &reader->allocations, allocation->id, allocation);
     }
     case RECORD_RANGE: {
         DECODE(range);
         *event = (struct tape_event){TAPE_EVENT_RANGE, .range = range};
-        return names_known(&reader->ranges, range->parent) &&
+        return ring_number_range(reader->ring, range) &&
+               names_known(&reader->ranges, range->parent) &&
                define(reader, &reader->ranges, range->id, range);
     }
     case RECORD_RANGE_END: {
         struct tape_range ended = {0};
         codec_range_end(codec, &ended);
-        struct tape_range *range = find(&reader->ranges, ended.id);
+        struct tape_range *range = find(&reader->ranges, ring_range_id(reader->ring, ended.id));
         if (range)
             range->end_time = ended.end_time;
         *event = (struct tape_event){TAPE_EVENT_RANGE_END, .range = range};
@@ -169,6 +187,7 @@ static bool read_definition(struct tape_reader *reader, uint8_t type, struct cod
     case RECORD_RELEASE: {
         begin_passing(reader, codec);
         DECODE(release);
+        release->allocation = ring_allocation_id(reader->ring, release->allocation);
         *event = (struct tape_event){TAPE_EVENT_RELEASE, .release = release};
         const struct tape_allocation *around = find(&reader->allocations, release->allocation);
         reader_end_marks(reader, release->allocation,
@@ -178,6 +197,7 @@ static bool read_definition(struct tape_reader *reader, uint8_t type, struct cod
     case RECORD_MARK: {
         struct tape_mark mark = {0};
         codec_mark(codec, &mark);
+        mark.allocation = ring_allocation_id(reader->ring, mark.allocation);
         return reader_add_mark(reader, &mark);
     }
     case RECORD_CONTEXT: {
@@ -207,6 +227,9 @@ static bool read_definition(struct tape_reader *reader, uint8_t type, struct cod
                 return false;
         return true;
     }
+    case RECORD_CHECKPOINT:
+        checkpoint_forget_parameters(&reader->history);
+        return true;
     default:
         return true; /* read elsewhere, or a later release's */
     }
@@ -283,6 +306,7 @@ static bool read_op(struct tape_reader *reader, struct codec *codec, struct erro
         return false;
     if (!op_has_result(op->type)) {
         op->status = TAPE_STATUS_UNOBSERVED;
+        ring_number_op(reader->ring, op);
         return reader_op_is_valid(reader, op) || inconsistent(reader, error);
     }
     if (late.snapshots.data) {
@@ -297,13 +321,29 @@ static bool read_op(struct tape_reader *reader, struct codec *codec, struct erro
         codec->in = cursor_over(late.result);
         codec_result(codec, op);
     }
+    if (!codec->in.failed)
+        ring_number_op(reader->ring, op);
     return (!codec->in.failed &&
             (op->status == TAPE_STATUS_REFUSED || reader_op_is_valid(reader, op))) ||
            inconsistent(reader, error);
 }
 
-enum read_status tape_next(struct tape_reader *reader, struct tape_event *event,
-                           struct error *error)
+static struct codec decoder_of(struct tape_reader *reader, struct log_record record)
+{
+    return (struct codec){
+        .in = cursor_over(record.payload), .arena = &reader->lasting, .history = &reader->history};
+}
+
+bool reader_define(struct tape_reader *reader, struct log_record record, struct tape_event *event,
+                   struct error *error)
+{
+    struct codec codec = decoder_of(reader, record);
+    return (read_definition(reader, record.type, &codec, event) && !codec.in.failed) ||
+           inconsistent(reader, error);
+}
+
+enum read_status reader_next_recorded(struct tape_reader *reader, struct tape_event *event,
+                                      struct error *error)
 {
     struct log_record record;
     enum read_status status;
@@ -311,11 +351,9 @@ enum read_status tape_next(struct tape_reader *reader, struct tape_event *event,
         reader->recent_marks.count = 0;
     reader->after_op = false;
     while ((status = log_next(&reader->cursor, &record, error)) == READ_ITEM) {
-        struct codec codec = {.in = cursor_over(record.payload),
-                              .arena = &reader->lasting,
-                              .history = &reader->history};
         *event = (struct tape_event){TAPE_EVENT_OP, .op = &reader->op};
         if (record.type == RECORD_OP) {
+            struct codec codec = decoder_of(reader, record);
             if (!read_op(reader, &codec, error))
                 return READ_FAILED;
             if (op_is_state(&reader->op))
@@ -328,14 +366,18 @@ enum read_status tape_next(struct tape_reader *reader, struct tape_event *event,
                 progress(reader->op.id);
             return READ_ITEM;
         }
-        if (!read_definition(reader, record.type, &codec, event) || codec.in.failed) {
-            inconsistent(reader, error);
+        if (!reader_define(reader, record, event, error))
             return READ_FAILED;
-        }
         if (event->type != TAPE_EVENT_OP)
             return READ_ITEM;
     }
     return status;
+}
+
+enum read_status tape_next(struct tape_reader *reader, struct tape_event *event,
+                           struct error *error)
+{
+    return (reader->ring ? ring_next : reader_next_recorded)(reader, event, error);
 }
 
 enum read_status tape_next_op(struct tape_reader *reader, const struct tape_op **op,

@@ -26,9 +26,22 @@ size_t tape_process_count(const struct tape *tape);
 const struct tape_process *tape_process(const struct tape *tape, size_t index);
 const char *tape_process_folder(const struct tape *tape, size_t index);
 
+/* Of a ring: the first launch after which it has dropped nothing. 0 if it has dropped nothing. */
+uint64_t tape_first_kept_launch(const struct tape *tape, size_t process);
+/* Readers that are opened from now on take all before this launch as dropped. 0 undoes that. */
+void tape_drop_before(struct tape *tape, size_t process, uint64_t launch);
+
 /* A pass over one process from its start. Readers are independent of one another. */
 struct tape_reader *tape_reader_open(const struct tape *tape, size_t process, struct error *error);
 void tape_reader_close(struct tape_reader *reader);
+/*
+ * Before the first event: moves to the last checkpoint that comes before both this operation and
+ * this launch, if there is one. Definitions are all there, but their events are passed over.
+ */
+bool tape_reader_seek(struct tape_reader *reader, uint64_t op, uint64_t launch,
+                      struct error *error);
+/* The id of the operation that it has come to, or 0. */
+uint64_t tape_reader_last_op(const struct tape_reader *reader);
 struct log_view *tape_reader_log(const struct tape_reader *reader);
 
 /* Readers on this thread then tell now and then how many operations they have passed. */

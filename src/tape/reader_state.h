@@ -20,6 +20,7 @@ struct definitions {
 struct tape_reader {
     const char *folder;
     struct log_view *log;
+    struct ring_reader *ring; /* null unless something may be dropped */
 
     /* A second cursor runs ahead to find each operation's result. */
     struct log_cursor cursor, ahead;
@@ -40,6 +41,17 @@ struct tape_reader {
     struct buffer list;
 };
 
+/* Its log, to close, and the first launch that is wanted of it, or 0. */
+struct log_view *reader_open_log(const struct tape *tape, size_t process, uint64_t *first_launch,
+                                 struct error *error);
+/* tape_next for the cursor's own lane, with nothing made up. */
+enum read_status reader_next_recorded(struct tape_reader *reader, struct tape_event *event,
+                                      struct error *error);
+/* Reads a record that is no operation, and sets the event if it is one. */
+bool reader_define(struct tape_reader *reader, struct log_record record, struct tape_event *event,
+                   struct error *error);
+/* The cursor has been put at a checkpoint. */
+void reader_restart(struct tape_reader *reader, uint64_t next_op);
 /* Whether the operation names only what is defined, and stays inside it. */
 bool reader_op_is_valid(const struct tape_reader *reader, const struct tape_op *op);
 /* False if it is malformed, or memory runs out. */

@@ -10,6 +10,7 @@
 #include "tape/codec.h"
 #include "tape/folder.h"
 #include "tape/pack.h"
+#include "tape/ring/writer.h"
 
 struct tape_writer {
     char folder[PATH_MAX];
@@ -19,13 +20,19 @@ struct tape_writer {
     struct pack_writer *packs;
     struct buffer record;
     struct parameter_history history;
+    struct checkpoint_writer checkpoints;
+    struct ring_writer *ring; /* null unless it is one */
 };
 
 /* A record that could not be built stops the log: later ones may depend on it. */
-static void append(struct tape_writer *writer, enum record_type type)
+static void append(struct tape_writer *writer, enum record_type type, const struct tape_op *op)
 {
+    writer->checkpoints.has_definitions |= !op && type != RECORD_ORDER && type != RECORD_RELEASE;
     if (writer->record.failed)
         log_file_stop(writer->log, ENOMEM);
+    else if (writer->ring)
+        ring_writer_append(writer->ring, (struct log_record){type, buffer_bytes(&writer->record)},
+                           op);
     else
         log_append(&writer->events, type, buffer_bytes(&writer->record));
     buffer_clear(&writer->record);
@@ -35,7 +42,7 @@ static void append(struct tape_writer *writer, enum record_type type)
     do {                                                                                           \
         struct codec codec = {.out = &(writer)->record, .history = &(writer)->history};            \
         encode(&codec, (void *)(event));                                                           \
-        append(writer, type);                                                                      \
+        append(writer, type, _Generic(event, const struct tape_op * : (event), default : NULL));   \
     } while (0)
 
 /* A process id comes back after an exec, and in each container on one host. */
@@ -91,8 +98,34 @@ struct tape_writer *tape_writer_create(const char *folder, const struct tape_pro
     return NULL;
 }
 
+void tape_writer_make_ring(struct tape_writer *writer, uint64_t size)
+{
+    writer->ring = ring_writer_create(writer->folder, &writer->events, size);
+}
+
+void tape_writer_keep(struct tape_writer *writer, uint64_t op, enum tape_keeping reason)
+{
+    if (writer->ring)
+        ring_writer_keep(writer->ring, op, reason);
+}
+
+static void turn_ring(struct tape_writer *writer)
+{
+    if (ring_writer_turn(writer->ring, writer->checkpoints.next))
+        checkpoint_forget_parameters(&writer->history);
+}
+
+struct log_file *tape_writer_hold_call_log(struct tape_writer *writer)
+{
+    if (writer->ring)
+        turn_ring(writer);
+    return log_file_hold(writer->ring ? ring_writer_log(writer->ring) : writer->log);
+}
+
 void tape_writer_finish(struct tape_writer *writer)
 {
+    if (writer->ring)
+        ring_writer_finish(writer->ring);
     log_file_finish(writer->log);
 }
 
@@ -101,6 +134,8 @@ void tape_writer_close(struct tape_writer *writer)
     if (!writer)
         return;
     pack_writer_close(writer->packs);
+    ring_writer_close(writer->ring);
+    log_lane_close(&writer->checkpoints.places);
     log_lane_close(&writer->events);
     log_file_close(writer->log);
     tape_space_close(&writer->space);
@@ -177,6 +212,7 @@ void tape_write_release(struct tape_writer *writer, const struct tape_release *r
 
 void tape_write_mark(struct tape_writer *writer, const struct tape_mark *mark)
 {
+    writer->checkpoints.has_marks = true;
     WRITE(writer, RECORD_MARK, codec_mark, mark);
 }
 
@@ -208,7 +244,14 @@ void tape_write_check(struct tape_writer *writer, const struct tape_check *check
 
 void tape_write_op(struct tape_writer *writer, const struct tape_op *op)
 {
+    if (writer->ring) {
+        turn_ring(writer);
+    } else if (checkpoint_is_due(&writer->checkpoints)) {
+        checkpoint_write(&writer->checkpoints, &writer->events);
+        checkpoint_forget_parameters(&writer->history);
+    }
     WRITE(writer, RECORD_OP, codec_op, op);
+    checkpoint_note_op(&writer->checkpoints, op);
 }
 
 void tape_write_snapshots(struct tape_writer *writer, const struct tape_op *op)
@@ -258,9 +301,8 @@ bool tape_write_chunks(struct tape_writer *writer, const uint64_t *keys, struct 
     return pack_write(writer->packs, keys, divide_up(chunks.size, DIGEST_CHUNK_SIZE), chunks);
 }
 
-struct tape_blob tape_write_memory(struct tape_writer *writer, struct bytes memory)
+void tape_write_part_of_memory(struct tape_writer *writer, struct bytes memory, struct buffer *keys)
 {
-    struct buffer keys = {0};
     for (size_t at = 0; at < memory.size; at += DIGEST_CHUNK_SIZE) {
         struct bytes chunk = bytes_of(memory.data + at, MIN(memory.size - at, DIGEST_CHUNK_SIZE));
         uint64_t key = digest_chunk_key(digest_chunk(chunk), chunk.size);
@@ -268,8 +310,14 @@ struct tape_blob tape_write_memory(struct tape_writer *writer, struct bytes memo
         tape_claim_chunks(writer, &key, 1, &claimed);
         if (claimed)
             tape_write_chunks(writer, &key, chunk);
-        buffer_u64(&keys, key);
+        buffer_u64(keys, key);
     }
+}
+
+struct tape_blob tape_write_memory(struct tape_writer *writer, struct bytes memory)
+{
+    struct buffer keys = {0};
+    tape_write_part_of_memory(writer, memory, &keys);
     struct tape_blob list =
         keys.failed ? (struct tape_blob){0} : tape_write_blob(writer, buffer_bytes(&keys));
     buffer_free(&keys);

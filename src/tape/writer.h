@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/buffer.h"
 #include "tape/checks.h"
 #include "tape/events.h"
 #include "tape/log.h"
@@ -14,6 +15,23 @@ struct tape_writer;
 /* Adds a process to the tape at `folder`, creating that if need be. A max_size of 0 is no cap. */
 struct tape_writer *tape_writer_create(const char *folder, const struct tape_process *process,
                                        uint64_t max_size, struct error *error);
+/* Before anything else is written: keeps only the end of the log, in this much. */
+void tape_writer_make_ring(struct tape_writer *writer, uint64_t size);
+
+enum tape_keeping {
+    TAPE_KEEP_NAN,
+    TAPE_KEEP_POSSIBLE_NAN, /* in memory of no known type */
+    TAPE_KEEP_CAUGHT,
+    TAPE_KEEPINGS
+};
+
+/*
+ * Before an operation's result. For each reason, a ring never drops the first such operation, nor
+ * the latest that came after a stretch with none.
+ */
+void tape_writer_keep(struct tape_writer *writer, uint64_t op, enum tape_keeping reason);
+/* The log for new lanes of calls, to close. Such a lane moves on to the next when that is full. */
+struct log_file *tape_writer_hold_call_log(struct tape_writer *writer);
 /* Marks the log as finished. Later writes are still kept. */
 void tape_writer_finish(struct tape_writer *writer);
 void tape_writer_close(struct tape_writer *writer);
@@ -69,3 +87,6 @@ bool tape_write_chunks(struct tape_writer *writer, const uint64_t *keys, struct 
 const char *tape_writer_blob_failure(struct tape_writer *writer);
 /* Stores memory that is on the host, and gives the list for a tape_snapshot. */
 struct tape_blob tape_write_memory(struct tape_writer *writer, struct bytes memory);
+/* The same for whole chunks of it, whose keys it appends to the list. */
+void tape_write_part_of_memory(struct tape_writer *writer, struct bytes memory,
+                               struct buffer *keys);

@@ -182,6 +182,11 @@ static bool add_process(struct diff_result *result, const size_t indexes[2],
     size_t number = result->process_count++;
     struct diff_process *process = &result->processes[number];
     bool lone = indexes[0] == NO_PROCESS || indexes[1] == NO_PROCESS;
+    /* Rings are compared from where both have kept everything. */
+    for (int side = 0; !lone && side < 2; side++)
+        tape_drop_before(result->tapes[side], indexes[side],
+                         MAX(tape_first_kept_launch(result->tapes[0], indexes[0]),
+                             tape_first_kept_launch(result->tapes[1], indexes[1])));
     if (!open_process(process, result->tapes, indexes, error) ||
         !(lone ? judge_lone(process, indexes[0] == NO_PROCESS, error)
                : judge_pair(result, number, indexes, options, error)))

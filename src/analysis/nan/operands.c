@@ -55,7 +55,7 @@ static void add_scans(const struct view *view, const struct flow_step *step,
     operand->changed = chunks;
     bool is_dense = chunks && chunks * DIGEST_CHUNK_SIZE >= span_size(operand->written.span);
     operand->rewritten = is_dense && span_contains(operand->written.span, operand->own.span);
-    operand->all_held = is_dense && view->process->flags & TAPE_HAS_VALUES;
+    operand->all_held = is_dense && view->process->flags & TAPE_HAS_VALUES && !step->op->is_made_up;
 }
 
 /* `access` is null for memory that no pointer leads to. */

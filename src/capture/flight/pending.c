@@ -7,6 +7,7 @@
 #include "capture/memory/memory.h"
 #include "capture/plan/lessons.h"
 #include "capture/plan/links.h"
+#include "capture/plan/nans.h"
 #include "capture/plan/sketches.h"
 #include "capture/plan/values.h"
 
@@ -240,6 +241,8 @@ static void write_result(struct capture_op *op)
     }
     if (observed)
         values_collect(op);
+    if (observed && nans_are_watched())
+        nans_note_result(op, scans.items);
     op->tape.scans = scans.items;
     op->tape.scan_count = observed ? op->scanned : 0;
     if (observed)

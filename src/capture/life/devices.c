@@ -4,6 +4,7 @@
 #include "capture/flight/streams.h"
 #include "capture/graphs/graph_tables.h"
 #include "capture/memory/memory.h"
+#include "capture/store/catch.h"
 #include "capture/store/transfer.h"
 #include "capture/work/state.h"
 #include "capture/work/sweep.h"
@@ -125,6 +126,7 @@ static void remove_device(struct capture_device *device, bool lives)
     stream_leave(device->own_stream);
     if (first) {
         transfer_close(device, lives);
+        catch_close(device, lives);
         graph_tables_close(device, lives);
         trial_close(device, lives);
         close_runtime(device->device, scanner, sketcher, device->own_stream->queue, lives);

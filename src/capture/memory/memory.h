@@ -24,6 +24,7 @@ struct allocation {
     bool holds_tensors; /* an allocator tells of every block in it */
     bool used_by_graph; /* whose buffers are in use while the allocator counts them as free */
     bool written_variable;
+    bool holds_nans;               /* as far as its latest writer showed, where that is watched */
     bool partly_read;              /* after a launch, since it was last read whole */
     bool arriving, freeing, freed; /* no new scan may read it */
 

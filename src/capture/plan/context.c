@@ -1,6 +1,7 @@
 #include "capture/plan/context.h"
 
 #include "capture/memory/memory.h"
+#include "capture/plan/nans.h"
 #include "capture/plan/parameters.h"
 #include "capture/plan/sketches.h"
 
@@ -75,8 +76,10 @@ uint32_t capture_context(const struct tape_context *context)
     struct tape_context numbered = *context;
     bool added;
     numbered.id = intern(&known.contexts, key, &added);
-    if (added)
+    if (added) {
         tape_write_context(recorder->writer, &numbered);
+        nans_note_context(&numbered);
+    }
     if (added && recorder->options.checks)
         map_put(&known.call_sites, numbered.id, call_site_of(context));
     recorder_unlock();
@@ -95,10 +98,12 @@ uint32_t capture_tensor(const struct tape_tensor *tensor)
     numbered.id = intern(&known.tensors, key, &added);
     if (added && recorder->options.sketch)
         sketches_note_tensor(&numbered);
-    if (added)
-        tape_write_tensor(recorder->writer, &numbered);
     if (added && recorder->options.checks && strcmp(tensor->type, "u8") != 0)
         map_put(&known.typed_tensors, numbered.id, 1);
+    if (added) {
+        tape_write_tensor(recorder->writer, &numbered);
+        nans_note_tensor(&numbered);
+    }
     recorder_unlock();
     return numbered.id;
 }

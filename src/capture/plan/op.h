@@ -55,6 +55,7 @@ struct capture_op {
 
     bool ends_with_wait; /* of the program's own */
     bool blocking, reads_everything, stores_before, stores_after;
+    bool may_be_caught;
     struct bytes upload; /* the host's bytes, to look for addresses in */
     uint64_t destination;
 

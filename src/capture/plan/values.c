@@ -119,6 +119,8 @@ void values_plan_reads(struct capture_op *op)
 
 void values_collect(struct capture_op *op)
 {
+    if (op->tape.values)
+        return;
     for (uint32_t i = 0; i < op->reads.count; i++)
         if (op->reads.items[i].value_size)
             scanner_add_to_value(op->stream->device->scanner, &op->job, i,

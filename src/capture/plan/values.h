@@ -7,5 +7,5 @@
 void values_add(struct capture_op *op, struct span addresses, uint32_t flags);
 /* Once its ranges and values are all there: lists what its scan reads. */
 void values_plan_reads(struct capture_op *op);
-/* Once its scan is done. */
+/* Once its scan is done. A second call does nothing. */
 void values_collect(struct capture_op *op);

@@ -132,6 +132,8 @@ static struct tape_writer *open_log(struct error *error)
     identity_describe(&process, &text);
     struct tape_writer *writer =
         tape_writer_create(options->tape ?: folder, &process, options->max_size, error);
+    if (writer && options->keep_last)
+        tape_writer_make_ring(writer, options->keep_last);
     buffer_free(&text);
     buffer_free(&window);
     return writer;
@@ -148,6 +150,14 @@ void recorder_open_log(void)
         recorder_warn("not recording: %s", error.message);
     for (size_t i = 0; shared.writer && i < notes.count; i++)
         tape_write_note(shared.writer, &(struct tape_note){notes.items[i]});
+}
+
+struct log_file *capture_hold_call_log(void)
+{
+    recorder_lock();
+    struct log_file *log = tape_writer_hold_call_log(shared.writer);
+    recorder_unlock();
+    return log;
 }
 
 void recorder_finish_log(void)

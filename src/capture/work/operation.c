@@ -11,6 +11,7 @@
 #include "capture/process/communicators.h"
 #include "capture/process/window.h"
 #include "capture/stack.h"
+#include "capture/store/catch.h"
 #include "capture/store/snapshot.h"
 #include "capture/work/state.h"
 #include "capture/work/sweep.h"
@@ -41,7 +42,7 @@ static bool is_stored(struct operation_details details)
 bool operation_needs_host(const struct capture_work *work, struct operation_details details)
 {
     return is_stored(details) || details.reads_everything || recorder->options.serialize ||
-           recorder->options.sketch ||
+           recorder->options.sketch || recorder->options.catches_nan ||
            ((work->type == TAPE_OP_COPY || work->type == TAPE_OP_COLLECTIVE) &&
             recorder->options.level >= TAPE_LEVEL_REPLAY);
 }
@@ -105,6 +106,8 @@ struct capture_op *operation_begin(struct capture_stream *stream, const struct c
     }
     snapshot_before(op);
     audit_begin(op, work);
+    if ((op->may_be_caught = recorder->options.catches_nan && op->kernel && !op->stores_before))
+        catch_before(op);
     return op;
 }
 
@@ -154,12 +157,14 @@ void operation_end(struct capture_op *op, enum capture_outcome outcome)
     if (accepted)
         pending_queue_scan_unlocked(op);
     if (accepted && op->has_job && !op->blocking && !op->stores_after && !op->upload.size &&
-        !op->audited) {
+        !op->audited && !op->may_be_caught) {
         pending_let_go(op);
         return;
     }
     recorder_lock();
     audit_end(op, accepted);
+    if (op->may_be_caught)
+        catch_after(op, accepted);
     if (accepted) {
         if (op->upload.size)
             links_note_upload(op);

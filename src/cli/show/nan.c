@@ -163,7 +163,10 @@ static void suggest_next(struct nan_process *process)
     if (nan->op && nan->op->type == TAPE_OP_LAUNCH && !several)
         terminal_suggest("To see its inputs and who wrote them", "show", path,
                          process_flag(view).text, "--launch", window_flag(nan->window).text, NULL);
-    if (nan->op)
+    if (nan->op && nan->op->type == TAPE_OP_LAUNCH && nan->op->snapshot_count && !several)
+        terminal_suggest("To extract it", "extract", path, process_flag(view).text, "--launch",
+                         window_flag(nan->window).text, "-o", "repro", NULL);
+    else if (nan->op)
         terminal_suggest_rerun(several ? "To find the very launch" : "To extract it", view->tape,
                                "hunt", "--nan", NULL);
     else if (view->process->level == TAPE_LEVEL_CALLS)
