@@ -1,5 +1,5 @@
 # The tables are embedded as text. Their function names, sorted, become exports.def.
-set(apis cuda nvrtc hip hiprtc opencl roctx pytorch nccl)
+set(apis cuda nvrtc hip hiprtc opencl roctx pytorch nccl libraries)
 set(exports "")
 foreach(api ${apis})
   set(table_${api} ${CMAKE_CURRENT_SOURCE_DIR}/tables/${api}.api)

@@ -15,7 +15,7 @@
 
 extern const char hook_table_cuda[], hook_table_nvrtc[], hook_table_hip[], hook_table_hip5[],
     hook_table_hiprtc[], hook_table_opencl[], hook_table_roctx[], hook_table_pytorch[],
-    hook_table_nccl[];
+    hook_table_nccl[], hook_table_libraries[];
 
 static const struct {
     const char *text;
@@ -29,6 +29,7 @@ static const struct {
     [HOOK_ROCTX] = {hook_table_roctx, 0},
     [HOOK_PYTORCH] = {hook_table_pytorch, 0},
     [HOOK_NCCL] = {hook_table_nccl, SYSTEM_ERROR},
+    [HOOK_LIBRARIES] = {hook_table_libraries, 0},
     [HIP5_SLOT] = {hook_table_hip5, NO_DEVICE},
 };
 
@@ -178,6 +179,8 @@ static const struct hook_binding *intern(struct hook_binding wanted)
 const struct hook_binding *binding_get(struct hook_runtime *runtime,
                                        const struct call_function *function, void *real)
 {
+    if (function && real && runtime->api == HOOK_LIBRARIES)
+        return binding_get_unknown(runtime, function, real);
     const struct shape *shape = function && real ? shape_of(function) : NULL;
     if (!shape)
         return NULL;

@@ -17,6 +17,7 @@ enum hook_api {
     HOOK_ROCTX,
     HOOK_PYTORCH,
     HOOK_NCCL,
+    HOOK_LIBRARIES, /* only glanced at on the way in */
     HOOK_APIS
 };
 

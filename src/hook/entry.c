@@ -1,6 +1,7 @@
 #include "hook/entry.h"
 
 #include "hook/dispatch.h"
+#include "hook/framework/context/library_sizes.h"
 #include "hook/journal.h"
 #include "hook/substitute.h"
 
@@ -19,6 +20,8 @@ enum {
 
 /* clang-format off */
 #if defined(__x86_64__)
+#define ARGUMENT_REGISTERS 6
+#define FIRST_STACK_WORD 24 /* from the saved registers */
 #define STUB_BODY "endbr64\n mov $hook_stub_number, %r11d\n jmp hook_trampoline\n"
 #define TRAMPOLINE_BODY                                                                            \
     "sub $184, %rsp\n .cfi_adjust_cfa_offset 184\n"                                                \
@@ -32,6 +35,8 @@ enum {
     ".irp n, 0, 1, 2, 3, 4, 5, 6, 7\n movups 48 + 16 * \\n(%rsp), %xmm\\n\n .endr\n"               \
     "add $184, %rsp\n .cfi_adjust_cfa_offset -184\n jmp *%r11\n"
 #elif defined(__aarch64__)
+#define ARGUMENT_REGISTERS 8
+#define FIRST_STACK_WORD 26
 #define STUB_BODY "hint 34\n mov w17, #hook_stub_number\n b hook_trampoline\n"
 #define TRAMPOLINE_BODY                                                                            \
     "stp x29, x30, [sp, #-224]!\n .cfi_adjust_cfa_offset 224\n"                                    \
@@ -115,6 +120,21 @@ void *entry_of_binding(uint32_t index)
     return hook_stubs + (FIRST_BINDING + index) * STUB_SIZE;
 }
 
+BEFORE_SANITIZERS uintptr_t entry_word(struct entry_call call, uint32_t index)
+{
+    return call
+        .registers[index < ARGUMENT_REGISTERS ? index
+                                              : FIRST_STACK_WORD + index - ARGUMENT_REGISTERS];
+}
+
+void *entry_follow(const struct hook_binding *binding, struct entry_call call)
+{
+    if (binding->shape || binding->runtime->api != HOOK_LIBRARIES)
+        return dispatch_enter(binding, (uintptr_t)call.caller);
+    library_sizes_note(binding, call);
+    return binding->real;
+}
+
 static uintptr_t first_argument(uintptr_t value)
 {
     return value;
@@ -155,7 +175,8 @@ __attribute__((used)) BEFORE_SANITIZERS void *hook_enter(uint32_t number, uintpt
                                                          const void *caller)
 {
     if (number >= FIRST_BINDING)
-        return dispatch_enter(&hook_bindings[number - FIRST_BINDING], (uintptr_t)caller);
+        return entry_follow(&hook_bindings[number - FIRST_BINDING],
+                            (struct entry_call){registers, caller});
     if (number >= LIBC_COUNT)
         return enter_export(number - LIBC_COUNT, registers, caller);
     return enter_libc(number, registers, caller);

@@ -27,6 +27,11 @@ bool entry_is_stub(const void *address);
 /* Where to go so that the caller just gets this value. */
 void *entry_return(struct entry_call call, uintptr_t value);
 
+/* Argument `index` of a function that takes only integers and pointers. */
+uintptr_t entry_word(struct entry_call call, uint32_t index);
+/* Where a call goes that has this binding. */
+void *entry_follow(const struct hook_binding *binding, struct entry_call call);
+
 /* Where a call to an export goes (exports.c). `routes` is its own, and null at first. */
 typedef const struct export_route *_Atomic export_routes;
 void *export_enter(const struct entry_export *export, export_routes *routes,

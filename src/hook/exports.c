@@ -50,9 +50,9 @@ static void remember(export_routes *routes, struct export_route route)
         ;
 }
 
-static void *follow(const struct export_route *route)
+static void *follow(const struct export_route *route, struct entry_call call)
 {
-    return route->binding ? dispatch_enter(route->binding, route->callers.begin) : route->real;
+    return route->binding ? entry_follow(route->binding, call) : route->real;
 }
 
 /* A weak reference has found our name though no runtime is there, or a substitute lacks it. */
@@ -83,7 +83,7 @@ enter_first_time(const struct entry_export *export, export_routes *routes, struc
         struct export_route route = find_route(export, call.caller);
         if (route.real)
             remember(routes, route);
-        target = route.real ? follow(&route) : answer_absent(export, call);
+        target = route.real ? follow(&route, call) : answer_absent(export, call);
     }
     errno = saved_errno;
     return target;
@@ -95,6 +95,6 @@ void *export_enter(const struct entry_export *export, export_routes *routes, str
     const struct export_route *route = atomic_load_explicit(routes, memory_order_acquire);
     for (; route; route = route->next)
         if (caller >= route->callers.begin && caller < route->callers.end)
-            return follow(route);
+            return follow(route, call);
     return enter_first_time(export, routes, call);
 }

@@ -25,3 +25,10 @@ EXPORTED void cublasSaxpy_v2(void)
     launch();
     puts("added");
 }
+
+/* Of its nineteen parameters, the last thirteen are on the stack. */
+EXPORTED void cublasGemmEx(void)
+{
+    launch();
+    puts("multiplied");
+}

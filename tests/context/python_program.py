@@ -20,6 +20,8 @@ for number in range(3):
     exec(compile("\n" * number + "device.library.device_launch(*words)", f"cell{number}", "exec"))
 for name in ["cublasSscal_v2", "cublasSaxpy_v2"] * 2 * hasattr(library, "cublasSscal_v2"):
     getattr(library, name)()
+if hasattr(library, "cublasGemmEx"):
+    library.cublasGemmEx(0, 0, 1, 768, 8192, 64, 0, 0, 14, 0, 0, 2, 0, 0, 0, 0, 0, 68, -1)
 if hasattr(library, "roctxMarkA"):
     library.roctxMarkA(b"batch")
 device.library.device_launch(*words)

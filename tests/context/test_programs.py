@@ -25,8 +25,10 @@ class PythonTest(on_double.DoubleTest):
 
     @unittest.skipUnless(platform.machine() == "x86_64", "library calls are found on x86-64 only")
     def test_library_calls(self):
-        self.assertEqual(self.contexts(self.run_script("libcublas.so"), "library_call")[4:],
-                         [(None,), *[("cublasSscal_v2",), ("cublasSaxpy_v2",)] * 2, (None,)])
+        self.assertEqual(self.contexts(self.run_script("libcublas.so"), "library_call",
+                                       "library_details")[5:],
+                         [*[("cublasSscal_v2", None), ("cublasSaxpy_v2", None)] * 2,
+                          ("cublasGemmEx", "m=768 n=8192 k=64 A=bf16 B=f16 C=f32"), (None, None)])
 
     def test_a_roctx_mark_can_begin_a_step(self):
         tape = self.run_script("libcontext_roctx.so", "--step-range", "batch")

@@ -148,6 +148,7 @@ class Context(harness.TestCase):
                          {(module, operator, line_of("captured call")) for module, operator in
                           (("0", "aten::addmm"), ("1", "aten::gelu"), ("2", "aten::addmm"))})
         self.assertRegex(nodes[0]["context"]["library_call"], "^cublas")
+        self.assertRegex(nodes[0]["context"]["library_details"], r"^m=\d+ n=8 k=\d+")
         self.assertIn(("f32", [8, 16]), summarize(nodes[-1]))
 
     def test_triton(self):

@@ -1,6 +1,7 @@
 /* What the recorder asks, for each launch and copy: where does this come from? */
 #include "capture/capture.h"
 #include "hook/framework/context/libraries.h"
+#include "hook/framework/context/library_sizes.h"
 #include "hook/framework/context/torch.h"
 #include "hook/framework/context/xla.h"
 
@@ -14,6 +15,7 @@ static uint32_t find_context(void)
         torch_notice();
     count++;
     struct tape_context context = {.library_call = library_call_here()};
+    context.library_details = library_sizes_of(context.library_call);
     torch_describe(python_here(), &context);
     xla_describe(&context);
     bool is_known = context.operator_name || context.outer_operator || context.library_call ||
