@@ -49,7 +49,8 @@ class Nans(harness.TestCase):
         nan = self.search("torch_unset", "--fill", "0xff", status=1)["nan"]
         self.assertEqual(nan["context"]["operator"], "aten::mul", nan)
 
-    def test_8_bit_floats_are_not_counted(self):
+    def test_8_bit_floats_are_counted_in_sketches(self):
+        self.assertIsNone(self.search("torch_fp8", "--sketch", status=0)["nan"])
         self.assertIn("8-bit", self.search("torch_fp8", status=3)["reason"])
 
     def test_jax(self):

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/values/values.h"
+#include "tape/sketch.h"
 
 bool operand_is_8_bit_float(const struct operand *operand)
 {
@@ -244,6 +245,23 @@ static bool read_stored(struct view *view, const struct tape_op *op, struct oper
     return true;
 }
 
+/* The scan does not count 8-bit floats, and a sketch does. */
+static void read_sketch(const struct tape_op *op, struct operand *operand)
+{
+    enum code_scalar scalar = operand->buffer.element.scalar;
+    for (uint32_t i = 0; i < op->sketch_count; i++) {
+        const struct tape_sketch *sketch = &op->sketches[i];
+        if (sketch->is_part || &op->launch.pointers[sketch->pointer] != operand->buffer.pointer ||
+            sketch->type != sketch_type_named(code_scalar_name(scalar)))
+            continue;
+        operand->nans = (struct reading){sketch->sketch.totals.nans, scalar, BELIEF_CERTAIN};
+        operand->infinities =
+            (struct reading){sketch->sketch.totals.infinities, scalar, BELIEF_CERTAIN};
+        operand->is_new = operand->nans.count;
+        operand->uncounted = false;
+    }
+}
+
 /* One scan has one set of counts, which the ordinary values of another buffer may explain. */
 static bool is_disputed(const struct operands *operands, const struct operand *operand)
 {
@@ -370,7 +388,10 @@ bool operands_list(struct operands *operands, const struct flow_step *step, stru
         if (operand->changed || operand->measured)
             read_operand(operands, &hints, operand);
         bool is_written = !span_is_empty(operand->written.span);
-        operand->uncounted |= is_written && operand_is_8_bit_float(operand);
+        if (is_written && op->type != TAPE_OP_ALLOC && operand_is_8_bit_float(operand)) {
+            operand->uncounted = true;
+            read_sketch(op, operand);
+        }
         if (is_written && op->snapshot_count && !read_stored(view, op, operand, error))
             return false;
         if (op->type != TAPE_OP_ALLOC && !note_type(operands, op, operand, &hints))

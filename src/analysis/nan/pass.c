@@ -22,7 +22,7 @@ static void note_coverage(struct follower *follower, const struct tape_op *op,
         bool is_launch = op->type == TAPE_OP_LAUNCH;
         process->lacks_values = true;
         snprintf(process->unobserved, sizeof process->unobserved,
-                 "%s %s wrote 8-bit floats, whose NaNs show only in stored values",
+                 "%s %s wrote 8-bit floats, whose NaNs show only in sketches and stored values",
                  is_launch ? "launch" : "operation",
                  text_count(is_launch ? op->launch.number : op->id).text);
     }

@@ -171,6 +171,8 @@ static void suggest_next(struct nan_process *process)
                                "hunt", "--nan", NULL);
     else if (view->process->level == TAPE_LEVEL_CALLS)
         terminal_suggest_rerun("To look for one", view->tape, "record", NULL);
+    else if (process->lacks_values && !(view->process->flags & TAPE_HAS_SKETCHES))
+        terminal_suggest_rerun("To count them", view->tape, "record", "--sketch", NULL);
     else if (process->lacks_values)
         terminal_suggest_rerun("To store them", view->tape, "record", "--level", "full", NULL);
     else if (*process->unobserved && !process->lacks_type)
