@@ -45,6 +45,14 @@ class Nondeterministic(PlayerTest):
             show(y, 1000)
         """))
 
+    def test_on_the_stream_of_a_thread(self):
+        self.assert_clean(self.play_faithfully("""
+            main, x = c_void_p(2), allocate(100)
+            zero(x, 100)
+            launch("accumulate", x, x, 100)
+            show(x, 100)
+        """))
+
 
 class Uninitialized(PlayerTest):
     def test_a_block_that_is_handed_out_again(self):

@@ -6,6 +6,8 @@
 #include "capture/plan/context.h"
 
 #define GUARD (64 * KIB)
+/* Most pointers to free memory are stale padding, so not all of it is worth saving. */
+#define LARGEST_FREED MIB
 #define BLOCK_ALIGNMENT 512
 #define MOST_SAVED_VARIABLES 64
 #define MOST_PARTS 4096
@@ -89,12 +91,13 @@ static bool is_workspace(const struct capture_op *op, struct span buffer)
 static struct span vacancy_around(const struct allocation *allocation, uint64_t address)
 {
     struct span vacancy = allocation_addresses(allocation);
+    struct span near = {address - MIN(address, GUARD), address + LARGEST_FREED};
     size_t next = buffers_index_from(allocation, address);
     if (next)
         vacancy.begin = allocation->buffers.items[next - 1].addresses.end;
     if (next < allocation->buffers.count)
         vacancy.end = allocation->buffers.items[next].addresses.begin;
-    return vacancy;
+    return span_intersect(vacancy, near);
 }
 
 static void add_pointer(struct parts *parts, const struct capture_op *op, uint32_t index)

@@ -26,6 +26,7 @@ struct part {
     enum tape_victim victim;
     bool is_workspace; /* an operator's own, and none of its tensors */
     bool is_unused;    /* nothing has written any of it */
+    bool is_written;   /* the program's own launch changed it */
     bool is_disturbed; /* a run has changed it */
     uint64_t saved_at;
 };

@@ -2,6 +2,7 @@
 
 #define MOST_USES 1024
 #define MOST_QUESTIONS 8
+#define CHEAP_TO_MEASURE (32 * MIB)
 #define MOST_RULINGS 16
 
 /* One buffer as a recent operation had it. */
@@ -75,6 +76,8 @@ static void ask(struct rivalry *rivalry, const struct capture_op *op, uint64_t w
 bool rivals_plan(struct rivalry *rivalry, const struct capture_op *op, struct site *site)
 {
     rivalry->wants_footprints = op->stream->device->streams.count > 1;
+    rivalry->has_met_streams =
+        recent.alone_since || (recent.last_stream && recent.last_stream != op->stream);
     for (size_t i = 0; i < op->pointers.count; i++) {
         struct span buffer = parts_buffer_of(op, i);
         uint64_t next = UINT64_MAX;
@@ -93,7 +96,9 @@ bool rivals_plan(struct rivalry *rivalry, const struct capture_op *op, struct si
 
 void rivals_try(struct rivalry *rivalry, struct trial *trial)
 {
-    for (size_t i = 0; rivalry->wants_footprints && i < trial->op->pointers.count; i++)
+    bool measures = rivalry->wants_footprints &&
+                    (rivalry->has_met_streams || trial->saved_size <= CHEAP_TO_MEASURE);
+    for (size_t i = 0; measures && i < trial->op->pointers.count; i++)
         array_push(&rivalry->footprints, questions_measure(trial, parts_buffer_of(trial->op, i)));
     array_each (question, &rivalry->questions)
         question->proof = questions_answer(trial, question->bytes);

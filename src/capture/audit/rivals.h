@@ -18,7 +18,8 @@ struct question {
 struct rivalry {
     ARRAY(struct question) questions;
     ARRAY(struct footprint) footprints; /* for each pointer; none where they are not known */
-    bool wants_footprints;
+    bool wants_footprints;              /* the device has several streams */
+    bool has_met_streams;               /* and the program has used them */
 };
 
 /* With the lock, for a planned launch. Whether there is a question that only a trial can answer. */

@@ -36,13 +36,14 @@ bool strays_find(struct trial *trial)
             strays_add(trial, part, trial_changed_bytes(trial, i));
         else if (part->role == PART_SLACK || (part->role == PART_FAR && !part->is_unused))
             strays_add(trial, part, piece->addresses);
-        if (part_is_saved(part) || part->role == PART_SLACK)
+        /* Only the start of a free block is saved. */
+        if ((part_is_saved(part) && part->role != PART_FREED) || part->role == PART_SLACK)
             continue;
         can_go_on = false;
         error_format(&trial->error, "%s",
                      part->role == PART_SHARED
                          ? "it writes memory that the host or another process can see"
-                         : "it writes memory that it was given no pointer to");
+                         : "it writes outside its buffers");
     }
     return can_go_on;
 }

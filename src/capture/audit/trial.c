@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-#define MOST_SAVED (4 * GIB)
+#define MOST_SAVED (8 * GIB)
 /* More than this is given back after each trial, since the program may need it. */
 #define MOST_KEPT (64 * MIB)
 #define SMALLEST_LOAD (256 * KIB)
@@ -157,27 +157,35 @@ static bool look(struct trial *trial, size_t count, struct reading *readings, ui
     return begin_look(trial, count, &job) && end_look(trial, &job, readings, limit);
 }
 
+/* What the program's launch left alone has only the one copy. */
 static struct device_memory saved_memory(const struct trial *trial, enum moment moment,
                                          const struct part *part, uint64_t address)
 {
-    return device_memory_at(trial->copies, (moment == MOMENT_AFTER ? trial->saved_size : 0) +
-                                               part->saved_at + address - part->addresses.begin);
+    uint64_t half = moment == MOMENT_AFTER && part->is_written ? trial->saved_size : 0;
+    return device_memory_at(trial->copies, half + part->saved_at + address - part->addresses.begin);
 }
 
-/* Parts that touch are copied in one call. Work that is not followed may be using a neighbour. */
+static bool is_copied(const struct part *part, enum moment moment, bool back)
+{
+    return part_is_saved(part) &&
+           (back ? part->is_disturbed : moment == MOMENT_BEFORE || part->is_written);
+}
+
+/* Parts that touch are copied in one call. */
 static bool copy_parts(struct trial *trial, enum moment moment, bool back)
 {
     const struct part *end = trial->parts.list.items + trial->parts.list.count;
     for (const struct part *part = trial->parts.list.items; part && part < end; part++) {
-        if (!part_is_saved(part) || (back && part->role == PART_NEIGHBOUR && !part->is_disturbed))
+        if (!is_copied(part, moment, back))
             continue;
         struct device_memory own = part_memory(part, part->addresses.begin);
         struct device_memory saved = saved_memory(trial, moment, part, part->addresses.begin);
         uint64_t size = span_size(part->addresses);
-        for (;
-             part + 1 < end && part_is_saved(&part[1]) && part[1].allocation == part->allocation &&
-             part[1].addresses.begin == part->addresses.end &&
-             !(back && part[1].role == PART_NEIGHBOUR && !part[1].is_disturbed);
+        for (; part + 1 < end && is_copied(&part[1], moment, back) &&
+               part[1].allocation == part->allocation &&
+               part[1].addresses.begin == part->addresses.end &&
+               saved_memory(trial, moment, &part[1], part[1].addresses.begin).address ==
+                   saved.address + size;
              part++)
             size += span_size(part[1].addresses);
         (void)QUEUE(trial, copy, back ? own : saved, back ? saved : own, size);
@@ -230,6 +238,8 @@ bool trial_take_result(struct trial *trial, uint64_t limit)
     if (!look(trial, trial->pieces.count, trial->own.after, limit))
         return false;
     note_disturbed(trial, trial->own.after);
+    array_each (part, &trial->parts.list)
+        part->is_written = part->is_disturbed;
     return copy_parts(trial, MOMENT_AFTER, false);
 }
 
@@ -357,6 +367,9 @@ bool trial_restore(struct trial *trial)
     bool failed = trial->failed;
     struct error cause = trial->error;
     trial->failed = false;
+    /* A run that failed was not looked at. */
+    array_each (part, &trial->parts.list)
+        part->is_disturbed |= failed && part->role != PART_NEIGHBOUR;
     bool restored = !trial->disturbed || copy_parts(trial, MOMENT_AFTER, true);
     /* Work on other streams must find the result in place. After a failure, a wait could hang. */
     if (!failed)

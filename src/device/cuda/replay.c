@@ -1,5 +1,7 @@
 #include "device/cuda/replay.h"
 
+#include "device/cuda/queue.h"
+
 #include <dlfcn.h>
 
 #include "base/buffer.h"
@@ -142,7 +144,9 @@ bool cuda_copy(struct device *base, void *queue, struct device_memory to, struct
                uint64_t size, struct error *error)
 {
     CUDA_ENTER(base);
-    return CUDA_TRY(driver, error, cuMemcpyDtoDAsync_v2, to.address, from.address, size, queue);
+    return cuda_queue_is_usable(driver, queue, error) &&
+           CUDA_TRY(driver, error, cuMemcpyDtoDAsync_v2, to.address, from.address, size,
+                    cuda_queue_stream(queue));
 }
 
 bool cuda_load(struct device *base, struct bytes image, const char *options, void **module,
