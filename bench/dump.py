@@ -36,7 +36,8 @@ def report(library: Path) -> bool:
         ours = digests(folder)
     seconds = used.processor_seconds
     print(f"{library.name}: {library.stat().st_size / MIB:,.0f} MiB in, {count:,} objects, "
-          f"{size / MIB:,.0f} MiB out, {seconds:.2f} s, {size / MIB / seconds:,.0f} MiB/s, "
+          f"{size / MIB:,.0f} MiB out, {seconds:.2f} s ({used.elapsed_seconds:.2f} s by the clock), "
+          f"{size / MIB / seconds:,.0f} MiB/s, "
           f"peak {used.peak_bytes / MIB:,.0f} MiB")
     if not shutil.which("cuobjdump"):
         return count > 0
@@ -45,7 +46,8 @@ def report(library: Path) -> bool:
         theirs = digests(Path(scratch))
     missing = theirs - ours
     if theirs:
-        print(f"  cuobjdump: {theirs.total():,} objects, {used.processor_seconds:.2f} s; "
+        print(f"  cuobjdump: {theirs.total():,} objects, {used.processor_seconds:.2f} s "
+              f"({used.elapsed_seconds:.2f} s by the clock); "
               f"{missing.total():,} of them are not in the dump")
     return count > 0 and not missing
 

@@ -8,6 +8,7 @@ The host's speed drifts by several percent, so a small cost takes many --rounds 
 
 import argparse
 import json
+import runpy
 import shutil
 import statistics
 import subprocess
@@ -22,13 +23,14 @@ MODES = {
     "gpt2": "untraced step calls digest no-context sketch hooks exact snapshot debug-mode anomaly "
             "nsys",
     "resnet50": "untraced step calls digest ring catch no-context sketch hooks exact full watch "
-                "watch-launches debug-mode anomaly nsys untraced-again",
+                "watch-launches cupti debug-mode anomaly nsys untraced-again",
+    "llama": "untraced step calls digest",
     "decode": "untraced calls digest",
     "decode-graph": "untraced calls digest",
     "jax": "untraced digest",
 }
-# Bounded by device memory: JAX takes most of it, and a GPT-2 run a quarter.
-AT_ONCE = {"gpt2": 3, "jax": 1}
+# Bounded by device memory: JAX takes most of it, a Llama run a third, and a GPT-2 run a quarter.
+AT_ONCE = {"gpt2": 3, "llama": 2, "jax": 1}
 WARM_UP, TURN = 8, 32  # steps; the first of each turn are not counted
 # These time one cold step: the first that is recorded, or the one with the snapshot.
 COLD_STEP = 3
@@ -46,6 +48,15 @@ class Run:
     tape: Path
     process: "subprocess.Popen[str]"
     figures: dict[str, float] = field(default_factory=dict)
+
+
+def bare_cupti_client(folder: Path) -> Path:
+    """Asks CUPTI for a record of each kernel, as `watch` does, and only counts them."""
+    client, tests = folder / "libcount_kernels.so", BENCH.parent / "tests" / "gpu"
+    flags = runpy.run_path(str(tests / "cupti_count.py"))["cupti_flags"]()
+    subprocess.run(["cc", "-O2", "-shared", "-fPIC", "-o", client, tests / "count_kernels.c",
+                    *flags], check=True)
+    return client
 
 
 def command_for(options: argparse.Namespace, workload: str, mode: str, tape: Path) -> list[str]:
@@ -69,6 +80,8 @@ def command_for(options: argparse.Namespace, workload: str, mode: str, tape: Pat
     }
     if mode in ("debug-mode", "anomaly", "hooks"):
         extra = ["--peer", mode]
+    elif mode == "cupti":
+        prefixes[mode] = ["env", f"CUDA_INJECTION64_PATH={bare_cupti_client(tape.parent)}"]
     elif mode == "full":
         extra = ["--profile-from", str(COLD_STEP)]
     return [*prefixes.get(mode, []), sys.executable, str(BENCH / "train.py"), workload,

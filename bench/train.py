@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-WORKLOADS = ["gpt2", "resnet50", "decode", "decode-graph", "jax"]
+WORKLOADS = ["gpt2", "llama", "resnet50", "decode", "decode-graph", "jax"]
 
 
 def parse_options() -> argparse.Namespace:
@@ -56,7 +56,8 @@ def build_step(options: argparse.Namespace) -> tuple[Callable[[], Any], Any]:
         setattr(torch.utils.deterministic, "fill_uninitialized_memory", False)
     if options.workload.startswith("decode"):
         return workloads.decode(in_graph=options.workload == "decode-graph"), None
-    return (workloads.gpt2 if options.workload == "gpt2" else workloads.resnet50)(options.batch)
+    builders = {"gpt2": workloads.gpt2, "llama": workloads.llama, "resnet50": workloads.resnet50}
+    return builders[options.workload](options.batch)
 
 
 def copy_to_host(_module: Any, _inputs: Any, output: Any) -> None:

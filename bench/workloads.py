@@ -36,6 +36,20 @@ def gpt2(batch: int | None) -> tuple[Step, Any]:
     return step, model.transformer.h[LAYERS // 2].mlp
 
 
+def llama(batch: int | None) -> tuple[Step, Any]:
+    """A Llama of 1.1 billion parameters, on sequences of 2,048 tokens."""
+    from transformers import LlamaConfig, LlamaForCausalLM
+
+    config = LlamaConfig(vocab_size=32000, hidden_size=2048, intermediate_size=5632,
+                         num_hidden_layers=22, num_attention_heads=32, num_key_value_heads=4,
+                         use_cache=False)
+    with torch.device("cuda"):
+        model = LlamaForCausalLM(config).train()
+    tokens = torch.randint(config.vocab_size, (batch or 2, 2048)).cuda()
+    step = training_step(model, lambda: model(input_ids=tokens, labels=tokens).loss)
+    return step, model.model.layers[config.num_hidden_layers // 2].mlp
+
+
 def resnet50(batch: int | None) -> tuple[Step, Any]:
     from torchvision.models import resnet50 as build
 

@@ -17,10 +17,12 @@ struct unpacking {
 
 static void warn(const struct dump *dump, const char *name, const char *cause, const char *outcome)
 {
+    flockfile(stderr);
     terminal_progress_clear();
     fputs("kerntape: warning: ", stderr);
     text_print_safe(stderr, dump->input);
     fprintf(stderr, ": %s: %s; %s\n", name, cause, outcome);
+    funlockfile(stderr);
 }
 
 static json_t *argument_json(const struct code_argument *argument)
@@ -152,7 +154,9 @@ bool dump_image(struct dump *dump, const char *stem, struct bytes image, bool ke
     struct unpacking unpacking = {dump, stem, code_format_is_container(format),
                                   .objects = json_array()};
     struct file_name raw = dump_file_name("%s.%s", stem, code_format_extension(format));
+    flockfile(stderr);
     terminal_progress("unpacking %s", stem);
+    funlockfile(stderr);
     bool walked = code_walk(image, write_object, &unpacking, error);
     buffer_free(&unpacking.storage);
     json_put_text(module, "format", code_format_name(format));
@@ -167,19 +171,4 @@ bool dump_image(struct dump *dump, const char *stem, struct bytes image, bool ke
         return true;
     json_put_text(module, "file", raw.text);
     return dump_write_file(dump, raw.text, image, error);
-}
-
-static bool dump_container(struct bytes container, void *context, struct error *error)
-{
-    struct dump *dump = context;
-    struct file_name stem = dump_file_name("module_%04zu", dump->listed + 1);
-    json_t *module = json_pack("{ssss}", "name", stem.text, "role", "module");
-    bool dumped = dump_image(dump, stem.text, container, false, module, error);
-    dump_list(dump, module);
-    return dumped;
-}
-
-bool dump_binary(struct dump *dump, struct bytes file, struct error *error)
-{
-    return code_split(file, dump_container, dump, error);
 }

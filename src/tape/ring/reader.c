@@ -72,8 +72,8 @@ static bool read_live_allocations(struct tape_reader *reader, bool after_hole, s
         reader->cursor = ahead;
         struct cursor in = cursor_over(record.payload);
         bool has_op = cursor_varint(&in);
-        record = (struct log_record){RECORD_ALLOCATION, cursor_take(&in, cursor_left(&in))};
-        in = cursor_over(record.payload);
+        record = (struct log_record){RECORD_ALLOCATION,
+                                     bytes_of(in.bytes.data + in.position, cursor_left(&in))};
         uint32_t recorded = (uint32_t)cursor_varint(&in);
         if (!ring_allocation_id(ring, recorded) && !reader_define(reader, record, &event, error))
             return false;
