@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times `show` and `diff` on tapes of a million launches, and of a tenth.
+"""Times `show`, `export` and `diff` on tapes of a million launches, and of a tenth.
 
     bench/reading.py [--against OTHER_BUILD]
 
@@ -27,6 +27,7 @@ COMMANDS = {
     "show": ("show a", 0),
     "show --json": ("show a --json", 0),
     "each launch, from Python": ("python a", 0),
+    "export": ("export a --perfetto -", 0),
     "show --summary": ("show a --summary", 0),
     "show --nan": ("show a --nan", 0),
     "show --launch, the last": ("show a --launch last", 0),

@@ -8,9 +8,11 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/map.h"
 #include "base/numbers.h"
 #include "base/ranges.h"
 #include "base/text.h"
+#include "tape/checksum.h"
 #include "tape/reader.h"
 
 enum {
@@ -153,7 +155,7 @@ static void append_to_depth(const char *name, size_t length, int depth, struct b
     }
 }
 
-void terminal_shorten_name(const char *name, struct buffer *out)
+static void shorten(const char *name, struct buffer *out)
 {
     name += strncmp(name, "void ", 5) == 0 ? 5 : 0;
     size_t length = length_before_parameters(name), start = out->size;
@@ -166,6 +168,24 @@ void terminal_shorten_name(const char *name, struct buffer *out)
         append_to_depth(name, length, depth, out);
     }
     buffer_printf(out, "%s", "");
+}
+
+/* A listing has the same few names on every line, and shortening one takes many passes. */
+void terminal_shorten_name(const char *name, struct buffer *out)
+{
+    static struct map known;
+    uint64_t key = checksum_of(bytes_of_text(name), 0);
+    const char *shortened = map_get_pointer(&known, key);
+    size_t start = out->size;
+    if (shortened) {
+        buffer_string(out, shortened);
+        out->size -= !out->failed;
+        return;
+    }
+    shorten(name, out);
+    char *kept = out->failed ? NULL : strdup((const char *)out->data + start);
+    if (kept && !map_put_pointer(&known, key, kept))
+        free(kept);
 }
 
 void terminal_print_name(const char *name)
