@@ -81,7 +81,7 @@ static bool add_producers_of(const struct graph *graph, uint64_t consumer, uint3
                              struct span positions, struct map *seen, struct producers *producers)
 {
     for (size_t i = graph->ends.items[consumer - 1];
-         i < MIN(graph->ends.items[consumer], graph->edges.count); i++) {
+         graph->edges.items && i < graph->ends.items[consumer]; i++) {
         const struct edge *edge = &graph->edges.items[i];
         bool wanted = span_is_empty(positions) ||
                       (positions.begin <= edge->position && edge->position < positions.end);

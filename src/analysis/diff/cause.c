@@ -48,7 +48,7 @@ static bool find_detail(const struct differ *differ, struct candidate *candidate
     if (finding->detail == DETAIL_HOST_BYTES &&
         candidate->unknowns & (UNKNOWN_MOVED | UNKNOWN_PLACEMENT) && candidate->misdirection.found)
         blame_pointer(candidate, &pair);
-    if (finding->detail != DETAIL_RESULT)
+    if (finding->detail != DETAIL_RESULT || !pair.ops[0])
         return candidate->has_own_cause;
 
     struct parameter_findings parameters;

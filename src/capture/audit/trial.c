@@ -315,7 +315,7 @@ bool trial_fetch(struct trial *trial, enum moment moment, const struct piece *pi
 
 uint8_t *trial_fetch_piece(struct trial *trial, enum moment moment, const struct piece *piece)
 {
-    uint8_t *bytes = malloc(span_size(piece->addresses));
+    uint8_t *bytes = malloc(span_size(piece->addresses) + 1);
     if (bytes ? trial_fetch(trial, moment, piece, piece->addresses, bytes)
               : fail(trial, "the host's memory ran out"))
         return bytes;

@@ -195,7 +195,7 @@ static struct entry *find_overtaken(const struct entry *first, const struct entr
 static bool hand_out_pair(struct aligner *aligner, struct entry *a, struct entry *b,
                           struct error *error)
 {
-    if (a->op->type == TAPE_OP_COPY && a->op->value_count && b->op->value_count &&
+    if (a && b && a->op->type == TAPE_OP_COPY && a->op->value_count && b->op->value_count &&
         a->keys.name == b->keys.name && a->keys.portable_effect != b->keys.portable_effect &&
         aligner->windows[0].keys.by_value) {
         for (int side = 0; side < 2; side++)
@@ -227,7 +227,7 @@ static bool step_quickly(struct aligner *aligner, struct entry *a, struct entry 
                                  : ALIKE_IN_NOTHING;
     aligner->has_unlike_pair |= likeness != ALIKE_IN_EFFECT;
     aligner->gave_up = !likeness || (aligner->has_twins && aligner->has_unlike_pair);
-    return aligner->gave_up || !a || !b || hand_out_pair(aligner, a, b, error);
+    return aligner->gave_up || hand_out_pair(aligner, a, b, error);
 }
 
 /* Finds the partner that the survey gave it, and reads on to that lane's next operation. */

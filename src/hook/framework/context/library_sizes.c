@@ -67,8 +67,10 @@ static int64_t ask(cublasLtMatrixLayoutGetAttribute_fn *get, uintptr_t layout,
 static void add_layouts(struct stated *stated, struct hook_runtime *runtime, struct entry_call call)
 {
     void *_Atomic *found = hook_runtime_state(runtime);
-    cublasLtMatrixLayoutGetAttribute_fn *get = *found =
-        *found ?: hook_find(runtime, "cublasLtMatrixLayoutGetAttribute");
+    void *function = *found;
+    if (!function)
+        *found = function = hook_find(runtime, "cublasLtMatrixLayoutGetAttribute");
+    cublasLtMatrixLayoutGetAttribute_fn *get = function;
     uintptr_t a = entry_word(call, A_LAYOUT), d = entry_word(call, D_LAYOUT);
     int64_t m = get ? ask(get, d, LAYOUT_ROWS) : -1, rows = m < 0 ? -1 : ask(get, a, LAYOUT_ROWS);
     if (rows < 0)
