@@ -11,6 +11,7 @@ struct why_query {
 };
 
 struct feeder {
+    struct view *view; /* of its process, which is that of `fed` too */
     struct tape_op *op;
     uint32_t depth;
     const struct tape_op *fed;
@@ -19,11 +20,16 @@ struct feeder {
 };
 
 struct why {
-    struct view view;
+    struct view *view;
     struct tape_op *op;
     ARRAY(struct feeder) feeders; /* nearest first */
-    char unobserved[320];         /* the first thing before the launch that was not, or "" */
-    struct tape_reader *second_pass;
+    char unobserved[320];         /* why the list may lack some, or "" */
+
+    /* What those point into. */
+    struct view *views; /* one for each process, opened when it is needed */
+    size_t view_count;
+    ARRAY(struct tape_op *) shares; /* other ranks' parts in collectives */
+    ARRAY(struct tape_reader *) passes;
 };
 
 /* Free it after a failure too. */

@@ -24,8 +24,9 @@ static uint64_t mix_text(uint64_t key, const char *text)
 
 uint64_t collective_signature(const struct tape_collective *collective)
 {
-    uint64_t key = collective_is_message(collective) ? map_mix(TAPE_SEND, 0)
-                                                     : map_mix(collective->kind, collective->peer);
+    bool is_message = collective_is_message(collective);
+    uint64_t key = map_mix(map_mix(0, is_message ? TAPE_SEND : collective->kind),
+                           is_message ? 0 : collective->peer);
     return mix_text(mix_text(map_mix(key, collective->count), collective->element_type),
                     collective->reduction);
 }

@@ -16,6 +16,8 @@ void pack_unclaim(struct pack_writer *writer, uint64_t key);
 /* One blob of any size, or several chunks back to back. */
 bool pack_write(struct pack_writer *writer, const uint64_t *keys, uint32_t count,
                 struct bytes contents);
+/* One blob for all processes of the tape, unless one of them has stored it already. */
+bool pack_write_shared(struct pack_writer *writer, uint64_t key, struct bytes contents);
 const char *pack_writer_failure(struct pack_writer *writer);
 
 struct pack_reader;
@@ -23,7 +25,8 @@ struct pack_reader;
 /* Unless the writer `finished`, a pack may end inside a bundle. */
 struct pack_reader *pack_reader_open(const char *folder, bool finished, struct error *error);
 void pack_reader_close(struct pack_reader *reader);
-bool pack_has(const struct pack_reader *reader, uint64_t key);
+/* False, with the cause, if the blob is missing, or is a shared one that is damaged. */
+bool pack_has(struct pack_reader *reader, uint64_t key, struct error *error);
 /* The contents are valid until the next read. */
 bool pack_read(struct pack_reader *reader, uint64_t key, struct bytes *contents,
                struct error *error);

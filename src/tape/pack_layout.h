@@ -1,10 +1,15 @@
 /* A pack's bytes, as docs/tape-format.md describes them. */
 #pragma once
 
+#include <inttypes.h>
+
 #include "tape/checksum.h"
+#include "tape/folder.h"
 
 #define PACK_PATH "%s/blobs-%u.pack"
 #define PACK_FILES 32
+/* From a process's folder: code that the ranks of a job share, with one blob in each pack. */
+#define SHARED_PACK_PATH "%s/../" TAPE_CODE_FOLDER "/%016" PRIx64 ".pack"
 
 /* Followed by the keys, then one zstd frame. */
 struct bundle_header {

@@ -33,12 +33,16 @@ struct pack_reader {
     ARRAY(struct bundle) bundles;
     struct map places; /* key to 1 + bundle * TAPE_MAX_BUNDLE_CHUNKS + index */
     struct unpacked cache[CACHED_BUNDLES];
-    uint64_t touched; /* bytes of the packs that may be resident */
+    uint64_t touched;           /* bytes of the packs that may be resident */
+    struct pack_reader *shared; /* for the one shared pack that was read last */
+    char *shared_path;          /* in that reader */
 };
 
 static bool pack_fault(const struct pack_reader *reader, const struct bundle *bundle,
                        const char *what, struct error *error)
 {
+    if (reader->shared_path)
+        return error_set(error, "%s: %s", reader->shared_path, what);
     return error_set(error, PACK_PATH ": %s at byte %" PRIu64, reader->folder, bundle->pack, what,
                      bundle->offset);
 }
@@ -117,14 +121,34 @@ void pack_reader_close(struct pack_reader *reader)
         file_unmap(reader->packs[i]);
     for (unsigned i = 0; i < CACHED_BUNDLES; i++)
         buffer_free(&reader->cache[i].contents);
+    pack_reader_close(reader->shared);
+    free(reader->shared_path);
     array_free(&reader->bundles);
     map_free(&reader->places);
     free(reader);
 }
 
-bool pack_has(const struct pack_reader *reader, uint64_t key)
+/* The reader that has the blob: this one, or one of a shared pack. Null if there is none. */
+static struct pack_reader *find_holder(struct pack_reader *reader, uint64_t key,
+                                       struct error *error)
 {
-    return map_get(&reader->places, key) != 0;
+    if (map_get(&reader->places, key))
+        return reader;
+    if (reader->shared && map_get(&reader->shared->places, key))
+        return reader->shared;
+    char path[PATH_MAX];
+    if (path_format(path, NULL, SHARED_PACK_PATH, reader->folder, key) && access(path, F_OK) == 0) {
+        pack_reader_close(reader->shared);
+        struct pack_reader *shared = reader->shared = calloc(1, sizeof *shared);
+        if (!((shared && (shared->shared_path = strdup(path))) || error_no_memory(error)) ||
+            !file_map(path, &shared->packs[0], error) || !index_pack(shared, 0, true, error))
+            return NULL;
+        if (map_get(&shared->places, key))
+            return shared;
+    }
+    error_format(error, "%s: blob %016" PRIx64 " is missing; a pack file is cut off or gone",
+                 reader->folder, key);
+    return NULL;
 }
 
 static bool decompress(struct pack_reader *reader, const struct bundle *bundle,
@@ -161,9 +185,9 @@ static const struct buffer *unpack(struct pack_reader *reader, const struct bund
 bool pack_read(struct pack_reader *reader, uint64_t key, struct bytes *contents,
                struct error *error)
 {
-    uint64_t place = map_get(&reader->places, key);
-    if (!place--)
-        return error_set(error, "%s: blob %016" PRIx64 " is missing", reader->folder, key);
+    if (!(reader = find_holder(reader, key, error)))
+        return false;
+    uint64_t place = map_get(&reader->places, key) - 1;
     const struct bundle *bundle = &reader->bundles.items[place / TAPE_MAX_BUNDLE_CHUNKS];
     const struct buffer *all = unpack(reader, bundle, error);
     if (!all)
@@ -173,6 +197,12 @@ bool pack_read(struct pack_reader *reader, uint64_t key, struct bytes *contents,
                     ? buffer_bytes(all)
                     : bytes_of(all->data + at, MIN(all->size - at, DIGEST_CHUNK_SIZE));
     return true;
+}
+
+bool pack_has(struct pack_reader *reader, uint64_t key, struct error *error)
+{
+    struct bytes contents;
+    return map_get(&reader->places, key) || pack_read(reader, key, &contents, error);
 }
 
 bool pack_verify(struct pack_reader *reader, uint64_t *blobs, uint64_t *bytes, struct error *error)

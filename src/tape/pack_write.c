@@ -1,7 +1,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zstd.h>
 
@@ -148,20 +150,56 @@ static struct pack *lock_free_pack(struct pack_writer *writer)
     return &writer->packs[0];
 }
 
-bool pack_write(struct pack_writer *writer, const uint64_t *keys, uint32_t count,
-                struct bytes contents)
+static bool release_pack(struct pack_writer *writer, struct pack *pack, bool written)
 {
-    if (writer->failure)
-        return false;
-    struct pack *pack = lock_free_pack(writer);
-    bool written = build_bundle(pack, bytes_of(keys, count * sizeof *keys), contents) &&
-                   append_bundle(writer, pack);
     if (!written)
         writer->failure = errno ?: EIO;
     if (pack->bundle.capacity > 4 * MIB)
         buffer_free(&pack->bundle);
     pthread_mutex_unlock(&pack->lock);
     return written;
+}
+
+bool pack_write(struct pack_writer *writer, const uint64_t *keys, uint32_t count,
+                struct bytes contents)
+{
+    if (writer->failure)
+        return false;
+    struct pack *pack = lock_free_pack(writer);
+    return release_pack(writer, pack,
+                        build_bundle(pack, bytes_of(keys, count * sizeof *keys), contents) &&
+                            append_bundle(writer, pack));
+}
+
+/* The pack gets its name when it is whole, so ranks that store it at once need no lock. */
+static bool publish_bundle(struct pack_writer *writer, const struct pack *pack, const char *path)
+{
+    char draft[PATH_MAX], folder[PATH_MAX];
+    errno = ENAMETOOLONG;
+    if (!path_format(draft, NULL, "%s/.shared-%u", writer->folder,
+                     (unsigned)(pack - writer->packs)) ||
+        !path_format(folder, NULL, "%s/../" TAPE_CODE_FOLDER, writer->folder) ||
+        !tape_space_take(writer->space, SPACE_FOR_BLOBS, 0, pack->bundle.size) ||
+        (mkdir(folder, 0777) != 0 && errno != EEXIST))
+        return false;
+    bool published = file_write(draft, buffer_bytes(&pack->bundle), NULL) && !rename(draft, path);
+    int cause = errno;
+    unlink(draft);
+    errno = cause;
+    return published;
+}
+
+bool pack_write_shared(struct pack_writer *writer, uint64_t key, struct bytes contents)
+{
+    char path[PATH_MAX];
+    if (!path_format(path, NULL, SHARED_PACK_PATH, writer->folder, key))
+        return pack_write(writer, &key, 1, contents);
+    if (writer->failure || access(path, F_OK) == 0)
+        return !writer->failure;
+    struct pack *pack = lock_free_pack(writer);
+    return release_pack(writer, pack,
+                        build_bundle(pack, bytes_of(&key, sizeof key), contents) &&
+                            (access(path, F_OK) == 0 || publish_bundle(writer, pack, path)));
 }
 
 const char *pack_writer_failure(struct pack_writer *writer)

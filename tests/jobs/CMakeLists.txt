@@ -13,6 +13,9 @@ target_link_libraries(mpi_program PRIVATE opencl_main MPI::MPI_C)
 add_executable(damage damage.c)
 target_link_libraries(damage PRIVATE kerntape_tape)
 
+add_executable(made_up_job made_up_job.c)
+target_link_libraries(made_up_job PRIVATE kerntape_tape)
+
 kerntape_tests()
 
 # A job on the doubles of CUDA and NCCL. Without CUDA 13's compiler and headers, its tests skip.

@@ -1,5 +1,6 @@
 """What the tests of processes and jobs share."""
 
+import json
 import os
 import subprocess
 
@@ -7,6 +8,7 @@ import harness
 import scenario
 
 PROGRAM = harness.PROGRAMS / "job_program"
+MPIRUN = "mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "btl", "self,vader", "-n", 3
 
 
 def size_of(tape):
@@ -44,3 +46,15 @@ class TestCase(scenario.TestCase):
         report = self.diff(a, b)
         self.assertEqual(report["verdict"], "inconclusive", report)
         return report
+
+    def check_ranks(self, tape):
+        """The object of `ranks --json`, after checking that the exit status agrees with it."""
+        result = self.kerntape("ranks", tape, "--json", status=None)
+        self.assertIn(result.returncode, (0, 1, 3), result.stderr)
+        report = json.loads(result.stdout)
+        self.assertEqual(result.returncode,
+                         {"none": 0, "found": 1, "inconclusive": 3}[report["verdict"]])
+        return report
+
+    def assert_has(self, item, **expected):
+        self.assertEqual({key: item.get(key) for key in expected}, expected, item)

@@ -1,4 +1,6 @@
-"""Collectives as operations, and `diff` through them."""
+"""Collectives as operations, and `diff`, the NaN search and `why` through them."""
+
+import json
 
 import harness
 import trainer
@@ -20,7 +22,7 @@ class Recording(trainer.TestCase):
 
     def test_the_library_keeps_its_memory_and_kernels_to_itself(self):
         ops = self.show(self.job("replicated nonblocking"), "--rank", 1)
-        self.assertEqual([op["kernel"] for op in ops if op["type"] == "launch"],
+        self.assertEqual([op["kernel"].split("(")[0] for op in ops if op["type"] == "launch"],
                          ["layer", "root", "update"] * 4)
         self.assert_has(ops[-1], allocations=6, sets=0, gaps=0, modules=1, collectives=4)
 
@@ -97,6 +99,34 @@ class Blame(trainer.TestCase):
     def test_another_count_is_another_operation(self):
         self.assert_first(self.job("replicated"), self.job("replicated", fault="count 1 2"),
                           rank=1, function="ncclAllReduce", sequence=2, cause="sequence")
+
+    def test_a_nan_is_traced_to_its_rank(self):
+        for words, rank, launch in (("replicated", 2, 8), ("untyped pooled", 1, 8),
+                                    ("sharded pooled", 2, 16), ("graph", 1, 8), ("every", 2, 8),
+                                    ("pipeline", 0, 6)):
+            with self.subTest(words):
+                tape = self.job(words, fault=f"nan {rank} 3")
+                report = self.show(tape, "--nan", status=1)[0]
+                self.assertEqual(report["rank"], rank, report)
+                self.assert_has(report["nan"], launch=launch, fate="reached_host")
+        self.assertEqual(report["nan"]["fate_in"]["rank"], 2)
+        alone = self.show(tape, "--nan", "--rank", 2, status=1)[0]
+        self.assertEqual((alone["nan"]["function"], alone["reason"]),
+                         ("ncclRecv", "the other ranks were not searched"))
+        self.show(self.job("every pooled"), "--nan")
+
+    def why(self, tape, *flags):
+        return [(op["depth"], op["rank"], op.get("launch", op.get("function")))
+                for op in map(json.loads, self.kerntape("why", tape, "--json", *flags)
+                              .stdout.splitlines()) if op["type"] != "copy"]
+
+    def test_why_goes_through_collectives(self):
+        self.assertEqual(self.why(self.job("replicated pooled"), "--rank", 1, "--launch", 6,
+                                  "--argument", 1, "--depth", 2),
+                         [(1, 1, "ncclAllReduce"), (2, 0, 5), (2, 1, 5), (2, 2, 5)])
+        self.assertEqual(self.why(self.job("pipeline"), "--rank", 2, "--launch", 1, "--depth", 9),
+                         [(1, 2, "ncclRecv"), (2, 1, 2), (3, 1, 1), (4, 1, "ncclRecv"), (5, 0, 2),
+                          (6, 0, 1)])
 
 
 if __name__ == "__main__":

@@ -2,10 +2,9 @@
 
 import harness
 import job
-from job import PROGRAM
+from job import MPIRUN, PROGRAM
 
 SUMS = harness.PROGRAMS / "mpi_program", "sums"
-MPIRUN = "mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "btl", "self,vader", "-n", 3
 RECORD = harness.KERNTAPE, "record"
 
 

@@ -1,6 +1,5 @@
 """Runs nccl/trainer.c as a job, on the doubles of CUDA and NCCL."""
 
-import json
 import os
 import signal
 import tempfile
@@ -65,15 +64,3 @@ class TestCase(job.TestCase):
         tape = self.job(words, size=size, **options)
         self.assertEqual(self.outputs, [stdout for stdout, _ in untraced])
         return tape
-
-    def ranks(self, tape):
-        """The object of `ranks --json`, after checking that the exit status agrees with it."""
-        result = self.kerntape("ranks", tape, "--json", status=None)
-        self.assertIn(result.returncode, (0, 1, 3), result.stderr)
-        report = json.loads(result.stdout)
-        self.assertEqual(result.returncode,
-                         {"none": 0, "found": 1, "inconclusive": 3}[report["verdict"]])
-        return report
-
-    def assert_has(self, item, **expected):
-        self.assertEqual({key: item.get(key) for key in expected}, expected, item)

@@ -2,12 +2,14 @@
  * Collectives that one call issues. They run together, so all are written before it and scanned
  * after it, and the recorder waits for none of them in between.
  */
+#include "capture/audit/audit.h"
 #include "capture/flight/pending.h"
 #include "capture/flight/streams.h"
 #include "capture/process/communicators.h"
 #include "capture/process/window.h"
 #include "capture/store/snapshot.h"
 #include "capture/work/operation.h"
+#include "capture/work/state.h"
 #include "capture/work/sweep.h"
 
 static bool is_followed(const struct capture_member *member)
@@ -31,6 +33,7 @@ static struct capture_member *next_stream(struct capture_member *members, size_t
 static bool prepare(struct capture_stream *stream)
 {
     pending_collect_all();
+    state_before_work(stream, false);
     window_reach_launches(objects_last_launch() + 1, 0);
     bool recording = sweep_before_work(stream);
     if (!recording)
@@ -53,8 +56,10 @@ static void plan(struct capture_member *member, bool recording)
     operation_number(&details, member->stream->device, &work);
     member->counted = true;
     member->op = recording ? operation_plan(member->stream, &work, details, false) : NULL;
-    if (member->op)
+    if (member->op) {
+        audit_plan(member->op, details.rerun);
         sweep_before_ops(&member->op, 1);
+    }
     recorder_unlock();
 }
 
@@ -81,6 +86,8 @@ void capture_group_begin(struct capture_member *members, size_t count)
         /* A snapshot would wait for the members before it, which have yet to be launched. */
         member->op->stores_before &= count == 1;
         snapshot_before(member->op);
+        audit_begin(member->op,
+                    &(struct capture_work){TAPE_OP_COLLECTIVE, .collective = member->collective});
     }
     recorder_unlock();
 }

@@ -21,12 +21,12 @@ static const struct command_option why_options[] = {
 static void print_json(struct why *why)
 {
     array_each (feeder, &why->feeders) {
-        json_t *object = op_json(&why->view, feeder->op);
-        process_put_json(object, &why->view);
+        json_t *object = op_json(feeder->view, feeder->op);
+        process_put_json(object, feeder->view);
         json_put(object, "depth", json_count(feeder->depth));
         if (feeder->argument != NO_ARGUMENT)
             json_put(object, "argument", json_integer(feeder->argument));
-        json_put(object, "fed", op_json_identity(&why->view, feeder->fed));
+        json_put(object, "fed", op_json_identity(feeder->view, feeder->fed));
         json_put(object, "certain", json_boolean(!feeder->overlapped));
         if (!json_print_line(object))
             return;
@@ -35,10 +35,13 @@ static void print_json(struct why *why)
 
 static void print_feeder(struct why *why, const struct feeder *feeder)
 {
-    printf("%5u  %s: ", feeder->depth, op_title(feeder->op).text);
-    op_print(&why->view, feeder->op);
+    printf("%5u  ", feeder->depth);
+    if (feeder->view != why->view)
+        printf("in %s, ", process_title(feeder->view->tape, feeder->view->index).text);
+    printf("%s: ", op_title(feeder->op).text);
+    op_print(feeder->view, feeder->op);
     fputs("\n       ", stdout);
-    if (op_print_source(&why->view, feeder->op))
+    if (op_print_source(feeder->view, feeder->op))
         fputs("; ", stdout);
     fputs("feeds ", stdout);
     if (feeder->argument != NO_ARGUMENT)
@@ -51,7 +54,7 @@ static void print_text(struct why *why)
 {
     terminal_printf(STYLE_STRONG, "Launch %s", text_count(why->op->launch.number).text);
     fputs("\n\n  ", stdout);
-    op_print(&why->view, why->op);
+    op_print(why->view, why->op);
     puts("\n");
     if (why->feeders.count)
         terminal_printf(STYLE_FAINT, "depth  what it was given was last written by\n");
@@ -99,7 +102,7 @@ static int run_why(const struct arguments *arguments)
     struct why_query query;
     struct why why = {0};
     terminal_use_full_names(arguments_get(arguments, "full-names"));
-    struct tape *tape = tape_open(arguments->words[0], &error);
+    struct tape *tape = tape_open_job(arguments->words[0], &error);
     bool ok =
         tape && read_query(arguments, tape, &query, &error) && why_find(tape, &query, &why, &error);
     if (ok)
@@ -115,9 +118,11 @@ COMMAND(why) = {
     .order = 35,
     .usage = "TAPE --launch N [--argument K] [--depth D] [--json]",
     .summary = "list the operations whose results fed a launch, nearest first",
-    .description = "Goes back from a launch through the buffers that it was given, to the "
-                   "operations that last wrote them, and on from those. It exits 3 if something "
-                   "before the launch was not observed, so that the list may lack some.",
+    .description =
+        "Goes back from a launch through the buffers that it was given, to the "
+        "operations that last wrote them, and on from those, through collectives into other "
+        "ranks too. It exits 3 if something before the launch was not observed, so that the list "
+        "may lack some.",
     .example = "kerntape why run.tape --launch 798 --depth 2",
     .options = {why_options, process_options},
     .min_words = 1,

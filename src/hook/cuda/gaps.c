@@ -11,8 +11,10 @@
 #define LASTING_GAP_PROBE(function, what)                                                          \
     HOOK_PROBE(function)                                                                           \
     {                                                                                              \
-        if (!hook_forward(call))                                                                   \
-            capture_gap(NULL, "%s is not followed (%s)", what, call->name);                        \
+        if (hook_forward(call))                                                                    \
+            return;                                                                                \
+        capture_gap(NULL, "%s is not followed (%s)", what, call->name);                            \
+        capture_note_unseen_memory();                                                              \
     }
 
 GAP_PROBE(cuMemcpyHtoA_v2, NULL, "a copy to an array")

@@ -4,17 +4,23 @@ inline __device__ unsigned thread_number()
     return blockIdx.x * blockDim.x + threadIdx.x;
 }
 
-extern "C" __global__ void layer(float *to, const float *from, const float *weights)
+__global__ void layer(float *to, const float *from, const float *weights)
 {
     to[thread_number()] = from[thread_number()] * weights[thread_number()] + 1;
 }
 
-extern "C" __global__ void root(float *to, const float *from)
+__global__ void root(float *to, const float *from)
 {
     to[thread_number()] = sqrtf(from[thread_number()]);
 }
 
-extern "C" __global__ void update(float *weights, const float *gradients)
+/* The same, with a name that tells no type. */
+extern "C" __global__ void plain_root(float *to, const float *from)
+{
+    to[thread_number()] = sqrtf(from[thread_number()]);
+}
+
+__global__ void update(float *weights, const float *gradients)
 {
     weights[thread_number()] += gradients[thread_number()] / 64;
 }
@@ -29,6 +35,7 @@ extern "C" __global__ void ncclDevKernel_Generic(void (*run)(void *), void *work
 #ifdef DOUBLE_KERNEL
 DOUBLE_KERNEL(layer);
 DOUBLE_KERNEL(root);
+DOUBLE_KERNEL(plain_root);
 DOUBLE_KERNEL(update);
 DOUBLE_KERNEL(ncclDevKernel_Generic);
 #endif

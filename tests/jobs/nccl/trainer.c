@@ -15,6 +15,7 @@
 #define LAUNCH(name, ...)                                                                          \
     MUST(cuLaunchKernel(kernel(name), COUNT / 256, 1, 1, 256, 1, 1, 0, stream,                     \
                         (void *[]){__VA_ARGS__}, NULL))
+#define UPDATE "_Z6updatePfPKf"
 
 enum {
     COUNT = 2048,
@@ -99,8 +100,8 @@ static void print_checksum(CUdeviceptr from)
 
 static void compute(CUdeviceptr to, CUdeviceptr by)
 {
-    LAUNCH("layer", &hidden, &batch, &by);
-    LAUNCH("root", &to, &hidden);
+    LAUNCH("_Z5layerPfPKfS1_", &hidden, &batch, &by);
+    LAUNCH(given("untyped") ? "plain_root" : "_Z4rootPfPKf", &to, &hidden);
 }
 
 static void replicated(void)
@@ -109,7 +110,7 @@ static void replicated(void)
     if (!fault("skip"))
         MUST(ncclAllReduce(gradients, gradients, COUNT - fault("count"), ncclFloat, ncclSum, world,
                            stream));
-    LAUNCH("update", &weights, &gradients);
+    LAUNCH(UPDATE, &weights, &gradients);
 }
 
 static void graph(void)
@@ -136,7 +137,7 @@ static void sharded(void)
     for (size_t i = 0; i < (size_t)size; i++)
         compute(more + i * SIZE, all + i * SIZE);
     MUST(ncclReduceScatter(more, gradients, COUNT, ncclFloat, ncclSum, world, stream));
-    LAUNCH("update", &weights, &gradients);
+    LAUNCH(UPDATE, &weights, &gradients);
 }
 
 /* Only the first rank has a batch, and only the last keeps anything. */
@@ -148,7 +149,7 @@ static void pipeline(void)
     if (rank + 1 < size)
         MUST(ncclSend(gradients, COUNT, ncclFloat, rank + 1, world, stream));
     else
-        LAUNCH("update", &weights, &gradients);
+        LAUNCH(UPDATE, &weights, &gradients);
 }
 
 /* What each form delivers goes into the next. */
@@ -179,7 +180,7 @@ static void every_form(void)
     MUST(ncclReduce(hidden, hidden, COUNT, ncclFloat, ncclSum, 1, world, stream));
     MUST(ncclBcast(hidden, COUNT, ncclFloat, 1, world, stream));
     MUST(ncclBroadcast(hidden, gradients, COUNT, ncclFloat, 0, world, stream));
-    LAUNCH("update", &weights, &gradients);
+    LAUNCH(UPDATE, &weights, &gradients);
 }
 
 static int variable(const char *own, const char *of_mpi, const char *of_slurm)
