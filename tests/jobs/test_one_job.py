@@ -46,6 +46,14 @@ class OnTheDouble(trainer.TestCase):
             self.findings(tape, "check", "rank", "function", "sequence", "waiting", "absent"),
             [("stuck", 1, "ncclAllReduce", 4, [0, 2], [1])])
 
+    def test_a_rank_whose_window_lacks_a_collective_is_not_stuck(self):
+        tape = self.job("pipeline", flags=("--only-launches", "1-2,7-8"))
+        self.assert_has(self.check_ranks(tape), verdict="inconclusive", findings=[])
+
+    def test_a_ring(self):
+        tape = self.job("graph", flags=("--keep-last", "1M"), damage=(1, 3))
+        self.assertEqual(self.findings(tape, "check", "rank"), [("replica", 1)])
+
     def test_a_job_stores_each_module_once(self):
         tape = self.job("replicated", flags=("--launch", 2))
         module, = (tape / "shared-code").iterdir()

@@ -28,6 +28,7 @@ struct track {
     uint64_t finished, finished_op; /* the highest that ended */
     bool needs_all;                 /* that one could not end without every member */
     bool has_unmeasured;
+    uint64_t gaps_before; /* the rank's, up to its last collective */
 
     /* From the second pass. */
     uint64_t reached; /* the last place of the reference's that it has too */
@@ -57,6 +58,7 @@ struct rank_summary {
     uint64_t first_unfinished, last_work; /* operations */
     struct exchange waits_in;             /* if that first one is a collective; else sequence 0 */
     bool ends_unseen;                     /* it may have gone on where the log does not tell */
+    uint64_t gaps;
     bool was_killed;
     char unobserved[320];
 };

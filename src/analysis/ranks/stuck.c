@@ -28,7 +28,9 @@ static enum attendance attendance_of(const struct job *job, size_t process,
 {
     const struct rank_summary *rank = &job->ranks[process];
     if (!track || track->last < sequence)
-        return rank->ends_unseen ? ATTENDANCE_UNKNOWN : ATTENDANCE_ABSENT;
+        return rank->ends_unseen || rank->gaps > (track ? track->gaps_before : 0)
+                   ? ATTENDANCE_UNKNOWN
+                   : ATTENDANCE_ABSENT;
     if (track->finished >= sequence)
         return ATTENDANCE_FINISHED;
     if (!rank->first_unfinished || rank->ends_unseen)

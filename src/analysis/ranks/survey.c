@@ -45,6 +45,7 @@ static bool note_collective(void *context, struct exchange exchange, const struc
     survey->rank->collectives++;
     track->last = exchange.sequence;
     track->last_op = op->id;
+    track->gaps_before = survey->rank->gaps;
     track->has_unmeasured |= op->status != TAPE_STATUS_OBSERVED;
     if (op->status == TAPE_STATUS_OBSERVED) {
         track->finished = exchange.sequence;
@@ -80,8 +81,10 @@ static void note_op(void *context, const struct tape_op *op)
                     survey->view.process->flags & TAPE_BY_STEP;
     if (!*rank->unobserved && !is_meant)
         op_describe_unobserved(&survey->view, op, rank->unobserved, sizeof rank->unobserved);
-    if (op->type == TAPE_OP_GAP && op->gap.kind != TAPE_GAP_SNAPSHOT)
+    if (op->type == TAPE_OP_GAP && op->gap.kind != TAPE_GAP_SNAPSHOT) {
         rank->ends_unseen = true;
+        rank->gaps++;
+    }
     if (!op_is_work(op))
         return;
     rank->ends_unseen =
