@@ -27,6 +27,7 @@ static bool add_entry(struct tape_listing *listing, const char *folder, const ch
     __typeof__(listing->runs) *names = run                                ? &listing->runs
                                        : holds_a_log(folder, name, false) ? &listing->processes
                                        : holds_a_log(folder, name, true)  ? &listing->drafts
+                                       : !strcmp(name, TAPE_CODE_FOLDER)  ? &listing->shared
                                                                           : NULL;
     if (!names) {
         listing->other_entries++;
@@ -63,6 +64,9 @@ void tape_listing_free(struct tape_listing *listing)
         free(*name);
     array_each (name, &listing->drafts)
         free(*name);
+    array_each (name, &listing->shared)
+        free(*name);
+    array_free(&listing->shared);
     array_free(&listing->drafts);
     array_free(&listing->runs);
     array_free(&listing->processes);

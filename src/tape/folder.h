@@ -9,6 +9,7 @@
 #define TAPE_EVENTS_PATH "%s/events.log"
 #define TAPE_DRAFT_PATH "%s/.events.log" /* until it describes its process */
 #define TAPE_RUN_PREFIX "run-"
+#define TAPE_CODE_FOLDER "shared-code"
 
 enum run_record_type {
     RUN_RECORD_START = 1, /* the command */
@@ -17,7 +18,7 @@ enum run_record_type {
 
 /* Names, sorted. */
 struct tape_listing {
-    ARRAY(char *) runs, processes, drafts;
+    ARRAY(char *) runs, processes, drafts, shared;
     size_t other_entries;
 };
 

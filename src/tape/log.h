@@ -119,6 +119,8 @@ void log_view_close(struct log_view *view);
 bool log_view_add_segment(struct log_view *view, struct log_view *segment);
 size_t log_view_segment_count(const struct log_view *view);
 struct log_view *log_view_segment(const struct log_view *view, size_t index);
+/* Lets go of the pages that have been read. They come back when they are needed. */
+void log_view_rest(const struct log_view *view);
 const char *log_view_path(const struct log_view *view);
 enum log_ending log_view_ending(const struct log_view *view);
 uint32_t log_view_lane_count(const struct log_view *view, enum log_lane_kind kind);

@@ -48,6 +48,11 @@ static void release_pages(const struct log_view *view, uint64_t offset, uint64_t
     madvise((void *)(view->file.data + offset), size, MADV_DONTNEED);
 }
 
+void log_view_rest(const struct log_view *view)
+{
+    release_pages(view, 0, view->file.size);
+}
+
 static bool read_header(struct log_view *view, struct error *error)
 {
     struct log_header header;

@@ -3,6 +3,8 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/map.h"
+#include "tape/checksum.h"
 #include "tape/codec.h"
 #include "tape/folder.h"
 #include "tape/import.h"
@@ -20,6 +22,8 @@ struct tape {
     const char *path;
     struct tape_run run;
     ARRAY(struct part) parts;
+    ARRAY(const char *) losses;
+    struct map lost; /* by a hash of the text, since every rank's `record` lists every log */
     struct arena arena;
     const char *temporary; /* the folder that another tool's file was converted into */
 };
@@ -28,6 +32,17 @@ static void *keep(struct tape *tape, struct bytes bytes)
 {
     void *copy = arena_take(&tape->arena, bytes.size + 1);
     return copy && bytes.size ? memcpy(copy, bytes.data, bytes.size) : copy;
+}
+
+static bool note_loss(struct tape *tape, const struct error *cause, struct error *error)
+{
+    struct bytes text = bytes_of_text(cause->message);
+    if (map_get(&tape->lost, checksum_of(text, 0)))
+        return true;
+    const char *kept = keep(tape, text);
+    return (kept && array_push(&tape->losses, kept) &&
+            map_put(&tape->lost, checksum_of(text, 0), true)) ||
+           error_no_memory(error);
 }
 
 static bool read_process(struct tape *tape, struct log_view *log, struct tape_process *process,
@@ -61,22 +76,32 @@ static bool add_process(struct tape *tape, const char *folder, struct error *err
     return added;
 }
 
-static bool read_run_end(struct tape *tape, struct cursor *record, struct error *error)
+static int by_name(const void *name, const void *listed)
+{
+    return strcoll(name, *(char *const *)listed);
+}
+
+static bool read_run_end(struct tape *tape, const struct tape_listing *listing,
+                         struct cursor *record, struct error *error)
 {
     int status = (int)cursor_varint(record);
     tape->run.exit_status = tape->run.exit_status ?: status;
     while (cursor_left(record)) {
-        char folder[PATH_MAX], path[PATH_MAX];
-        if (!path_format(folder, error, "%s/%s", tape->path, cursor_string(record)) ||
-            !path_format(path, error, TAPE_EVENTS_PATH, folder))
+        const char *name = cursor_string(record);
+        if (listing->processes.count &&
+            bsearch(name, listing->processes.items, listing->processes.count, sizeof name, by_name))
+            continue;
+        struct error cause;
+        error_format(&cause, "%s/" TAPE_EVENTS_PATH ": this process's log is missing", tape->path,
+                     name);
+        if (!note_loss(tape, &cause, error))
             return false;
-        if (access(path, F_OK) != 0)
-            return error_set(error, "%s: this process's log is missing", path);
     }
     return true;
 }
 
-static bool add_run(struct tape *tape, const char *path, struct error *error)
+static bool add_run(struct tape *tape, const struct tape_listing *listing, const char *path,
+                    struct error *error)
 {
     struct log_view *log = log_view_open(path, error);
     uint64_t records = 0;
@@ -90,7 +115,7 @@ static bool add_run(struct tape *tape, const char *path, struct error *error)
             if (record.type == RUN_RECORD_START)
                 tape->run.command = keep(tape, record.payload) ?: "";
             if (record.type == RUN_RECORD_END)
-                whole = read_run_end(tape, &fields, error);
+                whole = read_run_end(tape, listing, &fields, error);
         }
     }
     log_view_close(log);
@@ -116,12 +141,13 @@ static bool read_folder(struct tape *tape, const char *folder, struct error *err
                  (listing.runs.count || listing.processes.count ||
                   error_set(error, "%s: not a tape: the folder holds no kerntape log", folder));
     tape->run.ended = listing.runs.count > 0;
+    struct error cause;
     array_each (name, &listing.runs)
-        whole =
-            whole && path_format(path, error, "%s/%s", folder, *name) && add_run(tape, path, error);
+        whole = whole && path_format(path, error, "%s/%s", folder, *name) &&
+                (add_run(tape, &listing, path, &cause) || note_loss(tape, &cause, error));
     array_each (name, &listing.processes)
         whole = whole && path_format(path, error, "%s/%s", folder, *name) &&
-                add_process(tape, path, error);
+                (add_process(tape, path, &cause) || note_loss(tape, &cause, error));
     tape_listing_free(&listing);
     array_sort(&tape->parts, by_rank_then_start);
     return whole;
@@ -157,17 +183,46 @@ static bool read_path(struct tape *tape, struct error *error)
     return read_file(tape, error);
 }
 
-struct tape *tape_open(const char *path, struct error *error)
+/* One process alone is no job, so with a damaged note of its command it is refused too. */
+static bool can_bear_losses(const struct tape *tape, bool as_job, struct error *error)
+{
+    return !tape->losses.count ||
+           (as_job && tape->parts.count &&
+            (tape->parts.count > 1 || tape->parts.items[0].process.rank != TAPE_NO_RANK)) ||
+           error_set(error, "%s", tape->losses.items[0]);
+}
+
+static struct tape *open_tape(const char *path, bool as_job, struct error *error)
 {
     struct tape *tape = calloc(1, sizeof *tape);
     if (!((tape && (tape->path = keep(tape, bytes_of_text(path)))) || error_no_memory(error)) ||
-        !read_path(tape, error)) {
+        !read_path(tape, error) || !can_bear_losses(tape, as_job, error)) {
         tape_close(tape);
         return NULL;
     }
     if (!tape->run.command)
         tape->run.command = tape->parts.count ? tape->parts.items[0].process.command : "";
     return tape;
+}
+
+struct tape *tape_open(const char *path, struct error *error)
+{
+    return open_tape(path, false, error);
+}
+
+struct tape *tape_open_job(const char *path, struct error *error)
+{
+    return open_tape(path, true, error);
+}
+
+size_t tape_loss_count(const struct tape *tape)
+{
+    return tape->losses.count;
+}
+
+const char *tape_loss(const struct tape *tape, size_t index)
+{
+    return tape->losses.items[index];
 }
 
 void tape_close(struct tape *tape)
@@ -179,6 +234,8 @@ void tape_close(struct tape *tape)
     array_each (part, &tape->parts)
         log_view_close(part->log);
     array_free(&tape->parts);
+    array_free(&tape->losses);
+    map_free(&tape->lost);
     arena_free(&tape->arena);
     free(tape);
 }

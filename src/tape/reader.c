@@ -64,6 +64,13 @@ uint64_t tape_reader_last_op(const struct tape_reader *reader)
     return reader->op.id;
 }
 
+void tape_reader_rest(struct tape_reader *reader)
+{
+    log_view_rest(reader->log);
+    pack_reader_close(reader->packs);
+    reader->packs = NULL;
+}
+
 struct log_view *tape_reader_log(const struct tape_reader *reader)
 {
     return reader->log;

@@ -18,6 +18,10 @@ struct tape_reader;
 
 /* Also takes one process's folder, or a file that tape/import understands. */
 struct tape *tape_open(const char *path, struct error *error);
+/* The same, but while one process can be read, a log that is missing or unreadable is a loss. */
+struct tape *tape_open_job(const char *path, struct error *error);
+size_t tape_loss_count(const struct tape *tape);
+const char *tape_loss(const struct tape *tape, size_t index); /* names the log, and the cause */
 void tape_close(struct tape *tape);
 const char *tape_path(const struct tape *tape);
 const struct tape_run *tape_run(const struct tape *tape);
@@ -42,6 +46,8 @@ bool tape_reader_seek(struct tape_reader *reader, uint64_t op, uint64_t launch,
                       struct error *error);
 /* The id of the operation that it has come to, or 0. */
 uint64_t tape_reader_last_op(const struct tape_reader *reader);
+/* Gives back the memory that only reading on would use. The reader stays valid. */
+void tape_reader_rest(struct tape_reader *reader);
 struct log_view *tape_reader_log(const struct tape_reader *reader);
 
 /* Readers on this thread then tell now and then how many operations they have passed. */

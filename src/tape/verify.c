@@ -1,12 +1,8 @@
-#include <inttypes.h>
-
 #include "tape/reader_state.h"
 
 static bool is_stored(struct tape_reader *reader, uint64_t key, struct error *error)
 {
-    return !key || pack_has(reader->packs, key) ||
-           error_set(error, "%s: blob %016" PRIx64 " is missing; a pack file is cut off or gone",
-                     reader->folder, key);
+    return !key || pack_has(reader->packs, key, error);
 }
 
 static bool memory_is_stored(struct tape_reader *reader, struct tape_blob list, struct error *error)

@@ -22,6 +22,7 @@ struct tape_writer {
     struct parameter_history history;
     struct checkpoint_writer checkpoints;
     struct ring_writer *ring; /* null unless it is one */
+    bool has_rank;
 };
 
 /* A record that could not be built stops the log: later ones may depend on it. */
@@ -53,6 +54,7 @@ static bool create_process_folder(struct tape_writer *writer, const char *folder
     tape_host_name(host);
     if (process->rank != TAPE_NO_RANK)
         snprintf(rank, sizeof rank, "rank%d-", process->rank);
+    writer->has_rank = process->rank != TAPE_NO_RANK;
     for (unsigned attempt = 2;; attempt++) {
         if (!path_format(writer->folder, error, "%s/%s%s-%u%s", folder, rank, host, process->pid,
                          again))
@@ -283,6 +285,15 @@ struct tape_blob tape_write_blob(struct tape_writer *writer, struct bytes conten
     if (claimed)
         pack_write(writer->packs, &blob.key, 1, contents);
     return pack_writer_failure(writer->packs) ? (struct tape_blob){0} : blob;
+}
+
+struct tape_blob tape_write_code(struct tape_writer *writer, struct bytes contents)
+{
+    if (!writer->has_rank)
+        return tape_write_blob(writer, contents);
+    struct tape_blob blob = tape_blob_of(contents);
+    return blob.key && pack_write_shared(writer->packs, blob.key, contents) ? blob
+                                                                            : (struct tape_blob){0};
 }
 
 void tape_claim_chunks(struct tape_writer *writer, const uint64_t *keys, size_t count,

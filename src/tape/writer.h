@@ -73,6 +73,8 @@ void tape_write_result(struct tape_writer *writer, const struct tape_op *op);
 struct tape_blob tape_blob_of(struct bytes contents);
 /* Stores the bytes once. Gives no blob if they are empty or could not be stored. */
 struct tape_blob tape_write_blob(struct tape_writer *writer, struct bytes contents);
+/* The same for a module or a source, which the ranks of a job store once between them. */
+struct tape_blob tape_write_code(struct tape_writer *writer, struct bytes contents);
 
 #define TAPE_MAX_BUNDLE_CHUNKS 64
 

@@ -2,13 +2,13 @@
 #include "analysis/diff/across.h"
 #include "analysis/diff/align/keys.h"
 #include "analysis/diff/differ.h"
+#include "analysis/roll.h"
 #include "analysis/summary.h"
+#include "base/parallel.h"
 
 enum {
     SIGNATURE_OPERATIONS = 64
 };
-
-#define NO_PROCESS SIZE_MAX
 
 /* How a process begins, to tell apart those that have no rank and start in any order. */
 struct opening {
@@ -176,23 +176,121 @@ static bool judge_pair(struct diff_result *result, size_t number, const size_t i
            differ_run(process, number, options, &quick, error);
 }
 
-static bool add_process(struct diff_result *result, const size_t indexes[2],
-                        const struct diff_options *options, struct error *error)
+/* The processes of both tapes, and which of them pair. */
+struct comparison {
+    struct diff_result *result;
+    struct diff_options options;
+    size_t counts[2];
+    struct opening *openings; /* A's, then B's */
+    size_t (*pairs)[2];
+};
+
+static bool is_job(const struct comparison *comparison)
 {
-    size_t number = result->process_count++;
+    return comparison->counts[0] > 1 || comparison->counts[1] > 1;
+}
+
+/* In a job, a damaged log is met again when it is compared, and concerns that rank alone. */
+static bool read_nth_opening(size_t index, void *context, struct error *error)
+{
+    const struct comparison *comparison = context;
+    int side = index >= comparison->counts[0];
+    return read_opening(comparison->result->tapes[side], index - (side ? comparison->counts[0] : 0),
+                        &comparison->openings[index], error) ||
+           is_job(comparison);
+}
+
+static void leave_inconclusive(struct diff_process *process, int side, const char *reason)
+{
+    process->verdict = DIFF_INCONCLUSIVE;
+    process->unobserved_side = side;
+    snprintf(process->reason, sizeof process->reason, "%.319s", reason);
+}
+
+static bool judge_nth(size_t number, void *context, struct error *error)
+{
+    const struct comparison *comparison = context;
+    struct diff_result *result = comparison->result;
     struct diff_process *process = &result->processes[number];
+    const size_t *indexes = comparison->pairs[number];
     bool lone = indexes[0] == NO_PROCESS || indexes[1] == NO_PROCESS;
     /* Rings are compared from where both have kept everything. */
     for (int side = 0; !lone && side < 2; side++)
         tape_drop_before(result->tapes[side], indexes[side],
                          MAX(tape_first_kept_launch(result->tapes[0], indexes[0]),
                              tape_first_kept_launch(result->tapes[1], indexes[1])));
-    if (!open_process(process, result->tapes, indexes, error) ||
-        !(lone ? judge_lone(process, indexes[0] == NO_PROCESS, error)
-               : judge_pair(result, number, indexes, options, error)))
+    struct error cause;
+    if (!open_process(process, result->tapes, indexes, error))
         return false;
+    if (!(lone ? judge_lone(process, indexes[0] == NO_PROCESS, &cause)
+               : judge_pair(result, number, indexes, &comparison->options, &cause))) {
+        if (!is_job(comparison))
+            return error_set(error, "%s", cause.message);
+        close_process(process);
+        if (!open_process(process, result->tapes, indexes, error))
+            return false;
+        leave_inconclusive(process, 0, cause.message);
+        process->damaged = true;
+    }
     across_keep_first(process);
+    for (int side = 0; side < 2; side++)
+        if (process->views[side].reader)
+            tape_reader_rest(process->views[side].reader);
     return true;
+}
+
+static bool judge_all(struct comparison *comparison, struct error *error)
+{
+    struct diff_result *result = comparison->result;
+    const size_t *counts = comparison->counts;
+    if (!parallel_each(counts[0] + counts[1], read_nth_opening, comparison, error))
+        return false;
+    struct opening *const openings[2] = {comparison->openings, comparison->openings + counts[0]};
+    pair_processes(result->tapes, openings);
+    for (int side = 0; side < 2; side++) {
+        for (size_t i = 0; i < counts[side]; i++) {
+            if (side && openings[1][i].partner != NO_PROCESS)
+                continue;
+            comparison->pairs[result->process_count][side] = i;
+            comparison->pairs[result->process_count++][!side] = openings[side][i].partner;
+        }
+    }
+    /* A visitor sees the steps in order, and progress is that of one process. */
+    if (!comparison->options.visit && result->process_count > 1) {
+        comparison->options.progress = NULL;
+        return parallel_each(result->process_count, judge_nth, comparison, error);
+    }
+    for (size_t i = 0; i < result->process_count; i++)
+        if (!judge_nth(i, comparison, error))
+            return false;
+    return true;
+}
+
+/* Where a job lacks logs, a process that only the other has may be among them. */
+static bool call_roll(struct diff_result *result, int side, struct error *error)
+{
+    struct roll roll = {0};
+    char *absent = result->absent[side];
+    bool ok = true, knows_all = true;
+    for (size_t i = 0; i < result->process_count; i++)
+        knows_all &= !result->processes[i].damaged;
+    for (size_t i = 0; knows_all && i < result->process_count; i++)
+        ok = ok && roll_add_all(&roll, result->processes[i].views[side].reader, i);
+    ok = ok || error_no_memory(error);
+    bool lacks =
+        ok && roll_describe_absent(&roll, result->tapes[side], absent, sizeof *result->absent);
+    roll_free(&roll);
+    for (size_t i = 0; lacks && i < result->process_count; i++) {
+        struct diff_process *process = &result->processes[i];
+        if (process->views[side].reader)
+            continue;
+        array_each (origin, &process->origins)
+            finding_free(*origin);
+        process->origins.count = 0;
+        process->first = NULL;
+        leave_inconclusive(process, side, absent);
+    }
+    return ok;
 }
 
 /* Runs that did nothing, or failed before any launch, are alike in nothing that was asked about. */
@@ -237,29 +335,25 @@ bool diff_tapes(struct tape *a, struct tape *b, const struct diff_options *optio
         .ignore = options->ignore,
         .within_windows = options->within_windows,
         .processes = calloc(counts[0] + counts[1] + 1, sizeof *result->processes)};
-    struct opening *all = calloc(counts[0] + counts[1] + 1, sizeof *all);
-    if (!all || !result->processes) {
-        free(all);
-        return error_no_memory(error);
-    }
-    struct opening *const openings[2] = {all, all + counts[0]};
-    bool ok = true;
-    for (int side = 0; side < 2; side++)
-        for (size_t i = 0; ok && i < counts[side]; i++)
-            ok = read_opening(result->tapes[side], i, &openings[side][i], error);
-    if (ok)
-        pair_processes(result->tapes, openings);
-    for (size_t i = 0; ok && i < counts[0]; i++)
-        ok = add_process(result, (size_t[]){i, openings[0][i].partner}, options, error);
-    for (size_t i = 0; ok && i < counts[1]; i++)
-        ok = openings[1][i].partner != NO_PROCESS ||
-             add_process(result, (size_t[]){NO_PROCESS, i}, options, error);
-    free(all);
+    struct comparison comparison = {result,
+                                    *options,
+                                    {counts[0], counts[1]},
+                                    calloc(counts[0] + counts[1] + 1, sizeof *comparison.openings),
+                                    calloc(counts[0] + counts[1] + 1, sizeof *comparison.pairs)};
+    bool ok = ((result->processes && comparison.openings && comparison.pairs) ||
+               error_no_memory(error)) &&
+              judge_all(&comparison, error) && call_roll(result, 0, error) &&
+              call_roll(result, 1, error);
+    free(comparison.openings);
+    free(comparison.pairs);
     if (ok)
         across_explain(result);
     for (size_t i = 0; ok && i < result->process_count; i++)
         if (!result->decisive || comes_first(&result->processes[i], result->decisive))
             result->decisive = &result->processes[i];
+    for (int side = 0; ok && side < 2; side++)
+        if (*result->absent[side] && result->decisive->verdict == DIFF_SAME)
+            leave_inconclusive(result->decisive, side, result->absent[side]);
     if (ok && result->decisive && result->decisive->verdict == DIFF_SAME)
         judge_empty_runs(result);
     result->verdict = result->decisive ? result->decisive->verdict : DIFF_INCONCLUSIVE;

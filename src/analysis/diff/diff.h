@@ -81,7 +81,8 @@ struct diff_process {
     struct finding *suspect;         /* a mismatch before that which could not be judged, or null */
     bool ignored;                    /* a kernel that is ignored did differ */
     bool has_work;
-    char reason[320];    /* why it is inconclusive */
+    bool damaged;     /* one of its logs could not be read to the end, so nothing is known of it */
+    char reason[320]; /* why it is inconclusive */
     int unobserved_side; /* the run that the reason is about */
     enum diff_remedy remedy;
     uint64_t launches[2];
@@ -102,6 +103,7 @@ struct diff_result {
     size_t process_count;
     /* The one that differed first, else an inconclusive one, else the first. Null with none. */
     struct diff_process *decisive;
+    char absent[2][320]; /* which logs each job lacks, or "" */
     const struct selector *ignore;
     bool within_windows;
 };

@@ -107,10 +107,11 @@ static bool weigh_mark(const struct tape_op *op, const struct operand *operand,
     bool is_integer = is_typed(operand) ? !is_nan : fits_integers && hints_have_integers(hints);
     if (is_integer && is_own)
         origin->proof = is_typed(operand) ? PROOF_REFUTED : PROOF_UNLIKELY;
-    /* A buffer that is written may be an output, which the operation never reads. */
-    if (is_integer || (is_written(operand) && fits_integers))
+    /* A buffer that a kernel writes may be an output, which it never reads. */
+    bool is_collective = op->type == TAPE_OP_COLLECTIVE;
+    if (is_integer || (is_written(operand) && fits_integers && !is_collective))
         return false;
-    if (is_typed(operand) && is_own && op->type == TAPE_OP_LAUNCH)
+    if (is_typed(operand) && is_own && (op->type == TAPE_OP_LAUNCH || is_collective))
         prove(origin, op, operand);
     return is_typed(operand) || origin->proof == PROOF_OPEN || op->type == TAPE_OP_COPY;
 }
@@ -439,6 +440,32 @@ static bool follow_to_host(struct follower *follower, const struct tape_op *op,
     return true;
 }
 
+/* In place, the counts are of the result, so only the marks tell what this rank gave. */
+static bool follow_to_ranks(struct follower *follower, const struct inputs *inputs,
+                            const struct operand *source)
+{
+    const struct tape_op *op = inputs->op;
+    struct lineage lineage = inputs->sure.count ? inputs->sure : inputs->unsure;
+    bool is_counted = !op->collective.in_place && has_nans(source);
+    if (is_counted && !lineage.count && !blame_last_writer(follower, op, source, &lineage))
+        return false;
+    for (uint32_t i = 0; i < lineage.count; i++) {
+        struct origin *origin = lineage.strands[i].origin;
+        if (is_counted)
+            prove(origin, op, source);
+        if (!origin->told.sent && !origin->reached_host) {
+            struct lineage route = {1, {lineage.strands[i]}};
+            nan_lineage_extend(&route, op->id);
+            origin->told.path = route.strands[0].path;
+        }
+        origin->told.sent = true;
+        if (!contributions_add(&follower->process->gave, exchange_of(follower->view->reader, op),
+                               origin->told.finding.op_id))
+            return false;
+    }
+    return true;
+}
+
 /* The scaler skips a step in which its check meets a NaN or an infinity. */
 static void note_loss_scaler(struct follower *follower, const struct inputs *inputs)
 {
@@ -500,6 +527,9 @@ bool nan_follow_step(struct follower *follower, const struct tape_op *op)
     if (op->type == TAPE_OP_COPY && count && view_is_device_place(view, &op->copy.from) &&
         !view_is_device_place(view, &op->copy.to))
         return follow_to_host(follower, op, &follower->operands.list.items[count - 1]);
+    if (op->type == TAPE_OP_COLLECTIVE && op->collective.input.allocation && count &&
+        !follow_to_ranks(follower, &inputs, &follower->operands.list.items[count - 1]))
+        return false;
     array_each (operand, &follower->operands.list)
         if (!follow_nans(follower, &inputs, operand) ||
             !follow_infinities(follower, &inputs, operand))

@@ -94,8 +94,8 @@ static bool list_origin(struct marks *marks, const struct origin *origin)
 {
     struct nan_origins *all = &marks->process->origins;
     const struct nan_origin *told = &origin->told;
-    uint64_t key =
-        map_mix(map_mix(told->purpose, told->fate), told->fate == NAN_INTENDED ? 0 : origin->site);
+    uint64_t key = map_mix(map_mix(map_mix(told->purpose, told->fate), told->sent),
+                           told->fate == NAN_INTENDED ? 0 : origin->site);
     uint64_t place = map_get(&marks->listed, key);
     if (place) {
         struct nan_origin *listed = &all->list.items[place - 1];

@@ -1,7 +1,12 @@
 /* The search keeps only ids. A second reading, as far as the last, fetches the operations. */
 #include "analysis/nan/nan.h"
 
+#include <pthread.h>
+
+#include "analysis/nan/across.h"
 #include "analysis/nan/pass.h"
+#include "analysis/roll.h"
+#include "base/parallel.h"
 
 const char *nan_confidence_name(enum nan_confidence confidence)
 {
@@ -116,22 +121,58 @@ static bool fetch_operations(struct nan_process *process, const struct type_over
              (!wanted->finding || complete(view, types, wanted->finding, error));
     }
     array_free(&all.list);
-    if (ok && process->lead) {
-        process->nan = process->lead->finding;
-        op_buffer_find_name(view, process->nan.op, &process->nan.buffer);
-    }
     return ok;
 }
 
-static bool search_process(const struct tape *tape, size_t index,
-                           const struct type_overrides *types, struct nan_process *process,
-                           struct error *error)
+static void free_process(struct nan_process *process)
 {
+    array_each (origin, &process->origins.list) {
+        free(origin->finding.op);
+        free(origin->operand.op);
+        free(origin->maker);
+        for (size_t n = 0; n < NAN_PATH_KEPT; n++)
+            free(origin->path_ops[n]);
+    }
+    array_free(&process->origins.list);
+    free(process->infinity.op);
+    free(process->possible.op);
+    contributions_free(&process->gave);
+    view_close(&process->view);
+    *process = (struct nan_process){0};
+}
+
+struct search {
+    const struct tape *tape;
+    size_t first; /* process */
+    const struct type_overrides *types;
+    struct nan_result *result;
+    pthread_mutex_t lock;
+    struct roll roll;
+};
+
+/* In a job, a damaged log leaves the others to be read. */
+static bool search_process(size_t number, void *context, struct error *error)
+{
+    struct search *search = context;
+    struct nan_process *process = &search->result->processes[number];
+    size_t index = search->first + number;
     struct view view = {0};
-    bool ok = view_open(&view, tape, index, error) && nan_pass(&view, types, process, error);
+    bool opened = view_open(&view, search->tape, index, error);
+    bool ok = opened && nan_pass(&view, search->types, process, error);
+    if (opened && !ok && search->result->process_count > 1) {
+        free_process(process);
+        snprintf(process->unobserved, sizeof process->unobserved, "%.319s", error->message);
+        ok = true;
+    }
+    pthread_mutex_lock(&search->lock);
+    ok = ok && (roll_add_all(&search->roll, view.reader, index) || error_no_memory(error));
+    pthread_mutex_unlock(&search->lock);
     view_close(&view);
-    return ok && view_open(&process->view, tape, index, error) &&
-           fetch_operations(process, types, error);
+    ok = ok && view_open(&process->view, search->tape, index, error) &&
+         fetch_operations(process, search->types, error);
+    if (ok)
+        tape_reader_rest(process->view.reader);
+    return ok;
 }
 
 static bool comes_first(const struct nan_process *a, const struct nan_process *b)
@@ -140,9 +181,41 @@ static bool comes_first(const struct nan_process *a, const struct nan_process *b
         return a->nan.op || (!b->nan.op && *a->unobserved && !*b->unobserved);
     if ((a->lead->fate == NAN_DISCARDED) != (b->lead->fate == NAN_DISCARDED))
         return b->lead->fate == NAN_DISCARDED;
+    if (!a->lead->sender != !b->lead->sender)
+        return b->lead->sender;
     if (a->nan.window.last && b->nan.window.last && a->nan.window.last != b->nan.window.last)
         return a->nan.window.last < b->nan.window.last;
     return view_date(&a->view, a->nan.op) < view_date(&b->view, b->nan.op);
+}
+
+static void choose_decisive(struct nan_result *result)
+{
+    for (size_t i = 0; i < result->process_count; i++) {
+        struct nan_process *process = &result->processes[i];
+        if ((process->lead = nan_find_lead(&process->origins)))
+            process->nan = process->lead->finding;
+        if (!result->decisive || comes_first(process, result->decisive))
+            result->decisive = process;
+    }
+    struct nan_process *process = result->decisive;
+    if (process && process->lead)
+        op_buffer_find_name(&process->view, process->nan.op, &process->nan.buffer);
+}
+
+/* A collective that no other rank is known to have given NaNs may have had them from any. */
+static void note_unseen_ranks(const struct search *search, struct nan_process *process)
+{
+    const struct nan_result *result = search->result;
+    char *text = process->unobserved;
+    bool may_be_received = process->lead && process->nan.op->type == TAPE_OP_COLLECTIVE;
+    if (result->process_count < tape_process_count(search->tape)) {
+        if (may_be_received)
+            snprintf(text, sizeof process->unobserved, "the other ranks were not searched");
+    } else if (!roll_describe_absent(&search->roll, search->tape, text,
+                                     sizeof process->unobserved)) {
+        for (size_t i = 0; may_be_received && !*text && i < result->process_count; i++)
+            memmove(text, result->processes[i].unobserved, sizeof process->unobserved);
+    }
 }
 
 bool nan_search(const struct tape *tape, size_t process, const struct type_overrides *types,
@@ -150,32 +223,25 @@ bool nan_search(const struct tape *tape, size_t process, const struct type_overr
 {
     size_t count = process == EVERY_PROCESS ? tape_process_count(tape) : 1;
     *result = (struct nan_result){.processes = calloc(count + 1, sizeof *result->processes)};
-    bool ok = result->processes || error_no_memory(error);
-    for (size_t i = 0; ok && i < count; i++) {
-        struct nan_process *own = &result->processes[result->process_count++];
-        ok = search_process(tape, process == EVERY_PROCESS ? i : process, types, own, error);
-        if (ok && (!result->decisive || comes_first(own, result->decisive)))
-            result->decisive = own;
+    result->process_count = result->processes ? count : 0;
+    struct search search = {tape, process == EVERY_PROCESS ? 0 : process, types, result,
+                            .lock = PTHREAD_MUTEX_INITIALIZER};
+    bool ok = (result->processes || error_no_memory(error)) &&
+              parallel_each(count, search_process, &search, error);
+    if (ok) {
+        nan_across_link(result);
+        choose_decisive(result);
     }
+    if (result->decisive && !*result->decisive->unobserved)
+        note_unseen_ranks(&search, result->decisive);
+    roll_free(&search.roll);
     return ok;
 }
 
 void nan_result_free(struct nan_result *result)
 {
-    for (size_t i = 0; i < result->process_count; i++) {
-        struct nan_process *process = &result->processes[i];
-        array_each (origin, &process->origins.list) {
-            free(origin->finding.op);
-            free(origin->operand.op);
-            free(origin->maker);
-            for (size_t n = 0; n < NAN_PATH_KEPT; n++)
-                free(origin->path_ops[n]);
-        }
-        array_free(&process->origins.list);
-        free(process->infinity.op);
-        free(process->possible.op);
-        view_close(&process->view);
-    }
+    for (size_t i = 0; i < result->process_count; i++)
+        free_process(&result->processes[i]);
     free(result->processes);
     *result = (struct nan_result){0};
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/values/buffers.h"
+#include "flow/exchange.h"
 
 enum nan_confidence {
     NAN_POSSIBLE, /* the bytes may as well be integers, or floats of another width */
@@ -69,6 +70,12 @@ struct nan_origin {
     bool operand_is_unset;
     uint64_t maker_id;
     struct tape_op *maker;
+
+    bool sent;                         /* its NaNs went to another rank */
+    const struct nan_process *fate_in; /* the other rank in which they met their fate, or null */
+    /* Of a collective: the rank that gave it NaNs, and their origin there if that is listed. */
+    const struct nan_process *sender;
+    struct nan_origin *source;
 };
 
 struct nan_origins {
@@ -85,9 +92,10 @@ struct nan_process {
     struct nan_finding possible; /* the first of those passed over before `nan` */
     uint64_t possible_count;
     uint64_t launches, observed_launches;
-    char unobserved[320]; /* the first thing before `nan` that the tape cannot tell, or "" */
-    bool lacks_type;      /* that thing is the type of `possible` */
-    bool lacks_values;    /* it is the values of 8-bit floats */
+    char unobserved[320];      /* the first thing before `nan` that the tape cannot tell, or "" */
+    bool lacks_type;           /* that thing is the type of `possible` */
+    bool lacks_values;         /* it is the values of 8-bit floats */
+    struct contributions gave; /* NaNs, to collectives; each tag is their origin's operation */
 };
 
 struct nan_result {

@@ -28,8 +28,7 @@ static void note_coverage(struct follower *follower, const struct tape_op *op,
     }
 }
 
-/* The first that reached the host or is live; failing that, the first that was discarded. */
-static const struct nan_origin *find_lead(const struct nan_origins *origins)
+const struct nan_origin *nan_find_lead(const struct nan_origins *origins)
 {
     const struct nan_origin *discarded = NULL;
     array_each (origin, &origins->list) {
@@ -53,7 +52,7 @@ static void conclude(struct follower *follower, uint64_t unobserved_id)
 {
     struct nan_process *process = follower->process;
     array_sort(&process->origins.list, earliest_first);
-    process->lead = find_lead(&process->origins);
+    process->lead = nan_find_lead(&process->origins);
     uint64_t end = process->lead ? process->lead->finding.op_id : UINT64_MAX;
     if (unobserved_id > end) {
         *process->unobserved = '\0';

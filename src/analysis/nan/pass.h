@@ -9,3 +9,6 @@
  */
 bool nan_pass(struct view *view, const struct type_overrides *types, struct nan_process *process,
               struct error *error);
+
+/* The first that reached the host or is live; failing that, the first that was discarded. */
+const struct nan_origin *nan_find_lead(const struct nan_origins *origins);

@@ -112,6 +112,12 @@ void state_finding_keep_graver(struct state_finding *kept, struct state_finding 
     *kept = *other;
 }
 
+void state_note_losses(const struct tape *tape, struct state_finding *finding)
+{
+    if (tape_loss_count(tape))
+        snprintf(finding->unobserved, sizeof finding->unobserved, "%s", tape_loss(tape, 0));
+}
+
 void state_finding_free(struct state_finding *finding)
 {
     array_free(&finding->faults);

@@ -67,6 +67,8 @@ struct state_fault {
  * or else one that leaves something unobserved.
  */
 void state_finding_keep_graver(struct state_finding *kept, struct state_finding *other);
+/* Says which of a job's logs could not be opened, if any. */
+void state_note_losses(const struct tape *tape, struct state_finding *finding);
 void state_finding_free(struct state_finding *finding);
 
 static inline bool state_finding_is_certain(const struct state_finding *finding)

@@ -18,7 +18,7 @@ FORGET_AT_FORK_AFTER(code, leave_modules)
 struct tape_blob capture_blob(struct bytes contents)
 {
     struct tape_writer *writer = recorder->writer;
-    return writer && !recorder->stopped ? tape_write_blob(writer, contents) : (struct tape_blob){0};
+    return writer && !recorder->stopped ? tape_write_code(writer, contents) : (struct tape_blob){0};
 }
 
 uint32_t capture_source(const struct tape_source *source)

@@ -260,19 +260,10 @@ struct short_text process_flag(const struct view *view)
     return flag;
 }
 
-struct short_text process_title(const struct view *view)
-{
-    struct short_text title;
-    if (view->process->rank != TAPE_NO_RANK)
-        snprintf(title.text, sizeof title.text, "rank %" PRId32, view->process->rank);
-    else
-        snprintf(title.text, sizeof title.text, "process %zu", view->index + 1);
-    return title;
-}
-
 void process_print(const struct view *view)
 {
-    printf("%s (pid %" PRIu32 " on ", process_title(view).text, view->process->pid);
+    printf("%s (pid %" PRIu32 " on ", process_title(view->tape, view->index).text,
+           view->process->pid);
     text_print_safe(stdout, view->process->host);
     putchar(')');
 }

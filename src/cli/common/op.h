@@ -1,6 +1,7 @@
 /* One operation as text and as JSON: what `show` lists, and what other reports quote. */
 #pragma once
 
+#include "analysis/roll.h"
 #include "analysis/values/stored.h"
 #include "cli/common/json.h"
 
@@ -42,8 +43,6 @@ struct phrase element_text(const struct buffer_comparison *buffer, uint64_t inde
 uint64_t op_bytes_written(const struct tape_op *op);
 /* "--process=2" where the tape has several, else "". */
 struct short_text process_flag(const struct view *view);
-/* "rank 1", or "process 2" where it has no rank. */
-struct short_text process_title(const struct view *view);
 /* "rank 1 (pid 4120 on node3)". */
 void process_print(const struct view *view);
 

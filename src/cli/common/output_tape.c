@@ -81,7 +81,7 @@ static bool clear_tape(const char *folder, const struct tape_listing *listing, c
                        struct error *error)
 {
     const __typeof__(listing->runs) *lists[] = {&listing->runs, &listing->processes,
-                                                &listing->drafts};
+                                                &listing->drafts, &listing->shared};
     char path[PATH_MAX];
     tape_space_remove(folder);
     for (size_t i = 0; i < COUNT_OF(lists); i++)
@@ -119,7 +119,7 @@ static bool make_room(const char *folder, const struct tape_listing *listing,
     array_each (name, &listing->runs)
         joins &= starts_with(*name + skip, labels->job) && !starts_with(*name + skip, labels->run);
     bool has_logs = listing->runs.count || listing->processes.count;
-    if (has_logs ? joins : !listing->other_entries)
+    if (has_logs ? joins : !listing->other_entries && !listing->shared.count)
         return true;
     /* Other programs also name their files run-1.log and events.log. */
     const char *obstacle = !has_logs || any_log(folder, listing, log_is_foreign)

@@ -51,8 +51,9 @@ static int run_diff(const struct arguments *arguments)
     struct tape *a = NULL, *b = NULL;
     bool ok = diff_options_from_arguments(arguments, &options, &error) &&
               reading_from_arguments(arguments, &types, &error) &&
-              html_check_path(arguments, &error) && (a = tape_open(arguments->words[0], &error)) &&
-              (b = tape_open(arguments->words[1], &error));
+              html_check_path(arguments, &error) &&
+              (a = tape_open_job(arguments->words[0], &error)) &&
+              (b = tape_open_job(arguments->words[1], &error));
     int status = ok ? compare(a, b, &options, arguments) : command_fail(&error);
     tape_close(a);
     tape_close(b);

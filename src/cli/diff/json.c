@@ -171,6 +171,7 @@ json_t *report_diff_json(struct diff_result *result)
     json_put(object, "extras", extras_json(process));
     json_put(object, "growth", growth_json(process));
     json_put(object, "serialized", json_boolean(diff_is_serialized(process)));
+    json_put_text(object, "absent", result->absent[!*result->absent[0]]);
     if (result->within_windows)
         json_put(object, "within_windows", json_true());
     if (process->ignored)

@@ -18,6 +18,8 @@ bool diff_states(struct tape *a, struct tape *b, const struct diff_options *opti
     struct error error;
     struct state_finding finding;
     bool ok = state_diff(a, b, options, &finding, &error);
+    state_note_losses(a, &finding);
+    state_note_losses(b, &finding);
     terminal_progress_clear();
     bool answers = !ok || !finding.window_tells_more;
     if (ok && answers && (options->tolerance.given || options->ignore))

@@ -208,11 +208,17 @@ static void print_processes(const struct diff_result *result)
         fputs("  ", stdout);
         process_print(view_of(process));
         printf(": %s", diff_verdict_name(process->verdict));
+        if (process->verdict == DIFF_INCONCLUSIVE && process != result->decisive) {
+            fputs(": ", stdout);
+            text_print_safe(stdout, process->reason);
+        }
         if (process->verdict == DIFF_DIFFERENT) {
             fputs(" from ", stdout);
             finding_print_place(process, process->first);
-            if (process->first->sender)
-                printf(", by way of %s", process_title(view_of(process->first->sender)).text);
+            const struct diff_process *sender = process->first->sender;
+            if (sender)
+                printf(", by way of %s",
+                       process_title(result->tapes[0], sender->views[0].index).text);
             else
                 printf(", cause %s", diff_cause_name(finding_cause(process->first)));
         }
@@ -323,6 +329,13 @@ void report_diff(struct diff_result *result, bool suggest)
     }
     print_growth(process);
     print_processes(result);
+    for (int side = 0; side < 2; side++) {
+        if (!*result->absent[side] || strcmp(result->absent[side], process->reason) == 0)
+            continue;
+        fputs("\nNot compared: ", stdout);
+        text_print_safe(stdout, result->absent[side]);
+        putchar('\n');
+    }
     if (diff_is_serialized(process))
         puts("\nRecorded with --serialize: blame is exact, but races between streams cannot show.");
     if (suggest && result->verdict != DIFF_SAME)

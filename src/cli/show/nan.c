@@ -111,7 +111,13 @@ static void print_path(struct view *view, const struct nan_origin *origin)
 {
     if (origin->purpose == NAN_SKIPPED_STEP)
         puts("  The loss scaler skips that step.");
-    printf("  The NaN %s%s\n", fate_text(origin), origin->path.length ? ", by way of" : ".");
+    if (origin->sender)
+        printf("  It was given NaNs in %s.\n",
+               process_title(view->tape, origin->sender->view.index).text);
+    printf("  The NaN %s", fate_text(origin));
+    if (origin->fate_in)
+        printf(" in %s", process_title(view->tape, origin->fate_in->view.index).text);
+    puts(origin->path.length ? ", by way of" : ".");
     for (uint64_t i = 0; i < MIN(origin->path.length, NAN_PATH_KEPT); i++) {
         if (i == NAN_PATH_KEPT / 2 && origin->path.length > NAN_PATH_KEPT)
             printf("    %s\n", text_counted(origin->path.length - NAN_PATH_KEPT, "more operation",
@@ -274,6 +280,14 @@ static json_t *origin_json(struct view *view, const struct nan_origin *origin,
     json_put(object, "fate", json_string(nan_fate_name(origin->fate)));
     json_put(object, "fate_certain", json_boolean(origin->fate_is_sure));
     json_put_text(object, "purpose", nan_purpose_name(origin->purpose));
+    const struct nan_process *others[] = {origin->sender, origin->fate_in};
+    for (size_t i = 0; i < COUNT_OF(others); i++) {
+        if (!others[i])
+            continue;
+        json_t *other = json_object();
+        process_put_json(other, &others[i]->view);
+        json_put(object, i ? "fate_in" : "from", other);
+    }
     json_put(object, "repeats", json_count(origin->repeats));
     for (uint64_t i = 0; i < MIN(origin->path.length, NAN_PATH_KEPT); i++)
         json_array_append_new(path, op_json_identity(view, origin->path_ops[i]));

@@ -149,7 +149,8 @@ static int run_show(const struct arguments *arguments)
     struct error error;
     struct type_overrides types = {0};
     struct tape *tape = reading_from_arguments(arguments, &types, &error)
-                            ? tape_open(arguments->words[0], &error)
+                            ? (arguments_get(arguments, "nan") ? tape_open_job : tape_open)(
+                                  arguments->words[0], &error)
                             : NULL;
     int status = tape ? show_tape(tape, arguments, &types) : command_fail(&error);
     if (tape)

@@ -107,6 +107,7 @@ bool show_nan_in_states(const struct tape *tape, size_t process, const struct ty
     struct state_finding finding = {0};
     bool ok = html_check_path(arguments, &error) &&
               state_find_nan(tape, process, types, &finding, &error);
+    state_note_losses(tape, &finding);
     bool answers = !ok || !finding.window_tells_more;
     if (ok && answers && arguments_get(arguments, "json"))
         json_print_line(report_state_json(&finding, false));

@@ -106,7 +106,7 @@ struct op_keys keys_of(struct key_maker *maker, const struct tape_op *op)
         key_launch(maker, op, &keys);
     } else if (op->type == TAPE_OP_COLLECTIVE) {
         const struct tape_collective *collective = &op->collective;
-        keys.name = map_mix(op->type, collective->kind);
+        keys.name = map_mix(map_mix(op->type, 0), collective->kind);
         keys.call = map_mix(map_mix(keys.name, collective->count), collective->peer);
     } else if (op->type == TAPE_OP_SET) {
         keys.name = map_mix(op->type, 0);
