@@ -1,6 +1,6 @@
 add_executable(audit_opencl_program opencl.c)
 target_link_libraries(audit_opencl_program PRIVATE opencl_main)
-kerntape_tests()
+kerntape_tests(kerntape_analysis)
 
 find_program(KERNTAPE_NVCC nvcc PATHS /usr/local/cuda/bin)
 if(NOT KERNTAPE_NVCC)
