@@ -202,6 +202,21 @@ class Hunt(PageTest):
         self.assertEqual(self.page.texts("#steps .marked, #go-marked"), [])
 
 
+class Drift(PageTest):
+    def test_the_jump_is_on_the_curve(self):
+        tapes = [self.record(PROGRAMS / "drift_network", *words, flags=["--sketch"]).tape
+                 for words in (["plain"], ["fused", "slope=1.01"])]
+        self.visit("drift", *tapes)
+        self.assertEqual(self.text("#verdict"), "Drifts")
+        self.assertIn("Kernel activate, launch 9 In B layer, launch 3", self.text("#finding"))
+        self.assertRegex(self.text("#plot-reading"), "^Launch 9, activate: error 0.001")
+        self.page.mouse("#plot", x=0.1, click=False)
+        self.assertRegex(self.text("#plot-reading"), "^Launch 3, activate: error .*e-")
+        self.assertEqual(self.page.texts("#stops b")[-1], "The host")
+        self.visit("drift", tapes[0], tapes[0], status=0)
+        self.assertEqual((self.text("#verdict"), self.text("#finding")), ("No drift", ""))
+
+
 class WithContext(PageTest):
     """Of a program that names its steps, ranges and tensors."""
 

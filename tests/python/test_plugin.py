@@ -73,8 +73,10 @@ class Nan(PluginTest):
             "test_root[a]": "passed", "test_root[a > b]": "failure", "test_root[c]": "passed",
             "test_root[d]": "failure", "test_wrong": "failure", "test_skipped": "skipped",
             "test_known": "skipped"})
-        self.assertRegex(results["test_root[d]"][1], r"NaN: 1 .*\n  root \(launch 4\)")
+        self.assertRegex(results["test_root[d]"][1], r"reaches the host\n  root \(launch 4\)")
         self.assertIn("assert 1 == 2", results["test_wrong"][1])
+        self.pytest("--kerntape=nan", "-k", "wrong", status=1)
+        self.assertIn("Inconclusive: no test made a GPU call", self.output)
 
     def test_a_crash_fails_the_test_that_it_ends(self):
         self.write("""
@@ -90,7 +92,6 @@ class Nan(PluginTest):
         self.assert_outcomes(self.pytest("--kerntape=nan", status=1),
                              {"test_first": "passed", "test_dies": "failure"})
         self.assertIn("later tests did not run", self.output)
-        self.assertIn("Inconclusive: no test made a GPU call", self.output)
 
     def test_an_error_in_collection_is_shown(self):
         self.write("import absent_module")

@@ -154,6 +154,18 @@ class Recording(harness.TestCase):
         [file] = self.folder.glob("out/*arg0*before.npy")
         numpy.testing.assert_array_equal(numpy.load(file), expected, strict=True)
 
+    def test_drift_and_audit_are_objects(self):
+        network = harness.PROGRAMS / "drift_network"
+        result = kerntape.drift(*(self.record(network, *words, flags=["--sketch"]).tape
+                                  for words in (["plain"], ["fused", "slope=1.01"])))
+        self.assertEqual((result.first.launch, result.first.in_b.launch), (9, 3))
+        self.assertEqual(pandas.DataFrame(result.rows()).launch.tolist(), [3, 6, 9, 12])
+        program = "import device; device.apply('add_clock', device.upload([1, 2])).get()"
+        result = kerntape.audit([PYTHON, "-c", program], output=self.folder / "audit", repeat=3)
+        self.assertEqual([(each.check, each.kernel) for each in result.findings],
+                         [("nondeterministic", "add_clock")])
+        self.assertIn("nondeterministic: launch 1", str(result))
+
     def test_a_tape_of_several_processes_asks_which(self):
         program = harness.PROGRAMS / "heat-opencl"
         tape = kerntape.open(self.record("sh", "-c", f"{program}; {program}").tape)

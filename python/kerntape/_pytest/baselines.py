@@ -54,12 +54,6 @@ class Baselines:
     def __init__(self, config: pytest.Config) -> None:
         self.config = config
 
-    def words_for(self, item: pytest.Item) -> list[str]:
-        """The user's own, since conftest.py may have options, with the test's file as the path."""
-        paths = set(self.config.args)
-        return [*(word for word in self.config.invocation_params.args if word not in paths),
-                f"--rootdir={self.config.rootpath}", "-p", "no:cacheprovider", str(item.path)]
-
     def judge(self, item: pytest.Item, tape: Path, options: dict[str, Any]) -> str | None:
         try:
             if self.config.option.kerntape_update:
@@ -77,7 +71,8 @@ class Baselines:
         # A tolerance needs the values themselves.
         level = options.pop("level", "full" if {"rtol", "atol"} & set(options) else "digest")
         run = RecordedRun(self.config, Path(tempfile.mkdtemp(prefix="kerntape-")))
-        run.run(self.words_for(item), {"level": level}, only=item.nodeid)
+        run.record([*self.config.invocation_params.args, "-o", f"cache_dir={run.tape.parent}"],
+                   {"level": level}, only=item)
         if run.status == pytest.ExitCode.INTERRUPTED and not run.collection:
             raise KeyboardInterrupt
         run.locations[item.nodeid] = item.location

@@ -21,10 +21,12 @@ class Inner:
 
     def __init__(self, config: pytest.Config, reports: Path | None) -> None:
         self.config, self.reports = config, reports
-        self.only = os.environ.pop(ONLY_VARIABLE, None)
+        path, nodeid = json.loads(os.environ.pop(ONLY_VARIABLE, "null")) or ("", "")
+        self.only: str = nodeid
         config.option.xmlpath = None
         if self.only:
-            config.option.dist = "no"
+            config.args[:] = [path]
+            config.option.dist, config.option.pyargs = "no", False
 
     def write(self, kind: str, data: Any) -> None:
         if self.reports:

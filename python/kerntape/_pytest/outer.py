@@ -72,8 +72,11 @@ class Outer:
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
         self.run = run = RecordedRun(self.config, output_folder(self.config))
-        run.run(self.config.invocation_params.args, self.check.recording,
-                waiting=self.show_progress)
+        try:
+            run.record(self.config.invocation_params.args, self.check.recording,
+                       waiting=self.show_progress)
+        except Error as cause:
+            raise pytest.UsageError(f"kerntape: {cause}") from None
         if sys.stderr.isatty():
             print(ERASE_LINE, end="", file=sys.stderr, flush=True)
         if not (run.tests or run.collection or run.status == pytest.ExitCode.NO_TESTS_COLLECTED):

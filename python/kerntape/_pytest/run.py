@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -13,21 +12,24 @@ from typing import Any, Callable, Mapping, Sequence
 import pytest
 
 from .._native import COMMAND, printable
-from .._running import flags
+from .._running import flags, run
 from .inner import ONLY_VARIABLE, REPORTS_VARIABLE
 
 LOG_LINES_SHOWN = 30
 
 
 def wait(process: subprocess.Popen[bytes], waiting: Callable[[], None]) -> int:
+    """Ctrl-C reaches the recorded pytest too, whose tests so far still get their verdicts."""
+    interrupted = False
     while True:
         try:
             return process.wait(0.5)
         except subprocess.TimeoutExpired:
             waiting()
         except KeyboardInterrupt:
-            # It ends as pytest does, and the tests that have run still get their verdicts.
-            process.send_signal(signal.SIGINT)
+            if interrupted:
+                process.kill()
+            interrupted = True
 
 
 class RecordedRun:
@@ -41,18 +43,22 @@ class RecordedRun:
         self.locations: dict[str, Any] = {}
         self.ended = False
 
-    def run(self, words: Sequence[str], options: Mapping[str, Any], only: str = "",
-            waiting: Callable[[], None] = lambda: None) -> None:
+    def record(self, words: Sequence[str], options: Mapping[str, Any],
+               only: pytest.Item | None = None,
+               waiting: Callable[[], None] = lambda: None) -> None:
+        # A run that fails before any GPU call would leave an earlier tape in place, to be judged.
+        if self.tape.exists():
+            run(["record", "--", "true"], {"output": self.tape, "force": True})
         self.file.write_text("")
-        environment = {**os.environ, REPORTS_VARIABLE: str(self.file), ONLY_VARIABLE: only}
+        environment = {**os.environ, REPORTS_VARIABLE: str(self.file),
+                       ONLY_VARIABLE: json.dumps(only and [str(only.path), only.nodeid])}
         # `python -m` would put the present folder on the path, which the user's pytest may lack.
         program = [sys.executable, "-c", f"import sys; sys.path[:] = {sys.path!r}; import pytest; "
                                          "sys.exit(pytest.console_main())", *words]
         with self.log.open("w") as log, subprocess.Popen(
                 [str(COMMAND), "record", *flags({"output": self.tape, "force": True, **options}),
                  "--", *program], cwd=self.config.invocation_params.dir, env=environment,
-                stdin=subprocess.DEVNULL, stdout=log, stderr=log,
-                start_new_session=True) as process:
+                stdin=subprocess.DEVNULL, stdout=log, stderr=log) as process:
             self.status = wait(process, waiting)
         self.read_reports()
 

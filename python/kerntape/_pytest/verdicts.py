@@ -11,6 +11,11 @@ from .._commands import audit, find_nan
 from .._results import Finding
 from .._tape import open
 
+# As it is told when the fate is in doubt, and when it is certain.
+FATES = {"reached_host": ("may reach the host", "reaches the host"),
+         "live": ("may stay in memory", "stays in memory"),
+         "discarded": ("is discarded", "is discarded")}
+
 
 @dataclasses.dataclass
 class Verdicts:
@@ -40,6 +45,15 @@ def judge_audit(tape: Path) -> Verdicts:
                      for finding in result.findings], list(result.get("reasons", [])))
 
 
+def nan_message(origin: Finding, tape: Path, process: int | None) -> tuple[str, str]:
+    fate = FATES[str(origin.fate)][origin["fate_certain"]]
+    show = f"kerntape show {shlex.quote(str(tape))} --process {process} --launch {origin.launch}"
+    return message(f"a NaN is made, and {fate}", origin,
+                   f"It wrote {origin['count']} of them, as {origin['element_type']} "
+                   f"({origin['confidence']}).",
+                   f"To see its inputs:  {show}" if origin.launch else None)
+
+
 def judge_nan(tape: Path) -> Verdicts:
     verdicts = Verdicts()
     processes = open(tape).processes
@@ -47,11 +61,7 @@ def judge_nan(tape: Path) -> Verdicts:
         result = find_nan(process)
         for origin in result.origins or []:
             if origin.fate != "intended":
-                verdicts.findings.append(message(
-                    f"NaN: {origin['count']} written as {origin['element_type']}; its fate is "
-                    f"{origin.fate}", origin, origin.launch and
-                    f"To see its inputs:  kerntape show {shlex.quote(str(tape))} "
-                    f"--process {process.process} --launch {origin.launch}" or None))
+                verdicts.findings.append(nan_message(origin, tape, process.process))
         if result.reason:
             verdicts.doubts.append(result.reason)
         if result.get("origins_left_out"):

@@ -46,7 +46,7 @@ function drawDrift(curve) {
         const point = curve[index];
         cursor.setAttribute("d", `M${x(index)} 0V${floor}`);
         byId("plot-reading").textContent = [point.launch && `Launch ${count(point.launch)}`, whereabouts({context: point}),
-            point.operator || point.short_kernel].filter(Boolean).join(", ") +
+            point.operator || point.kernel].filter(Boolean).join(", ") +
             `: error ${figure(point.error)}, in its inputs ${figure(point.input_error)}`;
     }
     read(jump >= 0 ? jump : curve.length - 1);

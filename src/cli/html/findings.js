@@ -30,7 +30,7 @@ function nanSentence(finding) {
     const given = {infinity: " from infinities", unset: " from memory that nothing had set"}[finding.operand?.holds];
     const {first_launch: first, last_launch: last} = finding.window || {};
     const writer = first < last ? `One of launches ${count(first)} to ${count(last)}`
-        : finding.context?.operator || finding.short_kernel || `A ${operationName(finding)}`;
+        : finding.context?.operator || finding.kernel || `A ${operationName(finding)}`;
     const doubts = [finding.confidence !== "certain" && `That these are floats is ${finding.confidence}.`,
         finding.shows_late && "The NaNs show only later, so it may have been handed them.",
         finding.over_nan_bits && "Those bytes were NaNs before it ran."];
@@ -48,7 +48,7 @@ function sentence(kind, finding) {
     return finding.summary.trim().replace(/ +/g, " ");
 }
 
-const operation = (op) => [op.short_kernel, operationName(op)].filter(Boolean).join(", ");
+const operation = (op) => [op.kernel, operationName(op)].filter(Boolean).join(", ");
 
 function arrival({reaches_host: reaches, arrival: context = {}}) {
     if (reaches === undefined)

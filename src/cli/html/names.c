@@ -32,9 +32,10 @@ json_t *json_safe_copy(const json_t *value)
         json_array_append_new(copy, json_safe_copy(json_array_get(value, i)));
     const char *key;
     json_object_foreach ((json_t *)value, key, part) {
-        json_put(copy, key, json_safe_copy(part));
         if (json_is_string(part) && strcmp(key, "kernel") == 0)
-            json_put(copy, "short_kernel", short_name(json_string_value(part)));
+            json_put(copy, key, short_name(json_string_value(part)));
+        else if (strcmp(key, "symbol") != 0)
+            json_put(copy, key, json_safe_copy(part));
     }
     return copy;
 }

@@ -6,7 +6,7 @@
 /* With the escapes that it has on a terminal, so that it cannot reorder the text around it. */
 json_t *json_safe_text(const char *text);
 
-/* A copy in which all text is so, and in which each "kernel" has a "short_kernel" beside it. */
+/* A copy in which all text is so, each "kernel" is shortened, and each "symbol" is left out. */
 json_t *json_safe_copy(const json_t *value);
 
 /* Each name is on the page once. Zero is empty. */

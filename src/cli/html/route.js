@@ -9,7 +9,7 @@ const ROUTE_NOTES = {
 };
 
 function routeStop(op, style) {
-    const title = style === "host" ? "The host" : op.context?.operator || op.short_kernel || operationName(op);
+    const title = style === "host" ? "The host" : op.context?.operator || op.kernel || operationName(op);
     const facts = [style === "host" ? "by a copy" : operationName(op), whereabouts(op), sourceLine(op)];
     return make("li", style, make("b", "", title), ...facts.filter(Boolean).map((fact) => make("span", "", fact)));
 }
