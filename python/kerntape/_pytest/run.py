@@ -70,7 +70,7 @@ class RecordedRun:
                 self.tests.setdefault(data[0], [])
                 self.locations[data[0]] = tuple(data[1])
             elif kind == "end":
-                self.ended = True
+                self.ended, self.status = True, self.status or data
             else:
                 self.add_report(kind, data)
         for nodeid, reports in self.tests.items():
