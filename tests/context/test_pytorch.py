@@ -29,6 +29,15 @@ class PyTorchTest(on_double.DoubleTest):
     def run_program(self, name, *flags, **options):
         return self.record(self.python, PROGRAMS, name, flags=flags, **options).tape
 
+    def test_a_programs_own_steps_and_marks(self):
+        package = {"PYTHONPATH": harness.BUILD / "python"}
+        tape = self.run_program("annotated", env=package)
+        self.assertEqual([step["forward"] for step in self.show(tape, "--steps")], [2, 2])
+        reader = ("import kerntape, sys; mark = kerntape.open(sys.argv[1]).marks[2];"
+                  "print(mark.step, mark.tensor, mark.element_type, mark.shape, mark.strides)")
+        self.assertEqual(self.execute(self.python, "-c", reader, tape, env=package).stdout,
+                         "2 grid bf16 [6, 4] [1, 6]\n")
+
     def test_a_training_loop(self):
         tape = self.record_faithfully(self.python, PROGRAMS, "training").tape
         up, down = line("up"), line("down")

@@ -66,6 +66,22 @@ def training():
         print(loss.item().hex())
 
 
+def annotated():
+    """Each of its own steps holds two of PyTorch's."""
+    import kerntape
+
+    model = nn.Linear(6, 10, bias=False)
+    optimizer = torch.optim.SGD(model.parameters(), 0.1)
+    device.start()
+    grid = torch.frombuffer(device.allocate(4 * 6 * 2), dtype=torch.bfloat16).view(4, 6).T
+    for _ in range(2):
+        kerntape.step()
+        kerntape.mark(grid, "grid")
+        for _ in range(2):
+            model(torch.ones(4, 6)).sum().backward()
+            optimizer.step()
+
+
 def scaled():
     """The first two steps overflow, so the optimizer is not called in them."""
     model = Model()
