@@ -1,5 +1,6 @@
 """Sketches and drift on an NVIDIA GPU, with the model of tests/drift."""
 
+import ctypes.util
 import json
 import os
 import sys
@@ -15,6 +16,7 @@ import slips  # noqa: E402
 
 PORT = grading.VARIANTS.with_name("port.py")
 ARRAYS = Path(__file__).with_name("sketch_arrays.py")
+NETWORK_PORT = Path(__file__).with_name("network_port.py")
 
 
 class DriftTest(grading.Variants, harness.TestCase):
@@ -42,6 +44,19 @@ class DriftTest(grading.Variants, harness.TestCase):
                                               flags=["--sketch"], env=environment).tape
         self.assertEqual([self.drift("torch", words)["verdict"] for words in ("jax", "jax 1.01")],
                          ["close", "drifts"])
+
+    def test_a_port_from_opencl(self):
+        if not ctypes.util.find_library("nvidia-opencl"):
+            self.skipTest("the driver's libnvidia-opencl.so.1 is not installed")
+        (self.folder / "nvidia.icd").write_text("libnvidia-opencl.so.1\n")
+        self.folders["opencl"] = self.record(harness.PROGRAMS / "drift_network", "fused",
+                                             flags=["--sketch"],
+                                             env={"OCL_ICD_VENDORS": self.folder}).tape
+        for slope in "1", "1.01":
+            self.folders[slope] = self.record(sys.executable, NETWORK_PORT, slope,
+                                              flags=["--sketch"]).tape
+        self.assertEqual(self.drift("opencl", "1")["verdict"], "close")
+        self.assertEqual(self.drift("opencl", "1.01")["first"]["launch"], 3)
 
     def test_llama(self):
         sound = ["fused", "bf16", "fused bf16"]
