@@ -198,6 +198,8 @@ struct capture_state_tensor {
 };
 
 bool capture_wants_state(void);
+/* False if the state is all that the next step will need of a framework. */
+bool capture_wants_operators(void);
 /* Reads these after the calling thread's latest launch. Those that no device has are left out. */
 void capture_state(const struct capture_state_tensor *tensors, size_t count);
 

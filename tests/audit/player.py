@@ -89,6 +89,14 @@ def show(address, n):
 
 
 @contextlib.contextmanager
+def named_range(name):
+    program = ctypes.CDLL(None)
+    program.kerntape_range_push(name.encode())
+    yield
+    program.kerntape_range_pop()
+
+
+@contextlib.contextmanager
 def graph(executions):
     call("cuStreamBeginCapture_v2", main, 0)
     yield

@@ -22,6 +22,17 @@ class Nondeterministic(PlayerTest):
         self.assertTrue(0 < found["max_relative"] < 0.1, found)
         self.assertEqual(found["buffer"]["argument"], 0)
 
+    def test_each_test_is_checked_afresh(self):
+        report = self.play("""
+            x, sums = allocate(2048), allocate(4)
+            launch("ramp", x, n=2048)
+            for name in "abcd":
+                with named_range(f"test:{name}"), named_range("inner"):
+                    zero(sums, 4)
+                    launch("total", sums, x, 2048)
+        """, "--repeat", 9)
+        self.assertEqual(sorted(found["launch"] for found in report["findings"]), [2, 3, 4, 5])
+
     def test_inside_a_graph(self):
         self.assert_finds(self.play("""
             x, sums = allocate(2048), allocate(4)

@@ -31,7 +31,7 @@ static uint64_t key_of(const struct capture_op *op)
 {
     const struct tape_shape *shape = &op->tape.launch.shape;
     uint64_t key = map_mix(op->kernel->layout.id, context_call_site(op->tape.context));
-    key = map_mix(key, shape->shared_bytes);
+    key = map_mix(map_mix(key, window_current_test()), shape->shared_bytes);
     for (int i = 0; i < 3; i++)
         key = map_mix(map_mix(key, shape->grid[i]), shape->block[i]);
     array_each (pointer, &op->pointers)

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <unistd.h>
 
+#include "tape/checks.h"
 #include "tape/switch.h"
 
 #define BETWEEN_LOOKS (20 * MILLISECOND)
@@ -22,6 +23,7 @@ static struct {
     uint64_t step, step_boundaries;
     bool in_launches, profiling, switched_on, has_own_steps;
     uint64_t next_look; /* at the switch */
+    bool switch_was_on, lacks_operators;
     uint32_t chosen_ranges;
     struct map unnested;
     uint32_t unnested_count;
@@ -38,26 +40,49 @@ static void forget_ranges(void)
 }
 FORGET_AT_FORK_AFTER(window, forget_ranges)
 
+static bool has_choice(void)
+{
+    const struct capture_options *options = &recorder->options;
+    return options->only_launches || options->only_range || options->only_steps ||
+           options->only_profiled;
+}
+
 static void decide(void)
 {
     const struct capture_options *options = &recorder->options;
-    bool has_choice = options->only_launches || options->only_range || options->only_steps ||
-                      options->only_profiled;
     bool is_chosen =
         (!options->only_launches || window.in_launches) &&
         (!options->only_range || window.chosen_ranges) &&
         (!options->only_steps || (window.step && ranges_contain(&window.steps, window.step))) &&
         (!options->only_profiled || window.profiling);
-    window.open = (is_chosen && (has_choice || !options->on_demand)) || window.switched_on;
+    window.open = (is_chosen && (has_choice() || !options->on_demand)) || window.switched_on;
+}
+
+static bool switch_is_on(void)
+{
+    if (recorder->writer && clock_now() >= window.next_look) {
+        window.next_look = clock_now() + BETWEEN_LOOKS;
+        window.switch_was_on = tape_switch_is_on(tape_writer_folder(recorder->writer));
+    }
+    return window.switch_was_on;
 }
 
 static void look_at_switch(void)
 {
-    if (!recorder->options.on_demand || !recorder->writer || clock_now() < window.next_look)
-        return;
-    window.next_look = clock_now() + BETWEEN_LOOKS;
-    window.switched_on = tape_switch_is_on(tape_writer_folder(recorder->writer));
-    decide();
+    /* A step is recorded with its operators, or not at all. */
+    if (recorder->options.on_demand) {
+        window.switched_on = !window.lacks_operators && switch_is_on();
+        decide();
+    }
+}
+
+bool capture_wants_operators(void)
+{
+    recorder_lock();
+    bool wanted = !recorder->options.by_step || has_choice() || switch_is_on();
+    window.lacks_operators = !wanted && window.step;
+    recorder_unlock();
+    return wanted;
 }
 
 static void begin_step(void)
@@ -127,9 +152,22 @@ static uint32_t define(struct named_range *range)
 }
 
 /* Frameworks launch from worker threads on the main thread's behalf. */
+static struct named_range *current_range(void)
+{
+    return innermost || names_its_own_ranges ? innermost : window.shared;
+}
+
 uint32_t window_current_range(void)
 {
-    return define(innermost || names_its_own_ranges ? innermost : window.shared);
+    return define(current_range());
+}
+
+uint32_t window_current_test(void)
+{
+    struct named_range *range = current_range();
+    while (range && range->outer)
+        range = range->outer;
+    return range && tape_range_is_test(range->name) ? define(range) : 0;
 }
 
 static struct named_range *begin_range(const char *name, struct named_range *outer)

@@ -10,6 +10,8 @@ bool window_is_open(void);
 void window_reach_launches(uint64_t first, uint64_t count);
 /* The calling thread's innermost range, or 0. */
 uint32_t window_current_range(void);
+/* Its outermost range, if that is a test, or 0. */
+uint32_t window_current_test(void);
 /* From 1, or 0 if none has begun. */
 uint64_t window_current_step(void);
 /* It grows where a step begins, and where the range that stands for one ends. */
