@@ -36,8 +36,8 @@ def report(library: Path) -> bool:
         ours = digests(folder)
     seconds = used.processor_seconds
     print(f"{library.name}: {library.stat().st_size / MIB:,.0f} MiB in, {count:,} objects, "
-          f"{size / MIB:,.0f} MiB out, {seconds:.2f} s ({used.elapsed_seconds:.2f} s by the clock), "
-          f"{size / MIB / seconds:,.0f} MiB/s, "
+          f"{size / MIB:,.0f} MiB out, {seconds:.2f} s "
+          f"({used.elapsed_seconds:.2f} s by the clock), {size / MIB / seconds:,.0f} MiB/s, "
           f"peak {used.peak_bytes / MIB:,.0f} MiB")
     if not shutil.which("cuobjdump"):
         return count > 0

@@ -103,16 +103,16 @@ class PyTorch(on_double.DoubleTest):
                     "plain", "again", "batch", "nan", "by_hand", flags=STEP)
 
         def names(tape):
-            state, = self.show(tape, "--step", 2, type="state")
+            state, = self.show(tape, "--step", 6, type="state")
             return [tensor["tensor"] for tensor in state["tensors"]]
 
         self.assertEqual(names("plain"), ["loss", "0.weight", "2.weight", *(
             f"{part} of {layer}.weight" for layer in (0, 2) for part in ("exp_avg", "exp_avg_sq"))])
         self.assertEqual(names("by_hand"), ["loss", "0.weight", "2.weight"])
         self.assert_same("plain", "again")
-        self.assert_first("plain", "batch", context={"step": 2}, tensor="loss")
+        self.assert_first("plain", "batch", context={"step": 5}, tensor="loss")
         self.assert_first("plain", "nan", context={"step": 3}, tensor="2.weight", shape=[2, 5])
-        self.assertEqual(self.show("plain", "--nan")[0]["steps"], 4)
+        self.assertEqual(self.show("plain", "--nan")[0]["steps"], 6)
         self.assertIn("First NaN in step 3\n\n  2.weight  f32[2, 5]: 1 NaN\n",
                       self.kerntape("show", "nan", "--nan", status=1).stdout)
 

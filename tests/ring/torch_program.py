@@ -1,4 +1,4 @@
-"""usage: torch_program.py FAULT... Trains for four steps with each fault, in a child of its own.
+"""usage: torch_program.py FAULT... Trains for six steps with each fault, in a child of its own.
 
 The tensors of the state lie in memory that the CUDA double can read.
 """
@@ -41,8 +41,8 @@ def train(fault):
         optimizer.state[weight] = {"step": torch.tensor(0.0), "exp_avg": on_device(weight.data * 0),
                                    "exp_avg_sq": on_device(weight.data * 0)}
     with device.shared(ARENA):
-        for step in range(1, 5):
-            batch = torch.randn(4, 6) + (fault == "batch" and step == 2)
+        for step in range(1, 7):
+            batch = torch.randn(4, 6) + (fault == "batch" and step == 5)
             ToDevice.apply(model(batch).square().mean()).backward()
             if fault == "nan" and step == 3:
                 model[2].weight.grad[1, 2] = torch.nan

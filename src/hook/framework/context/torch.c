@@ -197,10 +197,10 @@ static void begin_from_python(const struct thread *thread, struct scope *scope,
     /* The loop that turns next may be the one over the weights. */
     scope->updates_weights = updates_by_hand(event, &origin);
     torch_state_note_operator(scope->place.frame, event);
-    if (scope->updates_weights)
-        steps_note_update(0);
-    else if (strcmp(event->name, "aten::_amp_update_scale_") == 0)
-        steps_note_update(scope->place.frame);
+    if (scope->updates_weights || strcmp(event->name, "aten::_amp_update_scale_") == 0) {
+        torch_state_note_other_update();
+        steps_note_update(scope->updates_weights ? 0 : scope->place.frame);
+    }
 }
 
 static void on_start(const struct torch_record *record, const struct torch_event *event)
@@ -212,6 +212,11 @@ static void on_start(const struct torch_record *record, const struct torch_event
     if (event->scope == TORCH_SCOPE_USER) {
         if (!thread->optimizer && BEGINS(event->name, "Optimizer.step#"))
             thread->optimizer = record;
+        return;
+    }
+    if (torch_ignores_operators()) {
+        if (event->scope == TORCH_SCOPE_BACKWARD)
+            steps_note_backward();
         return;
     }
     size_t length = strnlen(event->name, MAX_NAME - 1);
@@ -349,8 +354,12 @@ void torch_note_new_tensor(uint64_t implementation)
     if (!thread)
         return;
     int saved_errno = errno;
-    tensors_move_to(&thread->tensors, python_here());
-    tensors_add_made(&thread->tensors, implementation);
+    struct python_place here = python_here();
+    torch_state_note_new_tensor(here.frame);
+    if (!torch_ignores_operators()) {
+        tensors_move_to(&thread->tensors, here);
+        tensors_add_made(&thread->tensors, implementation);
+    }
     errno = saved_errno;
 }
 

@@ -20,6 +20,7 @@ struct torch_callback {
 
 struct torch_layout {
     uint64_t (*add_callback)(struct torch_callback callback);
+    void (*disable_callback)(uint64_t handle), (*enable_callback)(uint64_t handle);
     const char *(*name)(const struct torch_record *record);
     uint64_t (*next_sequence)(void);
     bool (*records_gradients)(void);

@@ -16,6 +16,8 @@
 static struct torch_layout layout;
 static const struct torch_observer *observer;
 static atomic_bool is_observed;
+static _Atomic uint64_t operators_callback; /* 0 unless they have one of their own */
+static atomic_bool ignores_operators;
 
 static uint64_t word_at(uint64_t object, size_t offset)
 {
@@ -81,13 +83,27 @@ static void attach(const char *path)
         return;
     }
     is_observed = true;
-    layout.add_callback((struct torch_callback){.start = (void (*)(void))torch_on_start,
-                                                .end = on_end,
-                                                .sampling = 1,
-                                                .scopes = {[TORCH_SCOPE_OPERATOR] = true,
-                                                           [TORCH_SCOPE_BACKWARD] = true,
-                                                           [TORCH_SCOPE_USER] = true},
-                                                .needs_inputs = true});
+    struct torch_callback callback = {
+        .start = (void (*)(void))torch_on_start, .end = on_end, .sampling = 1};
+    struct torch_callback operators = callback;
+    callback.scopes[TORCH_SCOPE_BACKWARD] = callback.scopes[TORCH_SCOPE_USER] = true;
+    operators.scopes[TORCH_SCOPE_OPERATOR] = operators.needs_inputs = true;
+    if (capture_wants_operators())
+        callback.scopes[TORCH_SCOPE_OPERATOR] = callback.needs_inputs = true;
+    else
+        operators_callback = layout.add_callback(operators);
+    layout.add_callback(callback);
+}
+
+void torch_ignore_operators(bool ignores)
+{
+    if (operators_callback && atomic_exchange(&ignores_operators, ignores) != ignores)
+        (ignores ? layout.disable_callback : layout.enable_callback)(operators_callback);
+}
+
+bool torch_ignores_operators(void)
+{
+    return ignores_operators;
 }
 
 void torch_observe(const struct torch_observer *given)

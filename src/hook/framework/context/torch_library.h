@@ -45,6 +45,10 @@ bool torch_is_observed(void);
 
 /* The rest needs that to have succeeded. */
 
+/* Stops or resumes the observing of operators, where the recorder may do without them. */
+void torch_ignore_operators(bool ignores);
+bool torch_ignores_operators(void);
+
 /* The number that this thread's next autograd node will have. */
 int64_t torch_next_sequence(void);
 bool torch_records_gradients(void);

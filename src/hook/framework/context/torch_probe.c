@@ -230,6 +230,8 @@ const char *torch_probe(void *library, struct torch_layout *layout)
 {
     struct probe probe = {library, layout, false};
     layout->add_callback = need(&probe, "_ZN2at17addGlobalCallbackENS_22RecordFunctionCallbackE");
+    layout->disable_callback = need(&probe, "_ZN2at15disableCallbackEm");
+    layout->enable_callback = need(&probe, "_ZN2at16reenableCallbackEm");
     layout->name = need(&probe, "_ZNK2at14RecordFunction4nameEv");
     layout->next_sequence = need(&probe, "_ZN2at15sequence_number4peekEv");
     layout->records_gradients = need(&probe, "_ZN3c108GradMode10is_enabledEv");

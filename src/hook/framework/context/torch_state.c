@@ -1,12 +1,14 @@
 #include "hook/framework/context/torch_state.h"
 
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/types.h>
 
 #include "base/array.h"
 #include "capture/capture.h"
 #include "hook/framework/context/torch_names.h"
+#include "hook/framework/context/torch_steps.h"
 
 /* Of CPython's stable interface. None of them runs the program's code. */
 PYTHON int PyGILState_Ensure(void);
@@ -26,7 +28,19 @@ PYTHON void *PyUnicode_FromString(const char *text);
 enum {
     MOST_FRAMES = 6, /* between Optimizer.step's wrapper and the end of its scope */
     MAX_NAME = 256,
+    OBSERVED_UPDATES = 3,
 };
+
+/*
+ * Observing each operator is most of what this level costs. After a few steps that show a loop to
+ * be regular, backward nodes and the optimizer's scope are enough to follow it.
+ */
+static struct {
+    _Atomic uint64_t loss_code, loss_address; /* of _make_grads, and of the latest loss */
+    atomic_bool finds_loss;                   /* among that function's variables too */
+    atomic_bool is_irregular;                 /* a step can end with no optimizer */
+    _Atomic uint64_t updates;
+} loop;
 
 struct state {
     ARRAY(struct capture_state_tensor) tensors;
@@ -160,6 +174,8 @@ void torch_state_note_optimizer(uint64_t frame)
     PyErr_Restore(type, value, traceback);
     PyGILState_Release(lock);
     hand_over(&state);
+    if (++loop.updates >= OBSERVED_UPDATES && loop.finds_loss && !loop.is_irregular)
+        torch_ignore_operators(!capture_wants_operators());
 }
 
 void torch_state_note_weights(const struct torch_tensor *weights, size_t count)
@@ -185,6 +201,13 @@ static bool runs_function(uint64_t frame, const char *name)
     return is_named;
 }
 
+static void read_loss(const struct torch_tensor *loss)
+{
+    struct state state = {0};
+    add(&state, loss, TAPE_LOSS_NAME);
+    hand_over(&state);
+}
+
 /* A backward pass begins by making a gradient of ones in the shape of the loss. */
 void torch_state_note_operator(uint64_t frame, const struct torch_event *event)
 {
@@ -193,7 +216,28 @@ void torch_state_note_operator(uint64_t frame, const struct torch_event *event)
         !event->input_count || !runs_function(frame, "_make_grads") ||
         !torch_read_tensor(torch_tensor_of_value(event->inputs), &loss))
         return;
-    struct state state = {0};
-    add(&state, &loss, TAPE_LOSS_NAME);
-    hand_over(&state);
+    loop.loss_code = python_code(frame);
+    loop.loss_address = loss.address;
+    read_loss(&loss);
+}
+
+void torch_state_note_new_tensor(uint64_t frame)
+{
+    struct torch_tensor loss = {0};
+    if (!loop.loss_code || !frame || python_code(frame) != loop.loss_code)
+        return;
+    for (uint32_t i = 0;
+         !torch_read_tensor(torch_tensor_of_object(python_variable(frame, i)), &loss); i++)
+        if (i >= python_variable_count(frame))
+            return;
+    loop.finds_loss |= loss.address == loop.loss_address;
+    if (torch_ignores_operators()) {
+        steps_note_forward();
+        read_loss(&loss);
+    }
+}
+
+void torch_state_note_other_update(void)
+{
+    loop.is_irregular = true;
 }

@@ -11,3 +11,6 @@ void torch_state_note_operator(uint64_t frame, const struct torch_event *event);
 void torch_state_note_optimizer(uint64_t frame);
 /* At the end of an operator that updates these weights with no optimizer. */
 void torch_state_note_weights(const struct torch_tensor *weights, size_t count);
+/* A step has ended that way, or by a loss scaler's update. */
+void torch_state_note_other_update(void);
+void torch_state_note_new_tensor(uint64_t frame);
