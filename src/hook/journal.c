@@ -245,7 +245,7 @@ __attribute__((cold, noinline)) static void move_on(struct pen *pen)
         log_lane_close(&pen->lane);
         pen->lane = log_lane_open(next, LOG_LANE_CALLS);
         pen->read_history = pen->writer.history = (struct call_history){0};
-        call_encode_thread(&pen->writer, (uint32_t)gettid());
+        call_encode_thread(&pen->writer, linux_thread_id());
         commit(pen, CALL_RECORD_THREAD);
     }
     log_file_close(full);
