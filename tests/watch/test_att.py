@@ -58,6 +58,14 @@ class Captures(AttTest):
                 (row["entry"], int(row["wave_starts"]), int(row["wave_ends"])), row)
             self.assertEqual(dispatch["cycles"] > 0, dispatch["wave_starts"] > 0, row)
 
+    def test_a_cut_keeps_the_cycles_that_amds_decoder_counts(self):
+        capture = self.samples("sqtt") / "gfx950_gemm" / "k0_se7.att"
+        self.assertEqual(self.scan(capture)[0][0]["cycles"], 4488)
+        self.assertEqual(self.cut(capture.read_bytes()), [[1]])
+        with open(self.cuts[0]["file"], "rb") as cut:
+            reset = int.from_bytes(cut.read(10)[8:], "little")
+        self.assertGreaterEqual(reset >> 4 & 0xFF, 2, "ticks before the clock is first set")
+
     def test_a_cut_of_each_generation_holds_all_its_waves(self):
         for name, waves in ("gfx950", 32), ("gfx1100", 170), ("gfx1200", 256):
             capture = (self.samples("sqtt") / f"{name}_gemm" / "k0_se0.att").read_bytes()

@@ -50,7 +50,7 @@ struct att_format {
     const char *name;
     /* Skips all tokens but the kinds above, and keeps the time. */
     void (*scan)(struct att_pass *pass);
-    /* These append tokens that take no time. */
+    /* These append tokens that come before a cut's dispatch. */
     void (*write_register)(struct buffer *out, unsigned pipe, unsigned index, uint32_t value);
     void (*write_marker)(struct buffer *out, uint32_t value);
     void (*write_clock)(struct buffer *out, uint64_t hardware_time); /* null if never needed */

@@ -110,7 +110,7 @@ static inline void reset_clock(struct att_pass *pass, const uint8_t *reset)
         uint64_t hardware_time = token >> 16;
         if (!clock->base || hardware_time + MAX_CLOCK_DRIFT < clock->base + clock->time)
             clock->base = hardware_time - clock->time;
-        clock->time = hardware_time - clock->base;
+        clock->time = round_down(hardware_time - clock->base, CYCLES_PER_TICK);
         return;
     }
 }
@@ -268,9 +268,13 @@ static void write_marker(struct buffer *out, uint32_t value)
                         (uint64_t)ATT_MARKER_REGISTER << 16 | (uint64_t)value << 32);
 }
 
+/*
+ * AMD's decoder sets its clock back by a tick at the first reset. Where that would not leave it
+ * above 0, it does so at the next reset, in the middle of the kernel. So two ticks come first.
+ */
 static void write_clock(struct buffer *out, uint64_t hardware_time)
 {
-    uint16_t reset = MISC | MISC_CLOCK_RESET << 13;
+    uint16_t reset = MISC | 2 << 4 | MISC_CLOCK_RESET << 13;
     buffer_append(out, &reset, sizeof reset);
     buffer_u64(out, TIMESTAMP | hardware_time << 16);
 }
