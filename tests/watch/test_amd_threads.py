@@ -120,7 +120,7 @@ class Amd(WatchTest):
         """), "gfx1250")
 
     def test_an_unknown_sdk_is_refused_and_the_program_runs_on(self):
-        for settings, words in [("version=10100", "version 1.1.0"),
+        for settings, words in [("version=10302", "version 1.3.2"),
                                 ("version=20000", "version 2.0"),
                                 ("missing_bytes=16", "too short"),
                                 ("passes_fields_singly=1", "in another way"),

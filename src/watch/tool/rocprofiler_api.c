@@ -14,8 +14,8 @@ bool rocprofiler_open(uint32_t version, struct error *error)
 {
     if (version < ROCPROFILER_OLDEST_VERSION || version >= ROCPROFILER_FIRST_UNKNOWN_VERSION)
         return error_set(error,
-                         "rocprofiler-sdk is version %u.%u.%u, and only 1.3 and later 1.x "
-                         "are known to trace continuously",
+                         "rocprofiler-sdk is version %u.%u.%u, and only 1.3.3 and later 1.x "
+                         "can deliver a continuous trace in order",
                          version / 10000, version / 100 % 100, version % 100);
     void *library = library_search_loaded(if_sdk);
     if (!library)

@@ -9,8 +9,11 @@
 
 #include "base/error.h"
 
-/* Versions are 10000 * major + 100 * minor + patch. Older ones cannot trace without a pause. */
-#define ROCPROFILER_OLDEST_VERSION 10300
+/*
+ * Versions are 10000 * major + 100 * minor + patch. Up to 1.3.2, the callback for trace data has
+ * other parameters, and ROCPROFILER_BUFFER_COUNT's number means something else.
+ */
+#define ROCPROFILER_OLDEST_VERSION 10303
 #define ROCPROFILER_FIRST_UNKNOWN_VERSION 20000
 
 enum {
