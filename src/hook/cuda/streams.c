@@ -2,6 +2,7 @@
 
 #include "device/cuda/queue.h"
 #include "hook/common/registry.h"
+#include "hook/common/streams.h"
 
 /* A default stream's key is made from its context and its queue. */
 static struct registry streams;
@@ -118,16 +119,9 @@ void cuda_streams_forget(const struct cuda_context *context)
 void cuda_perform(struct hook_call *call, struct cuda_target target,
                   const struct capture_work *work)
 {
-    struct capture_op *op = target.stream ? capture_begin(target.stream->capture, work) : NULL;
-    int result = hook_forward(call);
-    if (op)
-        capture_end(op, !result || cuda_is_fault(result) ? CAPTURE_ACCEPTED : CAPTURE_REFUSED);
-    if (result || !target.context)
-        return;
-    if (!target.stream)
-        capture_note_captured(target.context->capture, work);
-    else if (work->blocking)
-        waits_stream_passed(wait_stream_of(target.stream));
+    struct wait_stream on = wait_stream_of(target.stream);
+    on.device = cuda_capture_of(target.context);
+    streams_perform(call, on, work, cuda_is_fault);
 }
 
 void cuda_perform_unseen(struct hook_call *call, CUstream handle, const char *what)
@@ -140,14 +134,11 @@ void cuda_perform_unseen(struct hook_call *call, CUstream handle, const char *wh
 static void remove_stream(CUstream handle)
 {
     struct cuda_stream *stream = registry_remove(&streams, handle);
-    if (stream) {
-        waits_forget_stream(stream->capture);
-        capture_stream_remove(stream->capture);
-    }
+    if (stream)
+        streams_remove(stream->capture);
     free(stream);
 }
 
-/* Streams are numbered as they are made, which varies less between runs than their first use. */
 HOOK_PROBE(cuStreamCreate)
 {
     if (!hook_forward(call))
@@ -166,10 +157,8 @@ HOOK_SAME_PROBE(cuStreamDestroy, cuStreamDestroy_v2);
 static void await_stream(struct hook_call *call, CUstream handle)
 {
     struct cuda_stream *stream = hook_forward(call) ? NULL : stream_of(call, handle);
-    if (!stream)
-        return;
-    waits_stream_finished(wait_stream_of(stream));
-    capture_synchronized(stream->context->capture);
+    if (stream)
+        streams_finished(wait_stream_of(stream));
 }
 
 HOOK_PROBE(cuStreamQuery)
@@ -237,12 +226,9 @@ void cuda_record_event(const struct hook_call *call, CUevent event, CUstream han
     waits_record_event(event, capture_of(cuda_running_stream(call, handle)));
 }
 
-/* The event is noted first, so that it never seems to follow work that another thread adds. */
 HOOK_PROBE(cuEventRecord)
 {
-    cuda_record_event(call, args->hEvent, args->hStream);
-    if (hook_forward(call))
-        waits_record_event(args->hEvent, NULL);
+    streams_record_event(call, args->hEvent, capture_of(cuda_running_stream(call, args->hStream)));
 }
 HOOK_SAME_PROBE(cuEventRecordWithFlags, cuEventRecord);
 
@@ -299,13 +285,9 @@ HOOK_PROBE(cuEventSynchronize)
 }
 HOOK_SAME_PROBE(cuEventQuery, cuEventSynchronize);
 
-/* It fails until both events have been reached. */
 HOOK_PROBE(cuEventElapsedTime)
 {
-    if (hook_forward(call))
-        return;
-    waits_event_finished(args->hStart);
-    waits_event_finished(args->hEnd);
+    streams_time_events(call, args->hStart, args->hEnd);
 }
 HOOK_SAME_PROBE(cuEventElapsedTime_v2, cuEventElapsedTime);
 

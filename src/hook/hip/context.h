@@ -54,8 +54,3 @@ static inline bool hip_is_fault(int status)
     return status == hipErrorIllegalAddress || status == hipErrorAssert ||
            status == hipErrorECCNotCorrectable;
 }
-
-static inline enum capture_outcome hip_outcome(int status)
-{
-    return status == hipSuccess || hip_is_fault(status) ? CAPTURE_ACCEPTED : CAPTURE_REFUSED;
-}

@@ -3,6 +3,7 @@
 
 #include "base/linux.h"
 #include "hook/common/registry.h"
+#include "hook/common/streams.h"
 #include "hook/hip/context.h"
 #include "hook/hip/graphs.h"
 
@@ -73,19 +74,10 @@ static struct wait_stream wait_stream_of(const struct hip_target *target)
 bool hip_submit(struct hook_call *call, const struct hip_target *target,
                 const struct capture_work *work)
 {
-    struct capture_op *op = capture_begin(target->stream, work);
-    capture_end(op, hip_outcome(hook_forward(call)));
-    if (call->status != hipSuccess)
-        return false;
-    if (!target->device) {
+    bool taken = streams_perform(call, wait_stream_of(target), work, hip_is_fault);
+    if (taken && !target->device)
         capture_gap(NULL, "%s worked on a stream or device that is not known", call->name);
-    } else if (target->captured) {
-        capture_note_captured(target->device, work);
-    } else if (work->blocking) {
-        waits_stream_passed(wait_stream_of(target));
-        capture_synchronized(target->device);
-    }
-    return true;
+    return taken;
 }
 
 void hip_submit_gap(struct hook_call *call, hipStream_t stream, const char *what)
@@ -108,7 +100,9 @@ static void create_stream(struct hook_call *call, const hipStream_t *handle, uns
     if (!record)
         return;
     *record = (struct hip_stream){.context = context, .blocking = !(flags & hipStreamNonBlocking)};
-    if (!registry_put(&streams, *handle, record))
+    if (registry_put(&streams, *handle, record))
+        hip_target_of(call, *handle);
+    else
         free(record);
 }
 
@@ -130,8 +124,7 @@ HOOK_PROBE(hipStreamDestroy)
     struct capture_stream *stream =
         record ? capture_stream_find(capture_device_find(record->context), (uintptr_t)args->stream)
                : NULL;
-    waits_forget_stream(stream);
-    capture_stream_remove(stream);
+    streams_remove(stream);
     if (hook_forward(call) == hipSuccess || !record ||
         !registry_put(&streams, args->stream, record))
         free(record);
@@ -170,15 +163,20 @@ HOOK_PROBE(hipStreamEndCapture)
         open_captures--;
 }
 
+HOOK_PROBE(hipStreamQuery)
+{
+    struct hip_target target = hip_target_of(call, args->stream);
+    if (hook_forward(call) == hipSuccess)
+        streams_finished(wait_stream_of(&target));
+}
+
 HOOK_PROBE(hipStreamSynchronize)
 {
     struct hip_target target = hip_target_of(call, args->stream);
-    if (hook_forward(call) != hipSuccess)
-        return;
-    waits_stream_finished(wait_stream_of(&target));
-    capture_synchronized(target.device);
+    capture_before_wait(target.stream);
+    if (hook_forward(call) == hipSuccess)
+        streams_finished(wait_stream_of(&target));
 }
-HOOK_SAME_PROBE(hipStreamQuery, hipStreamSynchronize);
 
 static struct capture_device *current_if_used(struct hook_call *call)
 {
@@ -205,22 +203,14 @@ HOOK_PROBE(hipEventSynchronize)
 }
 HOOK_SAME_PROBE(hipEventQuery, hipEventSynchronize);
 
-/* It fails until both events have been reached. */
 HOOK_PROBE(hipEventElapsedTime)
 {
-    if (hook_forward(call) != hipSuccess)
-        return;
-    waits_event_finished(args->start);
-    waits_event_finished(args->stop);
+    streams_time_events(call, args->start, args->stop);
 }
 
-/* The event is noted first, so that it never seems to follow work that another thread adds. */
 HOOK_PROBE(hipEventRecord)
 {
-    struct hip_target target = hip_target_of(call, args->stream);
-    waits_record_event(args->event, target.stream);
-    if (hook_forward(call) != hipSuccess)
-        waits_record_event(args->event, NULL);
+    streams_record_event(call, args->event, hip_target_of(call, args->stream).stream);
 }
 HOOK_SAME_PROBE(hipEventRecordWithFlags, hipEventRecord);
 
