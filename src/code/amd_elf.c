@@ -1,11 +1,10 @@
 /* AMD's code objects, versions 3 and later, as LLVM's AMDGPU usage page specifies them. */
-#include <msgpack.h>
-
 #include "base/map.h"
 #include "code/builder.h"
 #include "code/elf.h"
 #include "code/formats.h"
 #include "code/lexer.h"
+#include "code/message.h"
 
 #define NOTE_METADATA 32
 #define TARGET_PREFIX "amdgcn-amd-amdhsa--"
@@ -25,30 +24,6 @@ struct bytes amd_elf_architecture(struct bytes object, struct buffer *storage)
     return cursor_take(&cursor, cursor_left(&cursor));
 }
 
-static struct bytes text_of(msgpack_object value)
-{
-    return value.type == MSGPACK_OBJECT_STR ? bytes_of(value.via.str.ptr, value.via.str.size)
-                                            : bytes_of(NULL, 0);
-}
-
-static uint64_t number_of(msgpack_object value)
-{
-    return value.type == MSGPACK_OBJECT_POSITIVE_INTEGER ? value.via.u64 : UINT64_MAX;
-}
-
-static msgpack_object_array list_of(msgpack_object value)
-{
-    return value.type == MSGPACK_OBJECT_ARRAY ? value.via.array : (msgpack_object_array){0};
-}
-
-static msgpack_object field(msgpack_object map, const char *key)
-{
-    for (uint32_t i = 0; map.type == MSGPACK_OBJECT_MAP && i < map.via.map.size; i++)
-        if (token_is(text_of(map.via.map.ptr[i].key), key))
-            return map.via.map.ptr[i].val;
-    return (msgpack_object){.type = MSGPACK_OBJECT_NIL};
-}
-
 static uint64_t hash_of(struct bytes name)
 {
     uint64_t hash = 0;
@@ -59,70 +34,40 @@ static uint64_t hash_of(struct bytes name)
 
 static void read_argument(struct index_builder *builder, msgpack_object argument)
 {
-    struct bytes kind = text_of(field(argument, ".value_kind"));
+    struct bytes kind = message_text(message_field(argument, ".value_kind"));
     if (token_starts_with(kind, "hidden_"))
         return;
-    msgpack_object is_const = field(argument, ".is_const");
+    msgpack_object is_const = message_field(argument, ".is_const");
     struct tape_parameter parameter = {
         .kind = token_is(kind, "global_buffer")            ? TAPE_PARAMETER_POINTER
                 : token_is(kind, "by_value")               ? TAPE_PARAMETER_UNKNOWN
                 : token_is(kind, "dynamic_shared_pointer") ? TAPE_PARAMETER_LOCAL
                                                            : TAPE_PARAMETER_OPAQUE,
         .read_only = (is_const.type == MSGPACK_OBJECT_BOOLEAN && is_const.via.boolean) ||
-                     token_is(text_of(field(argument, ".actual_access")), "read_only"),
-        .name = pool_text(&builder->pool, text_of(field(argument, ".name"))),
-        .type = pool_text(&builder->pool, text_of(field(argument, ".type_name"))),
+                     token_is(message_text(message_field(argument, ".actual_access")), "read_only"),
+        .name = pool_text(&builder->pool, message_text(message_field(argument, ".name"))),
+        .type = pool_text(&builder->pool, message_text(message_field(argument, ".type_name"))),
     };
-    builder_add_parameter(builder, number_of(field(argument, ".offset")),
-                          number_of(field(argument, ".size")), parameter);
+    builder_add_parameter(builder, message_number(message_field(argument, ".offset")),
+                          message_number(message_field(argument, ".size")), parameter);
 }
 
 static void read_kernel(struct reading *reading, msgpack_object kernel)
 {
-    msgpack_object_array arguments = list_of(field(kernel, ".args"));
+    msgpack_object_array arguments = message_list(message_field(kernel, ".args"));
     for (uint32_t i = 0; i < arguments.size; i++)
         read_argument(reading->builder, arguments.ptr[i]);
-    struct bytes name = text_of(field(kernel, ".name"));
+    struct bytes name = message_text(message_field(kernel, ".name"));
     struct elf_symbol function =
         elf_file_symbol(&reading->file, map_remove(&reading->functions, hash_of(name)));
     builder_end_kernel(reading->builder, name, function.value, function.size);
 }
 
-/* msgpack-c allocates for as many items as a list claims, before it reads them. */
-static bool claims_are_honest(struct bytes note)
-{
-    struct cursor cursor = cursor_over(note);
-    for (uint64_t pending = 1; pending > 0 && !cursor.failed; pending--) {
-        uint8_t tag = cursor_u8(&cursor);
-        unsigned width = tag == 0xd9 ? 1 : tag == 0xda ? 2 : tag == 0xdb ? 4 : 0;
-        bool is_text = width > 0;
-        if (tag >= 0xdc && tag <= 0xdf)
-            width = tag & 1 ? 4 : 2;
-        else if (tag >= 0xca && tag <= 0xd3)
-            width = tag <= 0xcb ? 4 << (tag & 1) : 1 << (tag & 3);
-        else if (!is_text && tag >= 0xc4 && tag <= 0xd8)
-            return false; /* binary data and extensions, which metadata never has */
-        uint64_t number = 0;
-        for (unsigned i = 0; i < width; i++)
-            number = number << 8 | cursor_u8(&cursor);
-        if (is_text || (tag & 0xe0) == 0xa0)
-            cursor_take(&cursor, is_text ? number : tag & 0x1f);
-        else if ((tag & 0xe0) == 0x80)
-            pending += (tag & 0x0f) * (tag & 0x10 ? 1 : 2);
-        else if (tag >= 0xdc && tag <= 0xdf)
-            pending += number * (tag <= 0xdd ? 1 : 2);
-    }
-    return !cursor.failed;
-}
-
 static bool read_note(struct bytes note, void *context, struct error *error)
 {
     msgpack_unpacked unpacked;
-    msgpack_unpacked_init(&unpacked);
-    bool read = claims_are_honest(note) &&
-                msgpack_unpack_next(&unpacked, (const char *)note.data, note.size, NULL) ==
-                    MSGPACK_UNPACK_SUCCESS;
-    msgpack_object_array kernels = list_of(field(unpacked.data, "amdhsa.kernels"));
+    bool read = message_unpack(note, &unpacked);
+    msgpack_object_array kernels = message_list(message_field(unpacked.data, "amdhsa.kernels"));
     for (uint32_t i = 0; read && i < kernels.size; i++)
         read_kernel(context, kernels.ptr[i]);
     msgpack_unpacked_destroy(&unpacked);

@@ -5,7 +5,9 @@
 #include <zstd.h>
 
 #include "base/text.h"
+#include "code/amd_targets.h"
 #include "code/formats.h"
+#include "code/lexer.h"
 
 static const struct {
     const char *name;
@@ -55,6 +57,7 @@ enum fit {
     FIT_NO_CODE,
     FIT_OTHER_DEVICE,
     FIT_AFTER_COMPILING,
+    FIT_RUNS_IN_FAMILY,
     FIT_RUNS,
 };
 
@@ -71,11 +74,13 @@ static enum fit nvidia_fit(const struct code_entry *entry, const char *device)
     return same_family ? FIT_RUNS : FIT_OTHER_DEVICE;
 }
 
-/* The processor must be the same, and no feature (":xnack+") set the other way. */
+/* It must be for the processor or its family, with no feature (":xnack+") set the other way. */
 static enum fit amd_fit(const char *built, const char *device)
 {
     size_t length = strcspn(built, ":");
-    if (length != strcspn(device, ":") || strncmp(built, device, length) != 0)
+    bool exact = length == strcspn(device, ":") && strncmp(built, device, length) == 0;
+    const char *family = amd_generic_target(device);
+    if (!exact && !(family && token_is(bytes_of(built, length), family)))
         return FIT_OTHER_DEVICE;
     for (const char *feature = built + length; *feature; feature += length) {
         length = 1 + strcspn(feature + 1, ":");
@@ -83,7 +88,7 @@ static enum fit amd_fit(const char *built, const char *device)
         if (stated && stated[length - 1] != feature[length - 1])
             return FIT_OTHER_DEVICE;
     }
-    return FIT_RUNS;
+    return exact ? FIT_RUNS : FIT_RUNS_IN_FAMILY;
 }
 
 static enum fit fit_of(const struct code_entry *entry, const char *device)

@@ -23,6 +23,8 @@ endif()
 if(KERNTAPE_CLANG_19)
   set(clang ${KERNTAPE_CLANG_19} -x hip -std=c++17 -O2 -nogpuinc -nogpulib --cuda-device-only ${cuda})
   set(targets --offload-arch=gfx90a:xnack- --offload-arch=gfx90a:xnack+ --offload-arch=gfx1100)
+  code_sample(generic.hipfb ${cuda} ${clang} -w -mcode-object-version=6 --offload-arch=gfx1100
+              --offload-arch=gfx11-generic --offload-arch=gfx9-generic:xnack- -o generic.hipfb)
   code_sample(plain.hipfb ${cuda} ${clang} ${targets} -o plain.hipfb)
   code_sample(compressed.hipfb ${cuda} ${clang} ${targets} --offload-compress -o compressed.hipfb)
   code_sample(debug.hsaco ${cuda} ${clang} --offload-arch=gfx90a -g --no-gpu-bundle-output
