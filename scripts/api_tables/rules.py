@@ -118,7 +118,8 @@ EXTENSIONS = r"cl(?!CreateFromEGL|\w+EGL(Sync|Objects)|\w+GL(sync|Context)\w*KHR
     r"|APPLE)|clSetMemObjectDestructorAPPLE"
 
 HIP_PER_THREAD = """
-    hipEventRecord hipGraphLaunch hipLaunchCooperativeKernel hipLaunchHostFunc hipLaunchKernel
+    hipEventRecord hipGetDriverEntryPoint hipGetProcAddress hipGraphLaunch
+    hipLaunchCooperativeKernel hipLaunchHostFunc hipLaunchKernel
     hipMemcpy hipMemcpy2D hipMemcpy2DAsync hipMemcpy2DFromArray hipMemcpy2DFromArrayAsync
     hipMemcpy2DToArray hipMemcpy2DToArrayAsync hipMemcpy3D hipMemcpy3DAsync hipMemcpyAsync
     hipMemcpyFromArray hipMemcpyFromSymbol hipMemcpyFromSymbolAsync hipMemcpyToSymbol

@@ -84,17 +84,27 @@ HOOK_PROBE(cuGetProcAddress)
 HOOK_SAME_PROBE(cuGetProcAddress_v2, cuGetProcAddress);
 
 /* HIP hands out its exports, so the address tells which version of a function it chose. */
-HOOK_PROBE(hipGetProcAddress)
+static void wrap_hip(struct hook_call *call, const char *wanted, int version, void **function)
 {
-    if (hook_forward(call) != hipSuccess || !args->pfn || !*args->pfn)
+    if (hook_forward(call) != hipSuccess || !function || !*function)
         return;
     const struct call_table *table = call->runtime->table;
-    void *real = without_stub(call->runtime, *args->pfn);
+    void *real = without_stub(call->runtime, *function);
     Dl_info symbol;
     bool is_export = dladdr(real, &symbol) && symbol.dli_saddr == real &&
-                     strncmp(symbol.dli_sname, args->symbol, strlen(args->symbol)) == 0;
-    const char *name = is_export ? symbol.dli_sname : args->symbol;
-    *args->pfn = wrap(call->runtime, call_table_find(table, name), real, name, args->hipVersion);
+                     strncmp(symbol.dli_sname, wanted, strlen(wanted)) == 0;
+    const char *name = is_export ? symbol.dli_sname : wanted;
+    *function = wrap(call->runtime, call_table_find(table, name), real, name, version);
+}
+
+HOOK_PROBE(hipGetProcAddress)
+{
+    wrap_hip(call, args->symbol, args->hipVersion, args->pfn);
+}
+
+HOOK_PROBE(hipGetDriverEntryPoint)
+{
+    wrap_hip(call, args->symbol, 0, args->funcPtr);
 }
 
 static void wrap_extension(struct hook_call *call, const char *name)

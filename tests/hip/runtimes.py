@@ -8,7 +8,8 @@ import harness
 HERE = Path(__file__).resolve().parent
 BUILT = harness.BUILD / "tests" / "hip"
 FULL = ["--level", "full"]
-PIPELINE = ["scale", "_Z5shiftIfEvT_PS0_"] * 4 + ["accumulate", "_Z5countPf", "_Z5countPf"]
+SHIFT = "_Z5shiftIfEvT_PS0_"
+PIPELINE = ["scale", SHIFT] * 4 + ["accumulate", "_Z5countPf", "_Z5countPf"]
 
 
 class HipTest(harness.TestCase):
@@ -117,3 +118,50 @@ class OnAnyDevice:
         self.assertRegex(tapes[0].name, r"^scenarios-\d+")
         self.assert_same(*tapes)
         self.kerntape("replay", tapes[0], "--launch", 1)
+
+
+class OnAnyRocm(OnAnyDevice):
+    """Graphs, which chipStar lacks. `record_planted` takes a scenario."""
+
+    def test_graph_nodes_are_launches_with_current_parameters(self):
+        self.assertEqual(self.symbols(self.twice("updated_graph")), ["scale", SHIFT] * 3)
+        tape = self.scenario("updated_graph", flags=FULL)
+        self.assert_first(tape, self.record_planted("updated_graph"), launch=6, element=17)
+        self.kerntape("replay", tape, "--launch", 4)
+
+    def test_sketches_equal_those_of_stored_values_in_graphs_too(self):
+        for scenario in "pipeline", "updated_graph":
+            tapes = [self.scenario(scenario, flags=flags) for flags in (["--sketch"], FULL)]
+            self.assertIn("output is bit-equal\n", self.kerntape("drift", *tapes).stdout)
+
+    def test_built_cloned_and_child_graphs(self):
+        tape = self.twice("built_graph")
+        self.assertEqual(self.symbols(tape), ["scale", SHIFT, "scale"] * 2)
+        self.assert_first(tape, self.scenario("built_graph", "other"), launch=6, cause="launch")
+
+
+class WithRocmsOwnCalls:
+    """More that chipStar lacks, where versions of ROCm differ little."""
+
+    def test_cooperative_and_extended_launches(self):
+        self.assertEqual(self.symbols(self.twice("launch_forms")), ["scale", "scale", SHIFT])
+
+    def test_a_launch_in_three_calls_gives_the_same_record(self):
+        tape = self.scenario("configured", flags=FULL)
+        self.assertEqual(self.symbols(tape), ["accumulate"])
+        self.assert_same(tape, self.scenario("configured", "at once", flags=FULL))
+
+    def test_driver_copies(self):
+        self.kerntape("replay", self.twice("driver_copy", flags=["--level", "replay"]))
+
+    def test_a_capture_survives_another_threads_launches(self):
+        self.assertEqual(self.symbols(self.twice("capture_beside")), [SHIFT] * 10 + ["scale"])
+
+    def test_a_capture_is_no_fault_of_a_stream_that_the_recorder_waits_for(self):
+        tape = self.scenario("capture_beside", flags=["--serialize"])
+        self.assertEqual([launch["status"] for launch in self.show(tape, type="launch")],
+                         ["observed"] * 11)
+
+    def test_a_stream_that_waits_for_the_host_never_hangs(self):
+        tape = self.record_faithfully(self.scenarios, "callback", flags=FULL, timeout=60).tape
+        self.kerntape("replay", tape, "--launch", 2)

@@ -1,17 +1,19 @@
-"""hipcc's real output on the doubles of ROCm 5.2 and 7.0."""
+"""hipcc's real output on the doubles of ROCm 5.2 and 7.2."""
 
+import os
 import struct
 import sys
 
 import harness
+import kernel_packs
 import replay_cases
 from facts import Facts
-from runtimes import BUILT, FULL, HERE, HipTest, OnAnyDevice
+from runtimes import BUILT, FULL, HERE, HipTest, OnAnyRocm, WithRocmsOwnCalls
 
-SHIFT = "_Z5shiftIfEvT_PS0_"
+NEWER = harness.PROGRAMS / "hip_newer"
 
 
-class OnDouble(OnAnyDevice):
+class OnDouble(OnAnyRocm):
     def setUp(self):
         super().setUp()
         self.environment.update(LD_LIBRARY_PATH=BUILT / self.version,
@@ -28,57 +30,18 @@ class OnDouble(OnAnyDevice):
                            env={"KERNTAPE_DOUBLE_COUNTS": counts}).tape
         self.assertEqual(struct.unpack("2Q", counts.read_bytes()), (len(self.symbols(tape)),) * 2)
 
-    def test_graph_nodes_are_launches_with_current_parameters(self):
-        self.assertEqual(self.symbols(self.twice("updated_graph")), ["scale", SHIFT] * 3)
-        tape = self.scenario("updated_graph", flags=FULL)
-        self.assert_first(tape, self.record_planted("updated_graph"), launch=6, element=17)
-        self.kerntape("replay", tape, "--launch", 4)
 
-    def test_sketches_equal_those_of_stored_values_in_graphs_too(self):
-        for scenario in "pipeline", "updated_graph":
-            tapes = [self.scenario(scenario, flags=flags) for flags in (["--sketch"], FULL)]
-            self.assertIn("output is bit-equal\n", self.kerntape("drift", *tapes).stdout)
-
-    def test_built_cloned_and_child_graphs(self):
-        tape = self.twice("built_graph")
-        self.assertEqual(self.symbols(tape), ["scale", SHIFT, "scale"] * 2)
-        self.assert_first(tape, self.scenario("built_graph", "other"), launch=6, cause="launch")
-
-
-class Rocm5(OnDouble, HipTest):
+class Rocm5(OnDouble, WithRocmsOwnCalls, HipTest):
     version = "rocm5"
 
     def test_scan_equals_the_hosts_digest(self):
         self.execute(harness.PROGRAMS / "hip_scan", "libamdhip64.so.5", 128)
 
-    def test_cooperative_and_extended_launches(self):
-        self.assertEqual(self.symbols(self.twice("launch_forms")), ["scale", "scale", SHIFT])
-
-    def test_a_launch_in_three_calls_gives_the_same_record(self):
-        tape = self.scenario("configured", flags=FULL)
-        self.assertEqual(self.symbols(tape), ["accumulate"])
-        self.assert_same(tape, self.scenario("configured", "at once", flags=FULL))
-
     def test_pools_and_a_buffer_across_two_mappings(self):
         self.assertEqual(self.symbols(self.twice("pools")), ["accumulate"])
 
-    def test_driver_copies_in_their_old_layouts(self):
-        self.kerntape("replay", self.twice("driver_copy", flags=["--level", "replay"]))
-
-    def test_a_capture_survives_another_threads_launches(self):
-        self.assertEqual(self.symbols(self.twice("capture_beside")), [SHIFT] * 10 + ["scale"])
-
-    def test_a_capture_is_no_fault_of_a_stream_that_the_recorder_waits_for(self):
-        tape = self.scenario("capture_beside", flags=["--serialize"])
-        self.assertEqual([launch["status"] for launch in self.show(tape, type="launch")],
-                         ["observed"] * 11)
-
     def test_two_devices_and_a_reset(self):
         self.assertEqual(self.symbols(self.twice("devices")), ["scale"] * 4)
-
-    def test_a_stream_that_waits_for_the_host_never_hangs(self):
-        tape = self.record_faithfully(self.scenarios, "callback", flags=FULL, timeout=60).tape
-        self.kerntape("replay", tape, "--launch", 2)
 
     def test_names_the_kernel_that_faulted(self):
         tape = self.record_faithfully(self.scenarios, "crash", status=1).tape
@@ -102,7 +65,7 @@ class Rocm7(OnDouble, HipTest):
     version = "rocm7"
 
     def test_new_calls_and_layouts_through_get_proc_address(self):
-        result = self.record_faithfully(harness.PROGRAMS / "hip_newer", self.kernels, flags=FULL)
+        result = self.record_faithfully(NEWER, "launch", self.kernels, flags=FULL)
         self.assertEqual(result.stdout, "4 12\n")
         self.assertEqual([op["type"] for op in self.show(result.tape)
                           if op["type"] in ("set", "copy", "launch", "gap")],
@@ -112,6 +75,54 @@ class Rocm7(OnDouble, HipTest):
                          ["hipModuleLoad", "hipModuleGetFunction", "hipMalloc", "hipMemset_spt",
                           "hipDrvMemcpy3D", "hipDrvLaunchKernelEx", "hipMemcpy"])
         self.kerntape("replay", result.tape)
+
+    def newer(self, *arguments, printing, **options):
+        """Gives the events, of a tape that replays."""
+        result = self.record_faithfully(NEWER, *arguments, flags=FULL, **options)
+        self.assertEqual(result.stdout, printing)
+        self.kerntape("replay", result.tape)
+        self.tape = result.tape
+        return self.show(result.tape)
+
+    def assert_counts_with_its_variable(self, *arguments, **options):
+        events = self.newer(*arguments, printing="5\n", **options)
+        self.assertEqual([event for event in events if event["type"] == "gap"], [])
+        self.assertIn("counters", self.kerntape("show", self.tape, "--launch", 2).stdout)
+        self.kerntape("replay", self.tape, "--launch", 2)
+
+    def test_a_librarys_kernels_and_variables(self):
+        self.assert_counts_with_its_variable("library", self.kernels)
+
+    def test_batches_and_boxes_between_devices(self):
+        events = self.newer("batches", printing="1 0123456789ab569a\n")
+        self.assertEqual([event["type"] for event in events if event["type"] in ("copy", "gap")],
+                         ["copy"] * 7)
+
+    def write_reference(self, *paths):
+        (self.folder / "reference").write_bytes(kernel_packs.reference("bin/newer", paths))
+        self.kerntape("dump", self.kernels, "-o", "dump")
+        return next((self.folder / "dump").glob("*.hsaco")).read_bytes()
+
+    def test_code_in_kernel_packs(self):
+        beside = os.path.relpath(self.folder, NEWER.parent)
+        code = self.write_reference("absent.kpack", f"{beside}/code_@GFXARCH@.kpack")
+        for target, compressed in ("gfx90a", True), ("gfx90a:xnack-", False):
+            (self.folder / f"code_{target}.kpack").write_bytes(kernel_packs.pack(
+                {"bin/newer#0": b"another file's", "bin/newer#1": code}, target, compressed))
+            self.assert_counts_with_its_variable("packed", "reference")
+            (self.folder / f"code_{target}.kpack").rename(self.folder / "moved")
+        self.assert_counts_with_its_variable("packed", "reference",
+                                             env={"ROCM_KPACK_PATH": "absent:moved"})
+
+    def test_a_pack_that_is_absent_or_damaged_is_a_gap(self):
+        code = self.write_reference(f"{self.folder}/code.kpack")
+        whole = kernel_packs.pack({"bin/newer#1": code}, "gfx90a", True)
+        for pack, words in [(whole[:-9], "no kernel pack holds bin/newer#1 for gfx90a"),
+                            (whole[:24] + bytes(8) + whole[32:], "zstd data is damaged"),
+                            (whole[:20] + b"\xff" * 4 + whole[24:], "cut off")]:
+            (self.folder / "code.kpack").write_bytes(pack)
+            tape = self.record_faithfully(NEWER, "packed", "reference").tape
+            self.assertIn(words, self.show(tape, type="gap")[0]["reason"])
 
 
 class Waits(HipTest):

@@ -2,15 +2,17 @@
 
 #include <pthread.h>
 
-#include "base/file.h"
 #include "base/map.h"
 #include "code/image.h"
 #include "code/index.h"
+#include "code/kernel_pack.h"
 #include "hook/collectives/private.h"
+#include "hook/hip/packs.h"
 #include "hook/rtc/program.h"
 
 /* Registered code is stored unused up to this total. Libraries register gigabytes. */
 #define UNUSED_CODE_LIMIT (64 * MIB)
+#define UNIT_ID_VARIABLE "__hip_cuid_" /* clang adds it to each file, and nothing writes it */
 #define CHIPSTAR_OWN_VARIABLE "__chipspv_"
 
 enum symbol_kind {
@@ -31,6 +33,7 @@ struct binary {
     const void *handle;
     struct hook_runtime *runtime;
     const void *wrapper; /* of a registered binary, whose bytes stay where they are */
+    bool is_library;
     /* The bytes of a loaded one may be gone by its first launch, so it is indexed at once. */
     struct code_index *index;
     ARRAY(struct symbol *) symbols;
@@ -63,12 +66,15 @@ static struct capture_module *store(const void *handle, enum tape_module_role ro
     return capture_module_add(handle, &module);
 }
 
-static struct capture_module *module_of(const struct binary *binary)
+static struct capture_module *module_of(const struct binary *binary, struct capture_device *device)
 {
     struct capture_module *module = capture_module_find(binary->handle);
     if (module || !binary->wrapper)
         return module;
-    struct code_image image = code_image_at(binary->wrapper);
+    struct error error;
+    struct code_image image;
+    if (!hip_registered_image(binary->wrapper, device, &image, &error))
+        capture_gap(NULL, "a library's code could not be read: %s", error.message);
     module = store(binary->handle, TAPE_MODULE_LOADED, image.bytes, "__hipRegisterFatBinary", "");
     code_image_free(&image);
     return module;
@@ -81,12 +87,13 @@ void hip_modules_store_registered(void)
     pthread_mutex_lock(&lock);
     for (; considered_count < registered.count; considered_count++) {
         const struct binary *binary = registered.items[considered_count];
-        struct code_image image = {0};
-        if (unused_code_size < UNUSED_CODE_LIMIT)
-            image = code_image_at(binary->wrapper);
+        /* What a pack holds depends on the device that will use it. */
+        if (unused_code_size >= UNUSED_CODE_LIMIT || kernel_pack_is_wrapper(binary->wrapper))
+            continue;
+        struct code_image image = code_image_at(binary->wrapper);
         unused_code_size += image.bytes.size;
         if (unused_code_size < UNUSED_CODE_LIMIT)
-            module_of(binary);
+            module_of(binary, NULL);
         code_image_free(&image);
     }
     pthread_mutex_unlock(&lock);
@@ -181,7 +188,8 @@ static struct code_index *read_index(struct capture_device *device, struct bytes
 static const struct code_index *index_of(struct capture_device *device, struct binary *binary)
 {
     if (!binary->index && binary->wrapper) {
-        struct code_image image = code_image_at(binary->wrapper);
+        struct code_image image;
+        hip_registered_image(binary->wrapper, device, &image, NULL);
         binary->index = read_index(device, image.bytes);
         code_image_free(&image);
     }
@@ -260,12 +268,33 @@ static void add_registered_variable(const struct hip_runtime *runtime,
                  symbol->size, symbol->name);
 }
 
+static void add_loaded_variable(const struct hip_runtime *runtime, struct capture_device *device,
+                                struct capture_module *module, const struct binary *binary,
+                                const struct code_variable *variable)
+{
+    void *address = NULL, *handle = (void *)binary->handle;
+    size_t size = 0;
+    hipLibraryGetGlobal_fn *find_in_library = variable->managed
+                                                  ? HIP_FIND(runtime, hipLibraryGetManaged)
+                                                  : HIP_FIND(runtime, hipLibraryGetGlobal);
+    if (!binary->is_library)
+        runtime->hipModuleGetGlobal(&address, &size, handle, variable->symbol);
+    else if (find_in_library)
+        find_in_library(&address, &size, handle, variable->symbol);
+    else if (!variable->constant && !strstr(variable->symbol, UNIT_ID_VARIABLE))
+        capture_gap(NULL,
+                    "the variable %s is not followed, since this ROCm cannot find a library's",
+                    variable->symbol);
+    add_variable(device, module, variable->managed ? TAPE_MEMORY_MANAGED : TAPE_MEMORY_VARIABLE,
+                 address, size, variable->symbol);
+}
+
 /* Stores the binary, and adds its variables on this device. */
 static struct capture_module *use(struct hip_context *context, const struct binary *binary)
 {
     const struct hip_runtime *runtime = context->runtime;
     struct capture_device *device = hip_context_device(context);
-    struct capture_module *module = module_of(binary);
+    struct capture_module *module = module_of(binary, device);
     if (!capture_module_first_use(module, device))
         return module;
     HIP_VISIT(runtime, context->ordinal);
@@ -275,16 +304,8 @@ static struct capture_module *use(struct hip_context *context, const struct bina
     /* chipStar gives no memory to the variables of a loaded module, and crashes when asked. */
     if (binary->wrapper || !binary->index || runtime->is_chipstar)
         return module;
-    for (size_t i = 0; i < binary->index->variable_count; i++) {
-        const struct code_variable *variable = &binary->index->variables[i];
-        void *address;
-        size_t size;
-        if (runtime->hipModuleGetGlobal(&address, &size, (hipModule_t)binary->handle,
-                                        variable->symbol) == hipSuccess)
-            add_variable(device, module,
-                         variable->managed ? TAPE_MEMORY_MANAGED : TAPE_MEMORY_VARIABLE, address,
-                         size, variable->symbol);
-    }
+    for (size_t i = 0; i < binary->index->variable_count; i++)
+        add_loaded_variable(runtime, device, module, binary, &binary->index->variables[i]);
     return module;
 }
 
@@ -375,76 +396,49 @@ HOOK_PROBE(hipGetSymbolAddress)
         hip_symbol_address(hip_context_of(call, HIP_CURRENT_DEVICE), args->symbol, 0);
 }
 
-HOOK_PROBE(hipGetFuncBySymbol)
+void hip_module_add(struct hook_call *call, const void *handle, bool is_library, struct bytes image,
+                    const char *origin)
 {
-    if (hook_forward(call) != hipSuccess)
-        return;
-    pthread_mutex_lock(&lock);
-    const struct symbol *symbol = map_get_pointer(&symbols, (uintptr_t)args->symbolPtr);
-    if (symbol)
-        add_symbol_to(symbol->binary, SYMBOL_KERNEL, *args->functionPtr, symbol->name, 0);
-    pthread_mutex_unlock(&lock);
-}
-
-static void note_load(struct hook_call *call, const hipModule_t *handle, struct bytes image,
-                      const char *origin)
-{
-    const struct hip_runtime *runtime = hip_runtime_of(call);
     struct hip_context *context = hip_context_of(call, HIP_CURRENT_DEVICE);
-    if (call->status != hipSuccess) {
-        if (image.size)
-            store(NULL, TAPE_MODULE_FAILED, image, origin,
-                  runtime ? runtime->hipGetErrorName(call->status) : "");
-        return;
-    }
-    store(*handle, TAPE_MODULE_LOADED, image, origin, "");
-    add_binary((struct binary){*handle, call->runtime,
+    store(handle, TAPE_MODULE_LOADED, image, origin, "");
+    add_binary((struct binary){handle, call->runtime, .is_library = is_library,
                                .index = read_index(hip_context_device(context), image)});
 }
 
-HOOK_PROBE(hipModuleLoadData)
+void hip_module_refused(struct hook_call *call, struct bytes image, const char *origin)
 {
-    hook_forward(call);
-    struct code_image image = code_image_at(args->image);
-    note_load(call, args->module, image.bytes, call->name);
-    code_image_free(&image);
-}
-HOOK_SAME_PROBE(hipModuleLoadDataEx, hipModuleLoadData);
-HOOK_SAME_PROBE(hipModuleLoadFatBinary, hipModuleLoadData);
-
-HOOK_PROBE(hipModuleLoad)
-{
-    hook_forward(call);
-    struct bytes image;
-    if (!args->fname || !file_map(args->fname, &image, NULL))
-        return;
-    struct buffer origin = {0};
-    buffer_printf(&origin, "%s %s", call->name, args->fname);
-    note_load(call, args->module, image, (const char *)origin.data);
-    buffer_free(&origin);
-    file_unmap(image);
+    const struct hip_runtime *runtime = hip_runtime_of(call);
+    if (image.size)
+        store(NULL, TAPE_MODULE_FAILED, image, origin,
+              runtime ? runtime->hipGetErrorName(call->status) : "");
 }
 
-HOOK_PROBE(hipModuleUnload)
+void hip_module_remove(const void *handle)
 {
-    remove_binary(args->module);
-    hook_forward(call);
+    remove_binary(handle);
 }
 
-HOOK_PROBE(hipModuleGetFunction)
+void hip_module_use(struct hip_context *context, const void *handle)
 {
-    if (hook_forward(call) == hipSuccess)
-        add_symbol(args->module, SYMBOL_KERNEL, *args->function, args->kname, 0);
-}
-
-HOOK_PROBE(hipModuleGetGlobal)
-{
-    struct hip_context *context = hip_context_of(call, HIP_CURRENT_DEVICE);
-    if (hook_forward(call) != hipSuccess || !hip_context_device(context))
+    if (!hip_context_device(context))
         return;
     pthread_mutex_lock(&lock);
-    const struct binary *binary = map_get_pointer(&binaries, (uintptr_t)args->hmod);
+    const struct binary *binary = map_get_pointer(&binaries, (uintptr_t)handle);
     if (binary)
         use(context, binary);
+    pthread_mutex_unlock(&lock);
+}
+
+void hip_module_add_kernel(const void *module, const void *handle, const char *symbol)
+{
+    add_symbol(module, SYMBOL_KERNEL, handle, symbol, 0);
+}
+
+void hip_kernel_add_alias(const void *handle, const void *alias)
+{
+    pthread_mutex_lock(&lock);
+    const struct symbol *symbol = map_get_pointer(&symbols, (uintptr_t)handle);
+    if (symbol)
+        add_symbol_to(symbol->binary, SYMBOL_KERNEL, alias, symbol->name, 0);
     pthread_mutex_unlock(&lock);
 }

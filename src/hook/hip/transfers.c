@@ -136,6 +136,20 @@ static void submit_box(struct hook_call *call, struct timing timing, const hipMe
 
 BOTH_PROBES(hipMemcpy3D, submit_box, args->p)
 
+static void submit_peer_box(struct hook_call *call, struct timing timing,
+                            const hipMemcpy3DPeerParms *copy)
+{
+    if (copy)
+        submit_box(call, timing,
+                   &(hipMemcpy3DParms){copy->srcArray, copy->srcPos, copy->srcPtr, copy->dstArray,
+                                       copy->dstPos, copy->dstPtr, copy->extent,
+                                       hipMemcpyDeviceToDevice});
+    else
+        hook_forward(call);
+}
+
+BOTH_PROBES(hipMemcpy3DPeer, submit_peer_box, args->p)
+
 /* One side of the driver API's descriptions of a copy. */
 struct side {
     int type;
@@ -228,10 +242,93 @@ ARRAY_PROBE(hipMemcpyAtoHAsync, args->stream)
 ARRAY_PROBE(hipMemcpyHtoA, NULL)
 ARRAY_PROBE(hipMemcpyHtoAAsync, args->stream)
 
+/* Whether each entry is a copy, and nothing is there for which ROCm refuses the batch whole. */
+static bool is_plain_batch(const struct hipMemcpyBatchAsync_args *batch)
+{
+    const unsigned other_work =
+        hipMemcpyFlagExtOpSwap | hipMemcpyFlagExtOpIndirectSrc | hipMemcpyFlagExtOpIndirectDst;
+    bool plain = batch->count && batch->dsts && batch->srcs && batch->sizes &&
+                 (!batch->numAttrs || (batch->attrs && batch->attrsIdxs));
+    for (size_t i = 0; plain && i < batch->numAttrs; i++)
+        plain = !(batch->attrs[i].flags & other_work) && batch->attrsIdxs[i] < batch->count &&
+                (i ? batch->attrsIdxs[i] > batch->attrsIdxs[i - 1] : !batch->attrsIdxs[i]);
+    for (size_t i = 0; plain && i < batch->count; i++)
+        plain = batch->dsts[i] && batch->srcs[i] && batch->sizes[i];
+    return plain;
+}
+
+static void name_failure(const struct hook_call *call, size_t *failed_index, size_t index)
+{
+    if (call->status != hipSuccess && failed_index && *failed_index == 0)
+        *failed_index = index;
+}
+
+/* The copies of a batch are unordered, so they may as well go one by one, each with its scan. */
 HOOK_PROBE(hipMemcpyBatchAsync)
 {
-    hip_submit_gap(call, args->stream, "a batch of copies");
+    const struct hipMemcpyBatchAsync_args batch = *args;
+    static size_t first;
+    if (!is_plain_batch(&batch)) {
+        hip_submit_gap(call, batch.stream, "a batch of more than copies");
+        return;
+    }
+    args->count = 1;
+    args->numAttrs = MIN(batch.numAttrs, 1);
+    args->attrsIdxs = &first;
+    for (size_t i = 0, rule = 0; i < batch.count && call->status == hipSuccess; i++) {
+        if (rule < batch.numAttrs && batch.attrsIdxs[rule] == i)
+            args->attrs = &batch.attrs[rule++];
+        args->dsts = &batch.dsts[i];
+        args->srcs = &batch.srcs[i];
+        args->sizes = &batch.sizes[i];
+        submit(call, ASYNC,
+               hip_linear_copy(batch.dsts[i], batch.srcs[i], batch.sizes[i], hipMemcpyDefault));
+        name_failure(call, batch.failIdx, i);
+    }
 }
+
+static void read_operand(const hipMemcpy3DOperand *operand, hipExtent extent, hipArray_t *array,
+                         hipPos *position, hipPitchedPtr *box)
+{
+    if (operand->type == hipMemcpyOperandTypeArray) {
+        *array = operand->op.array.array;
+        *position = operand->op.array.offset;
+        return;
+    }
+    size_t width = operand->op.ptr.rowLength ?: extent.width;
+    *box = (hipPitchedPtr){operand->op.ptr.ptr, width, width, operand->op.ptr.layerHeight};
+}
+
+HOOK_PROBE(hipMemcpy3DBatchAsync)
+{
+    size_t count = args->opList ? args->numOps : 0;
+    if (!count)
+        hook_forward(call);
+    for (size_t i = 0; i < count && call->status == hipSuccess; i++, args->opList++) {
+        const hipMemcpy3DBatchOp *entry = args->opList;
+        hipMemcpy3DParms copy = {.extent = entry->extent, .kind = hipMemcpyDefault};
+        read_operand(&entry->src, copy.extent, &copy.srcArray, &copy.srcPos, &copy.srcPtr);
+        read_operand(&entry->dst, copy.extent, &copy.dstArray, &copy.dstPos, &copy.dstPtr);
+        args->numOps = 1;
+        if (copy.srcArray || copy.dstArray)
+            hip_submit_gap(call, args->stream, "an array in a batch of copies");
+        else
+            submit_box(call, ASYNC, &copy);
+        name_failure(call, args->failIdx, i);
+    }
+}
+
+HOOK_PROBE(hipMemDiscardBatchAsync)
+{
+    hip_submit_gap(call, args->stream, "discarding memory");
+}
+HOOK_SAME_PROBE(hipDrvMemDiscardBatchAsync, hipMemDiscardBatchAsync);
+
+HOOK_PROBE(hipMemDiscardAndPrefetchBatchAsync)
+{
+    hip_submit_gap(call, args->stream, "discarding memory");
+}
+HOOK_SAME_PROBE(hipDrvMemDiscardAndPrefetchBatchAsync, hipMemDiscardAndPrefetchBatchAsync);
 
 static struct capture_work set_of(struct capture_place to, struct tape_extent extent,
                                   const void *value, size_t value_size)

@@ -210,6 +210,21 @@ SIMPLE(hipExtModuleLaunchKernel,
               (dim3){block_x, block_y, block_z}, shared_bytes, stream, arguments, extra, false))
 
 #if DOUBLE_ROCM >= 7
+#define LIBRARY_OPTIONS                                                                            \
+    UNUSED int *keys, UNUSED void **values, UNUSED unsigned count, UNUSED int *own_keys,           \
+        UNUSED void **own_values, UNUSED unsigned own_count
+
+/* A library is a module under another name, and each kernel's handle is a function's. */
+SIMPLE(hipLibraryLoadFromFile, (hipLibrary_t * library, const char *path, LIBRARY_OPTIONS),
+       hipModuleLoad((hipModule_t *)library, path))
+SIMPLE(hipLibraryUnload, (hipLibrary_t library), hipModuleUnload((hipModule_t)library))
+SIMPLE(hipLibraryGetKernel, (hipKernel_t * kernel, hipLibrary_t library, const char *name),
+       hipModuleGetFunction((hipFunction_t *)kernel, (hipModule_t)library, name))
+SIMPLE(hipLibraryGetGlobal, (void **address, size_t *size, hipLibrary_t library, const char *name),
+       find_variable((struct module *)library, name, address, size))
+SIMPLE(hipKernelGetFunction, (hipFunction_t * function, hipKernel_t kernel),
+       (*function = (hipFunction_t)kernel, 0))
+
 SIMPLE(hipModuleLaunchCooperativeKernel,
        (hipFunction_t function, unsigned x, unsigned y, unsigned z, unsigned block_x,
         unsigned block_y, unsigned block_z, unsigned shared_bytes, hipStream_t stream,

@@ -1,5 +1,5 @@
 /*
- * A test double of AMD's HIP library, built as ROCm 5.2 or 7.0 by DOUBLE_ROCM. It keeps that
+ * A test double of AMD's HIP library, built as ROCm 5.2 or 7.2 by DOUBLE_ROCM. It keeps that
  * version's layouts and numbering, its way with the last error, and the gaps in its graph queries.
  */
 #pragma once

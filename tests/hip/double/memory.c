@@ -204,3 +204,36 @@ API(hipDrvMemcpy3D)(const HIP_MEMCPY3D *given)
     };
     return answer(finish(NULL, box_copy(&box)));
 }
+
+#if DOUBLE_ROCM >= 7
+TRANSFER(hipMemcpy3DPeer, (const hipMemcpy3DPeerParms *copy),
+         box_copy(&(hipMemcpy3DParms){NULL, copy->srcPos, copy->srcPtr, NULL, copy->dstPos,
+                                      copy->dstPtr, copy->extent, hipMemcpyDeviceToDevice}))
+
+API(hipMemcpyBatchAsync)
+(void **to, void **from, size_t *sizes, size_t count, UNUSED hipMemcpyAttributes *attributes,
+ UNUSED size_t *starts, UNUSED size_t attribute_count, size_t *failed, hipStream_t stream)
+{
+    for (*failed = 0; *failed < count; ++*failed)
+        if (!sizes[*failed])
+            return answer(hipErrorInvalidValue);
+    *failed = SIZE_MAX;
+    int status = 0;
+    for (size_t i = 0; i < count && !status; i++)
+        status = queue(stream, linear_copy(to[i], from[i], sizes[i]));
+    return answer(status);
+}
+
+API(hipMemcpy3DBatchAsync)
+(size_t count, hipMemcpy3DBatchOp *list, size_t *failed, UNUSED unsigned long long flags,
+ hipStream_t stream)
+{
+    *failed = SIZE_MAX;
+    int status = 0;
+    for (const hipMemcpy3DBatchOp *one = list; one < list + count && !status; one++)
+        status = queue(stream, rows_copy(one->dst.op.ptr.ptr, one->dst.op.ptr.rowLength,
+                                         one->src.op.ptr.ptr, one->src.op.ptr.rowLength,
+                                         one->extent.width, one->extent.height));
+    return answer(status);
+}
+#endif

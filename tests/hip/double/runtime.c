@@ -58,7 +58,7 @@ SIMPLE(hipGetDeviceCount, (int *count), (*count = DEVICES, 0))
 SIMPLE(hipGetDevice, (int *ordinal), (*ordinal = current, 0))
 SIMPLE(hipSetDevice, (int ordinal),
        is_device(ordinal) ? (current = ordinal, 0) : hipErrorInvalidDevice)
-SIMPLE(hipRuntimeGetVersion, (int *version), (*version = DOUBLE_ROCM < 7 ? 50221153 : 70051831, 0))
+SIMPLE(hipRuntimeGetVersion, (int *version), (*version = DOUBLE_ROCM < 7 ? 50221153 : 70226015, 0))
 SIMPLE(hipDeviceSynchronize, (void), double_context_synchronize(current_context()))
 SIMPLE(hipDeviceGetAttribute, (int *value, hipDeviceAttribute_t attribute, int ordinal),
        attribute == hipDeviceAttributeMultiprocessorCount && is_device(ordinal)
@@ -204,4 +204,8 @@ API(hipGetProcAddress)
     *function = dlsym(dlopen("libamdhip64.so.7", RTLD_NOW | RTLD_NOLOAD), symbol);
     return answer(*function ? hipSuccess : hipErrorInvalidValue);
 }
+
+SIMPLE(hipGetDriverEntryPoint,
+       (const char *name, void **function, unsigned long long flags, UNUSED int *result),
+       hipGetProcAddress(name, function, 700, flags, NULL))
 #endif
