@@ -119,6 +119,7 @@ struct capture_allocation {
     uint64_t reservation;          /* the start of the range around a MAPPED allocation */
     struct capture_module *module; /* of a VARIABLE, with its symbol */
     const char *name;
+    uint32_t image; /* from capture_image, if the handle is of storage with a hidden layout */
 };
 
 /*
@@ -136,10 +137,19 @@ void capture_free_end(uint64_t address, uint64_t size, bool succeeded);
 void capture_memory_set_lent(uint64_t address, bool lent);
 /* Another process can write the allocation around this address. */
 void capture_memory_set_shared(uint64_t address);
-/* Any kernel may now write memory that is not followed, such as a surface. */
+/* Any kernel may now write memory that is not followed, such as another API's. */
 void capture_note_unseen_memory(void);
 /* Whether the address lies in known memory, and if so which. The output may be null. */
 bool capture_find_memory(uint64_t address, struct tape_allocation *allocation);
+
+/*
+ * The id of an equal image where there is one; the id in the argument is ignored. Each element has
+ * `channels` numbers of the type, which is named as a tensor's is.
+ */
+uint32_t capture_image(const struct tape_image *image, const char *type, uint32_t channels);
+/* From now on a kernel that has the image's handle reaches the memory at this address. */
+void capture_texture_add(struct capture_device *device, uint32_t image, uint64_t address);
+void capture_texture_remove(struct capture_device *device, uint64_t handle);
 
 enum capture_buffer_kind {
     CAPTURE_BUFFER_TENSOR, /* one array, which views may point into */
@@ -237,6 +247,11 @@ struct capture_rerun {
     const char *obstacle; /* why it must not; or null */
 };
 
+/* An argument whose address stands for an image. */
+struct capture_image_argument {
+    uint32_t position, image;
+};
+
 struct capture_launch {
     struct capture_kernel *kernel;
     struct tape_shape shape;
@@ -250,6 +265,8 @@ struct capture_launch {
     const struct span *bounds; /* addresses of the sub-buffers among its arguments */
     uint32_t bounds_count;
     struct capture_rerun rerun;
+    const struct capture_image_argument *images;
+    uint32_t image_count;
 };
 
 /* An address outside known memory is ordinary host memory. */
@@ -267,7 +284,7 @@ struct capture_copy {
 struct capture_set {
     struct capture_place to;
     struct tape_extent extent;
-    struct bytes pattern;
+    struct bytes pattern; /* as on the tape */
 };
 
 struct capture_communicator;

@@ -33,6 +33,35 @@ struct device_host_memory {
     struct device_memory memory;
 };
 
+/* Storage whose layout the runtime hides: an OpenCL image, or an array. */
+struct device_image {
+    void *handle;
+    struct tape_extent extent;
+    uint32_t element_size;
+};
+
+/* Whole rows of an image, to or from memory in which they lie back to back. */
+struct device_image_copy {
+    const struct device_image *image;
+    uint64_t first_row, first_slice, rows, slices;
+    struct device_memory memory; /* of the first row */
+    bool into_image;
+};
+
+struct device_image_api {
+    bool (*copy)(struct device *, void *queue, const struct device_image_copy *, struct error *);
+
+    /* The rest serves replays. `under` is the memory of a linear image, which may need no handle.
+     */
+    bool (*create)(struct device *, const struct tape_image *, struct device_memory under,
+                   void **handle, struct error *);
+    void (*destroy)(struct device *, void *handle);
+    /* A texture or surface, and the word that names it. Null where a binding takes the image. */
+    bool (*create_texture)(struct device *, const struct tape_image *, struct device_memory under,
+                           void *handle, uint64_t *word, struct error *);
+    void (*destroy_texture)(struct device *, const struct tape_image *, uint64_t word);
+};
+
 struct device_scan_range {
     struct device_memory data, states; /* of its first chunk; data may have any alignment */
     uint64_t size;
@@ -91,6 +120,7 @@ struct device_launch {
 
 struct device_api {
     const char *runtime;
+    const struct device_image_api *images;
 
     bool (*allocate)(struct device *, uint64_t size, struct device_memory *, struct error *);
     void (*release)(struct device *, struct device_memory);

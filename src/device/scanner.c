@@ -1,6 +1,7 @@
 #include "device/scanner.h"
 
 #include "device/address_table.h"
+#include "device/mirror.h"
 #include "device/scan_launch.h"
 #include "device/state_pool.h"
 
@@ -170,10 +171,28 @@ static struct device_scan describe(const struct scanner *scanner, const struct s
                                 .address_count = scanner->addresses.copies[job->table].count};
 }
 
+bool scanner_fetch_images(const struct scanner *scanner, void *queue,
+                          const struct scanner_read *reads, size_t count, struct error *error)
+{
+    for (size_t i = 0; i < count; i++) {
+        const struct scanner_region *region = reads[i].range.region;
+        struct span span = reads[i].range.span;
+        if (!region->image.handle)
+            continue;
+        while (i + 1 < count && reads[i + 1].range.region == region)
+            span = span_hull(span, reads[++i].range.span);
+        if (!mirror_fetch(scanner->device, queue, &region->image, region->memory, span, error))
+            return false;
+    }
+    return true;
+}
+
 bool scanner_enqueue(const struct scanner *scanner, void *queue, const struct scanner_job *job,
                      const struct scanner_read *reads, struct error *error)
 {
     struct device_scan_range described[SCAN_MANY_RANGES];
+    if (!scanner_fetch_images(scanner, queue, reads, job->range_count, error))
+        return false;
     for (uint32_t first = 0; first < MAX(job->range_count, 1); first += SCAN_MANY_RANGES) {
         struct device_scan scan = describe(scanner, job, reads, first, described);
         if (!scanner->device->api->scan(scanner->device, queue, &scan, error))

@@ -17,6 +17,7 @@ struct scanner_region {
     struct device_memory memory;
     uint64_t size;
     struct device_memory states;
+    struct device_image image; /* if that has a handle, `memory` is its mirror */
 };
 
 struct scanner_range {
@@ -61,10 +62,14 @@ void scanner_note_addresses(struct scanner *scanner, struct span addresses);
 /* False while too many results are outstanding. A stored job runs as one kerntape_scan_stored. */
 bool scanner_reserve(struct scanner *scanner, struct scanner_job *job, uint32_t range_count,
                      bool stored);
+/* Brings up to date the mirrors that these read. scanner_enqueue does so by itself. */
+bool scanner_fetch_images(const struct scanner *scanner, void *queue,
+                          const struct scanner_read *reads, size_t count, struct error *error);
 /* A job of no ranges still tells when the queue has reached it. */
 bool scanner_enqueue(const struct scanner *scanner, void *queue, const struct scanner_job *job,
                      const struct scanner_read *reads, struct error *error);
-/* Describes a stored job. If its ranges do not fit, they go to `more`, in the same table. */
+/* Describes a stored job, which must read no image. If its ranges do not fit, they go to `more`, in
+ * the same table. */
 void scanner_store(const struct scanner *scanner, const struct scanner_job *job,
                    const struct scanner_read *reads, struct scan_stored *stored,
                    struct scan_range *more);

@@ -214,7 +214,8 @@ static const struct runtime_template *open_launch(struct reproducer *reproducer,
 {
     struct stored_launch *stored = &reproducer->stored;
     if (!stored_launch_open(stored, tape, reproducer->options->process, reproducer->options->launch,
-                            NULL, error))
+                            NULL, error) ||
+        !launch_images_list(&reproducer->images, stored->view.reader, &stored->op->launch, error))
         return NULL;
     array_sort(&stored->blocks, compare_blocks);
     reproducer->extraction->faults = !stored->finished;
@@ -251,6 +252,7 @@ bool extract_launch(const struct tape *tape, const struct extract_options *optio
     written = output_end(&reproducer.output, written, error);
     buffer_free(&scratch);
     array_free(&reproducer.sources);
+    launch_images_close(&reproducer.images);
     stored_launch_close(&reproducer.stored);
     return written;
 }

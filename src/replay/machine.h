@@ -33,7 +33,8 @@ struct machine {
     const struct address_set *addresses;
     struct stand_in *stand_ins; /* for each span, and one more for addresses in none */
     struct error why_moved;
-    bool guessed; /* a word was moved, or left, that may not have been what it seemed */
+    bool guessed;         /* a word was moved, or left, that may not have been what it seemed */
+    bool guessed_handles; /* the same, where a texture could not have its recorded handle */
 
     struct map memories;                      /* by allocation */
     ARRAY(struct machine_memory *) displaced; /* those that moved, by recorded address */

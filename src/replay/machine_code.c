@@ -1,6 +1,6 @@
 /* A machine's modules, kernels and launches. */
 #include "code/index.h"
-#include "replay/machine.h"
+#include "replay/launch_images.h"
 #include "replay/stored_launch.h"
 
 /* Each recorded device gets a copy of a module, since each had variables of its own. */
@@ -132,7 +132,7 @@ static bool move_pointer(struct machine *machine, const struct tape_op *op,
                          struct device_binding *binding)
 {
     const struct machine_memory *memory = machine_memory(machine, pointer->allocation, NULL);
-    if (!memory || (!memory->moved && !memory->start.handle) ||
+    if (!memory || (!memory->moved && !memory->start.handle) || pointer->image ||
         pointer->flags & TAPE_POINTER_INDIRECT ||
         pointer->position + sizeof(uint64_t) > parameters->size)
         return false;
@@ -167,8 +167,13 @@ enum launch_ending machine_launch(struct machine *machine, const struct tape_op 
     for (uint32_t i = 0; ready && i < moved.pointer_count; i++)
         launch.binding_count += move_pointer(machine, op, &moved.pointers[i], &parameters,
                                              &bindings[launch.binding_count]);
+    struct launch_images images = {0};
+    ready = ready && launch_images_open(&images, machine, &moved, &parameters, bindings,
+                                        &launch.binding_count, error);
     bool taken = ready && device->api->launch(device, machine->queue, &launch, nanoseconds, error);
     bool lives = device->api->wait(device, machine->queue, error);
+    taken = taken && lives && launch_images_copy_back(&images, error);
+    launch_images_close(&images);
     free(bindings);
     buffer_free(&parameters);
     return !lives ? LAUNCH_FAULTED : taken ? LAUNCH_FINISHED : LAUNCH_REFUSED;

@@ -68,7 +68,7 @@ static bool watch_pieces(struct rerun *rerun, struct error *error)
         const struct machine_memory *memory =
             machine_memory(machine, piece->snapshot->allocation, error);
         struct watched_piece watched = {
-            piece, {device_memory_at(memory->start, span.begin), span_size(span), {0}}, span};
+            piece, {device_memory_at(memory->start, span.begin), .size = span_size(span)}, span};
         if (span_is_empty(span) ||
             stored_launch_block(&rerun->stored, piece->snapshot->allocation)->as_loaded)
             continue;

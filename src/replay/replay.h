@@ -54,7 +54,8 @@ struct replay_report {
     bool overlapped;           /* an unordered operation could write the same memory */
     bool in_host_memory;       /* so could the host */
     bool guessed;              /* as in a machine */
-    bool is_running;           /* a kernel was, when the replay ended */
+    bool guessed_handles;
+    bool is_running; /* a kernel was, when the replay ended */
     uint64_t runs, equal_runs;
 
     /* Of a whole tape: what was equal in the last run, and the first write set that was not. */

@@ -3,6 +3,7 @@
 
 #include "base/output.h"
 #include "replay/extract.h"
+#include "replay/launch_images.h"
 #include "replay/stored_launch.h"
 
 struct reproducer_source {
@@ -16,6 +17,7 @@ struct reproducer {
     struct extraction *extraction;
     struct output output;
     struct stored_launch stored; /* its blocks are in order of address */
+    struct launch_images images;
     const struct tape_module *module;
     char module_path[32];
     const struct tape_source *source; /* null unless the reproducer can compile it */

@@ -151,12 +151,51 @@ static void describe_pointers(struct reproducer *reproducer, struct buffer *text
         reproducer_name_pointer(reproducer, pointer->position, &name);
         buffer_printf(text, "    {");
         append_printable(text, (const char *)name.data);
-        buffer_printf(text, ", %u, &buffers[%td], %" PRIu64 ", %s},\n", pointer->position,
-                      block - stored->blocks.items, pointer->offset - block->needed.begin,
-                      uses[pointer_use_of(view_signature(&stored->view, stored->op), pointer)]);
+        buffer_printf(
+            text, ", %u, &buffers[%td], %" PRIu64 ", %s},\n", pointer->position,
+            block - stored->blocks.items, pointer->offset - block->needed.begin,
+            pointer->image
+                ? "IMAGE"
+                : uses[pointer_use_of(view_signature(&stored->view, stored->op), pointer)]);
     }
     buffer_printf(text, "    {NULL},\n};\n");
     buffer_free(&name);
+}
+
+static void describe_image(struct reproducer *reproducer, const struct launch_image *entry,
+                           struct buffer *text)
+{
+    const struct stored_launch *stored = &reproducer->stored;
+    const struct tape_pointer *pointer = entry->pointer;
+    const struct tape_image *image = &entry->image;
+    const struct stored_launch_block *block = stored_launch_block(stored, pointer->allocation);
+    buffer_printf(text, "    {\n    .buffer = &buffers[%td],\n    .owner = &images[%td],\n",
+                  block - stored->blocks.items, entry->owner - reproducer->images.list.items);
+    append_number(text, "offset", pointer->offset - block->needed.begin);
+    append_number(text, "position", pointer->position);
+    append_number(text, "is_stored", !!(pointer->flags & TAPE_POINTER_INDIRECT));
+    append_number(text, "is_linear", !!(image->flags & TAPE_IMAGE_LINEAR));
+    append_number(text, "is_writable", !!(image->flags & TAPE_IMAGE_WRITABLE));
+    append_number(text, "is_written", entry->is_written);
+    append_number(text, "handle", image->handle);
+    append_triple(text, "size", image->size[0], image->size[1], image->size[2]);
+    append_number(text, "row_pitch", image->row_pitch);
+    append_number(text, "element_size", image->element_size);
+    append_number(text, "form", image->form);
+    append_number(text, "format", image->format);
+    append_number(text, "channels", image->channels);
+    for (int i = 0; image->handle && i < TAPE_SAMPLING_WORDS; i++)
+        buffer_printf(text, "%s%#x%s", i ? " " : "    .sampling = {", image->sampling[i],
+                      i + 1 < TAPE_SAMPLING_WORDS ? "," : "},\n");
+    buffer_printf(text, "    },\n");
+}
+
+static void describe_images(struct reproducer *reproducer, struct buffer *text)
+{
+    buffer_printf(text, "\nstruct image images[] = {\n");
+    array_each (entry, &reproducer->images.list)
+        describe_image(reproducer, entry, text);
+    buffer_printf(text, "    {NULL},\n};\n");
 }
 
 static void append_bytes(struct buffer *text, struct bytes parameters, struct span part)
@@ -197,7 +236,10 @@ static void describe_parameters(struct reproducer *reproducer, struct buffer *te
         buffer_printf(text, "    {");
         append_printable(text, *argument->name ? argument->name : argument->type);
         buffer_printf(text, ", .offset = %u, .size = %u%s},\n", argument->offset, argument->size,
-                      argument->kind == TAPE_PARAMETER_LOCAL ? ", .is_local = 1" : "");
+                      argument->kind == TAPE_PARAMETER_LOCAL ? ", .is_local = 1"
+                      : tape_parameter_is_sampler(&stored->kernel->parameters[i])
+                          ? ", .is_sampler = 1"
+                          : "");
     }
     buffer_printf(text, "    {NULL},\n};\n");
 }
@@ -233,6 +275,7 @@ void reproducer_describe_launch(struct reproducer *reproducer, struct buffer *te
     describe_buffers(reproducer, text);
     describe_parameters(reproducer, text);
     describe_pointers(reproducer, text);
+    describe_images(reproducer, text);
     if (reproducer->source)
         describe_source(reproducer, text);
 }

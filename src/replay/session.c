@@ -22,6 +22,7 @@ bool session_open_machine(struct session *session, struct view *view,
 void session_close_machine(struct session *session)
 {
     session->report->guessed |= session->machine.guessed;
+    session->report->guessed_handles |= session->machine.guessed_handles;
     machine_close(&session->machine);
     session->machine = (struct machine){0};
 }
@@ -108,8 +109,12 @@ static bool collect(const struct shared *shared, int status, struct replay_repor
         error_format(&report->fault, "%s", cause);
         note_fault(report);
     }
-    if (report->guessed && report->outcome != REPLAY_EQUAL && report->distinct_results < 2 &&
-        !report->doubt.message[0])
+    if (report->outcome == REPLAY_EQUAL || report->distinct_results > 1 || report->doubt.message[0])
+        return true;
+    if (report->guessed_handles)
+        error_format(&report->doubt, "a texture or surface could not have its recorded handle, and "
+                                     "the tape does not say for certain which words hold that");
+    else if (report->guessed)
         error_format(&report->doubt, "memory is not at its recorded addresses, and the tape does "
                                      "not say for certain which words point into it");
     return true;

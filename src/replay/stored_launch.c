@@ -24,8 +24,7 @@ bool launch_can_run_again(const struct tape_kernel *kernel, const struct tape_la
         const struct tape_parameter *parameter = &kernel->parameters[i];
         if (parameter->kind == TAPE_PARAMETER_OPAQUE)
             return error_set(error,
-                             "argument %u of %s is an image, a sampler or another object that is "
-                             "not recorded",
+                             "argument %u of %s is a pipe or another object that is not recorded",
                              i, kernel->symbol);
         if ((uint64_t)parameter->offset + parameter->size > launch->parameters.size)
             return error_set(error, "the tape lacks argument %u of %s", i, kernel->symbol);

@@ -8,11 +8,16 @@ struct row {
 typedef bool row_action(struct machine *machine, const struct tape_op *op, struct row row,
                         struct error *error);
 
+static const struct tape_place *destination_of(const struct tape_op *op)
+{
+    return op->type == TAPE_OP_SET ? &op->set.to : &op->copy.to;
+}
+
 static bool each_row(struct machine *machine, const struct tape_op *op, row_action *act,
                      struct error *error)
 {
     bool is_set = op->type == TAPE_OP_SET;
-    struct tape_place to = is_set ? op->set.to : op->copy.to;
+    struct tape_place to = *destination_of(op);
     struct tape_place from = is_set || !op->copy.from.allocation ? to : op->copy.from;
     struct tape_extent extent = is_set ? op->set.extent : op->copy.extent;
     if (extent.height == 1 || (to.row_pitch == extent.width && from.row_pitch == extent.width))
@@ -58,7 +63,7 @@ static bool copy_row(struct machine *machine, const struct tape_op *op, struct r
 static bool upload_row(struct machine *machine, const struct tape_op *op, struct row row,
                        struct error *error)
 {
-    struct span addresses = view_addresses(machine->view, op->copy.to.allocation,
+    struct span addresses = view_addresses(machine->view, destination_of(op)->allocation,
                                            (struct span){row.to, row.to + row.size});
     for (uint32_t i = 0; i < op->snapshot_count; i++) {
         const struct tape_snapshot *snapshot = &op->snapshots[i];
@@ -79,8 +84,8 @@ static bool set_row(struct machine *machine, const struct tape_op *op, struct ro
     struct device *device = machine->device;
     struct bytes pattern = op->set.pattern;
     struct device_memory to;
-    if (!pattern.size || pattern.size > MACHINE_STAGING_SIZE)
-        return error_set(error, "a set has no pattern");
+    if (pattern.size > MACHINE_STAGING_SIZE)
+        return error_set(error, "a set's pattern is too long");
     if (!find_row(machine, op->set.to.allocation, row.to, row.size, &to, error))
         return false;
     if (memcmp(pattern.data, pattern.data + 1, pattern.size - 1) == 0)
@@ -115,6 +120,8 @@ static bool changes_memory(const struct tape_op *op)
 
 static bool is_upload(const struct view *view, const struct tape_op *op)
 {
+    if (op_sets_a_colour(op))
+        return true;
     return op->type == TAPE_OP_COPY &&
            (!op->copy.from.allocation || view_is_host_memory(view, op->copy.from.allocation));
 }
@@ -139,12 +146,13 @@ bool transfer_is_stored(const struct view *view, const struct tape_op *op)
 bool transfer_replay(struct machine *machine, const struct tape_op *op, struct error *error)
 {
     /* The host's memory is absent here, unless a kernel uses it. */
-    if (op->type == TAPE_OP_SET)
-        return !machine_memory(machine, op->set.to.allocation, NULL) ||
-               each_row(machine, op, set_row, error);
-    if (op->type == TAPE_OP_COPY)
-        return !machine_memory(machine, op->copy.to.allocation, NULL) ||
-               each_row(machine, op, is_upload(machine->view, op) ? upload_row : copy_row, error);
+    if (op->type == TAPE_OP_SET || op->type == TAPE_OP_COPY)
+        return !machine_memory(machine, destination_of(op)->allocation, NULL) ||
+               each_row(machine, op,
+                        is_upload(machine->view, op) ? upload_row
+                        : op->type == TAPE_OP_SET    ? set_row
+                                                     : copy_row,
+                        error);
     for (uint32_t i = 0; i < op->snapshot_count; i++) {
         const struct tape_snapshot *snapshot = &op->snapshots[i];
         if (snapshot->after.key &&

@@ -290,6 +290,22 @@ void codec_tensor(struct codec *codec, struct tape_tensor *tensor)
         fail(codec);
 }
 
+void codec_image(struct codec *codec, struct tape_image *image)
+{
+    NUMBER(image->id);
+    NUMBER(image->flags);
+    NUMBER(image->handle);
+    for (int i = 0; i < 3; i++)
+        CHOICE(image->size[i], MAX_ALLOCATION);
+    CHOICE(image->row_pitch, MAX_ALLOCATION);
+    CHOICE(image->element_size, UINT8_MAX);
+    NUMBER(image->form);
+    NUMBER(image->format);
+    NUMBER(image->channels);
+    for (int i = 0; i < TAPE_SAMPLING_WORDS; i++)
+        NUMBER(image->sampling[i]);
+}
+
 void codec_note(struct codec *codec, struct tape_note *note)
 {
     STRING(note->text);
@@ -447,6 +463,20 @@ static void collective(struct codec *codec, struct tape_collective *collective)
     part(codec, &collective->output);
 }
 
+static void pointer_details(struct codec *codec, const struct tape_launch *launch)
+{
+    struct tape_pointer *pointers = (struct tape_pointer *)launch->pointers;
+    uint32_t has_images = 0;
+    for (uint32_t i = 0; i < launch->pointer_count; i++) {
+        NUMBER(pointers[i].tensor);
+        has_images |= pointers[i].image;
+    }
+    if (has_ended(codec) || !varint(codec, has_images != 0))
+        return;
+    for (uint32_t i = 0; i < launch->pointer_count; i++)
+        NUMBER(pointers[i].image);
+}
+
 static void operation(struct codec *codec, struct tape_op *op)
 {
     NUMBER(op->id);
@@ -509,8 +539,8 @@ static void operation(struct codec *codec, struct tape_op *op)
         NUMBER(op->sweep.step);
         NUMBER(op->sweep.overlapped);
     }
-    for (uint32_t i = 0; op->type == TAPE_OP_LAUNCH && i < op->launch.pointer_count; i++)
-        NUMBER(((struct tape_pointer *)op->launch.pointers)[i].tensor);
+    if (op->type == TAPE_OP_LAUNCH)
+        pointer_details(codec, &op->launch);
 }
 
 static void flaw(struct codec *codec, struct tape_flaw *flaw)

@@ -39,6 +39,7 @@ enum record_type {
     RECORD_DIGESTS = 31,
     RECORD_CHECKPOINT_PLACE = 32,
     RECORD_MARK = 36,
+    RECORD_IMAGE = 37,
 };
 
 /* Each kernel's last parameter block. A launch stores only the words that differ from it. */
@@ -69,6 +70,7 @@ void codec_release(struct codec *codec, struct tape_release *release);
 void codec_mark(struct codec *codec, struct tape_mark *mark);
 void codec_context(struct codec *codec, struct tape_context *context);
 void codec_tensor(struct codec *codec, struct tape_tensor *tensor);
+void codec_image(struct codec *codec, struct tape_image *image);
 void codec_note(struct codec *codec, struct tape_note *note);
 void codec_communicator(struct codec *codec, struct tape_communicator *communicator);
 void codec_check(struct codec *codec, struct tape_check *check);

@@ -108,7 +108,7 @@ enum tape_parameter_kind {
     TAPE_PARAMETER_SCALAR, /* every byte has meaning */
     TAPE_PARAMETER_STRUCT, /* may hold pointers and padding */
     TAPE_PARAMETER_LOCAL,  /* a u64: the size of work-group memory */
-    TAPE_PARAMETER_OPAQUE, /* a handle, such as an image or a sampler */
+    TAPE_PARAMETER_OPAQUE, /* a handle of something that is not followed, such as a pipe */
 };
 
 struct tape_parameter {
@@ -117,6 +117,16 @@ struct tape_parameter {
     bool read_only;   /* declared so; a cast can still write through it */
     const char *name; /* where the runtime told; the module may tell more */
     const char *type;
+};
+
+/* An OpenCL sampler is a number: the one that a kernel would write for it, of these bits. */
+#define TAPE_SAMPLER_TYPE "sampler_t"
+
+enum tape_sampler_bits {
+    TAPE_SAMPLER_NORMALIZED = 1,
+    TAPE_SAMPLER_ADDRESSING = 0xe, /* twice the mode, counted from CL_ADDRESS_NONE */
+    TAPE_SAMPLER_NEAREST = 0x10,
+    TAPE_SAMPLER_LINEAR = 0x20,
 };
 
 struct tape_kernel {
@@ -216,6 +226,30 @@ struct tape_tensor {
     uint32_t rank;
 };
 
+enum tape_image_flag {
+    TAPE_IMAGE_LINEAR = 1,   /* it lies over ordinary memory, and has no storage of its own */
+    TAPE_IMAGE_WRITABLE = 2, /* a surface, or an OpenCL image that the kernel may write */
+};
+
+#define TAPE_SAMPLING_WORDS 14
+
+/*
+ * How a kernel sees memory through an OpenCL image, a texture or a surface. Storage whose layout
+ * the runtime hides is an allocation that goes by handle, whose bytes are its rows back to back.
+ */
+struct tape_image {
+    uint32_t id;
+    uint32_t flags;
+    uint64_t handle;  /* what the kernel is given; 0 where that is the memory's made-up address */
+    uint64_t size[3]; /* elements, rows and slices, which may be layers; 0 for one that it lacks */
+    uint64_t row_pitch;
+    uint32_t element_size;
+    /* The rest means something to the runtime alone. */
+    uint32_t form;                          /* cl_mem_object_type, or an array's flags */
+    uint32_t format, channels;              /* cl_image_format, or CUarray_format and a count */
+    uint32_t sampling[TAPE_SAMPLING_WORDS]; /* the start of a CUDA_TEXTURE_DESC */
+};
+
 /* Something that the recorder has to say of the whole run, such as a framework that it lacks. */
 struct tape_note {
     const char *text;
@@ -236,6 +270,7 @@ struct tape_pointer {
     uint64_t offset;
     uint64_t before, after; /* its buffer's bytes on each side; mappings run on into neighbours */
     uint32_t tensor;
+    uint32_t image; /* through which it is reached; the word at `position` then stands for that */
 };
 
 enum tape_attribute_scope {
@@ -294,7 +329,7 @@ struct tape_copy {
 struct tape_set {
     struct tape_place to;
     struct tape_extent extent;
-    struct bytes pattern;
+    struct bytes pattern; /* empty for a colour, which the runtime turns into bytes */
 };
 
 /* This process's place, or one of its devices', among ranks that exchange data. */
@@ -499,6 +534,43 @@ static inline uint64_t tape_place_size(const struct tape_place *place, struct ta
         return 0;
     return (extent.depth - 1) * place->slice_pitch + (extent.height - 1) * place->row_pitch +
            extent.width;
+}
+
+static inline struct tape_extent tape_image_extent(const struct tape_image *image)
+{
+    return (struct tape_extent){image->size[0] * image->element_size, MAX(image->size[1], 1),
+                                MAX(image->size[2], 1)};
+}
+
+static inline struct tape_place tape_image_place(const struct tape_image *image)
+{
+    return (struct tape_place){.row_pitch = image->row_pitch,
+                               .slice_pitch = image->row_pitch * MAX(image->size[1], 1)};
+}
+
+/* From its first byte to its last. */
+static inline uint64_t tape_image_size(const struct tape_image *image)
+{
+    struct tape_place place = tape_image_place(image);
+    return tape_place_size(&place, tape_image_extent(image));
+}
+
+/* An index, as NVIDIA's are, which an ordinary number may equal. AMD's are addresses. */
+static inline bool tape_handle_is_small(uint64_t handle)
+{
+    return handle <= UINT32_MAX;
+}
+
+static inline bool tape_parameter_is_sampler(const struct tape_parameter *parameter)
+{
+    return parameter->kind == TAPE_PARAMETER_SCALAR &&
+           strcmp(parameter->type, TAPE_SAMPLER_TYPE) == 0;
+}
+
+/* Its bytes are known only as an upload's are: by their digest, or stored. */
+static inline bool op_sets_a_colour(const struct tape_op *op)
+{
+    return op->type == TAPE_OP_SET && !op->set.pattern.size;
 }
 
 static inline bool op_is_state(const struct tape_op *op)

@@ -13,7 +13,8 @@ static bool launch_is_valid(const struct tape_reader *reader, const struct tape_
         const struct tape_pointer *pointer = &launch->pointers[i];
         if (!lies_inside(reader, pointer->allocation, (struct span){0, pointer->offset}) ||
             (uint64_t)pointer->position + sizeof(uint64_t) > launch->parameters.size ||
-            (pointer->tensor && !tape_tensor(reader, pointer->tensor)))
+            (pointer->tensor && !tape_tensor(reader, pointer->tensor)) ||
+            (pointer->image && !tape_image(reader, pointer->image)))
             return false;
     }
     return tape_kernel(reader, launch->kernel) != NULL;

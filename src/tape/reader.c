@@ -94,6 +94,7 @@ FINDER(allocation)
 FINDER(range)
 FINDER(context)
 FINDER(tensor)
+FINDER(image)
 FINDER(communicator)
 
 static bool define(struct tape_reader *reader, struct definitions *definitions, uint32_t id,
@@ -118,6 +119,17 @@ static bool define(struct tape_reader *reader, struct definitions *definitions, 
 static bool names_known(const struct definitions *definitions, uint32_t id)
 {
     return id <= definitions->count;
+}
+
+static bool image_is_valid(const struct tape_image *image)
+{
+    struct tape_extent extent = tape_image_extent(image);
+    uint64_t size;
+    return extent.width &&
+           (image->flags & TAPE_IMAGE_LINEAR ? image->row_pitch >= extent.width
+                                             : image->row_pitch == extent.width) &&
+           !__builtin_mul_overflow(image->row_pitch, extent.height, &size) &&
+           !__builtin_mul_overflow(size, extent.depth, &size);
 }
 
 /* Decodes a definition into the codec's arena, which unless changed lasts as long as the reader. */
@@ -214,6 +226,10 @@ static bool read_definition(struct tape_reader *reader, uint8_t type, struct cod
     case RECORD_TENSOR: {
         DECODE(tensor);
         return define(reader, &reader->tensors, tensor->id, tensor);
+    }
+    case RECORD_IMAGE: {
+        DECODE(image);
+        return image_is_valid(image) && define(reader, &reader->images, image->id, image);
     }
     case RECORD_COMMUNICATOR: {
         DECODE(communicator);

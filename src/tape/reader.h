@@ -108,6 +108,7 @@ const struct tape_allocation *tape_allocation(const struct tape_reader *reader, 
 const struct tape_range *tape_range(const struct tape_reader *reader, uint32_t id);
 const struct tape_context *tape_context(const struct tape_reader *reader, uint32_t id);
 const struct tape_tensor *tape_tensor(const struct tape_reader *reader, uint32_t id);
+const struct tape_image *tape_image(const struct tape_reader *reader, uint32_t id);
 const struct tape_communicator *tape_communicator(const struct tape_reader *reader, uint32_t id);
 
 /* Replaces the buffer's contents, and keeps a NUL after them. */

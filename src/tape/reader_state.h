@@ -28,7 +28,7 @@ struct tape_reader {
     uint64_t first_late; /* the operation that late.items[0] belongs to */
 
     struct definitions devices, sources, modules, kernels, allocations, ranges, contexts, tensors;
-    struct definitions communicators;
+    struct definitions communicators, images;
     struct arena lasting, passing;
     struct parameter_history history;
     struct tape_op op;

@@ -228,6 +228,11 @@ void tape_write_tensor(struct tape_writer *writer, const struct tape_tensor *ten
     WRITE(writer, RECORD_TENSOR, codec_tensor, tensor);
 }
 
+void tape_write_image(struct tape_writer *writer, const struct tape_image *image)
+{
+    WRITE(writer, RECORD_IMAGE, codec_image, image);
+}
+
 void tape_write_communicator(struct tape_writer *writer,
                              const struct tape_communicator *communicator)
 {

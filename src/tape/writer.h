@@ -52,6 +52,7 @@ void tape_write_release(struct tape_writer *writer, const struct tape_release *r
 void tape_write_mark(struct tape_writer *writer, const struct tape_mark *mark);
 void tape_write_context(struct tape_writer *writer, const struct tape_context *context);
 void tape_write_tensor(struct tape_writer *writer, const struct tape_tensor *tensor);
+void tape_write_image(struct tape_writer *writer, const struct tape_image *image);
 void tape_write_note(struct tape_writer *writer, const struct tape_note *note);
 void tape_write_communicator(struct tape_writer *writer,
                              const struct tape_communicator *communicator);

@@ -105,13 +105,14 @@ static void launch(struct rank *rank, enum kernel kernel, uint32_t written, uint
     struct tape_pointer pointers[2];
     for (uint32_t i = 0; i < 2; i++) {
         uint32_t tensor = i ? read : written;
-        pointers[i] = (struct tape_pointer){8 * i,
-                                            TAPE_POINTER_BOUNDED | TAPE_POINTER_ARGUMENT,
-                                            1,
-                                            (uint64_t)tensor * TENSOR_SIZE,
-                                            0,
-                                            TENSOR_SIZE,
-                                            tensor < PARAMETERS && kernel != FLIP ? tensor + 1 : 0};
+        pointers[i] =
+            (struct tape_pointer){8 * i,
+                                  TAPE_POINTER_BOUNDED | TAPE_POINTER_ARGUMENT,
+                                  1,
+                                  (uint64_t)tensor * TENSOR_SIZE,
+                                  0,
+                                  TENSOR_SIZE,
+                                  .tensor = tensor < PARAMETERS && kernel != FLIP ? tensor + 1 : 0};
     }
     struct tape_op op = {TAPE_OP_LAUNCH, .context = kernel == FLIP ? 0 : kernel,
                          .launch = {++rank->launches, kernel,

@@ -9,7 +9,8 @@ target_link_libraries(opencl_common PUBLIC OpenCL::OpenCL Threads::Threads)
 add_library(opencl_main OBJECT program/main.c)
 target_link_libraries(opencl_main PUBLIC opencl_common)
 
-add_executable(opencl_program program/code.c program/memory.c program/order.c program/random.c)
+add_executable(opencl_program program/code.c program/images.c program/memory.c program/order.c
+               program/random.c)
 target_link_libraries(opencl_program PRIVATE opencl_main)
 
 kerntape_tests(kerntape_device)

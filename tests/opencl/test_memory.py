@@ -40,13 +40,6 @@ class MemoryTest(scenario.TestCase):
     def test_shared_virtual_memory(self):
         self.assert_replays(self.assert_followed("shared_memory", COPY, HOST_WRITE, scalar(3)))
 
-    def test_images_are_gaps(self):
-        a, b = self.play("images"), self.play("images")
-        self.assertEqual([gap["reason"] for gap in self.show(a, type="gap")],
-                         ["clEnqueueWriteImage is not followed",
-                          "from_image uses an image, a sampler or a pipe"])
-        self.assertEqual(self.diff(a, b)["verdict"], "inconclusive")
-
     def test_mistakes_get_the_runtimes_own_answers(self):
         tape = self.assert_followed("mistakes")
         failed = [call["function"] for call in self.show(tape, "--calls", type="call")

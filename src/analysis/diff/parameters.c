@@ -34,7 +34,8 @@ static uint64_t load(const struct tape_op *op, uint32_t position, uint32_t size)
 static bool holds_pointer(const struct tape_op *op, uint32_t position)
 {
     for (uint32_t i = 0; i < op->launch.pointer_count; i++)
-        if (position - op->launch.pointers[i].position < sizeof(uint64_t))
+        if (position - op->launch.pointers[i].position < sizeof(uint64_t) &&
+            !(op->launch.pointers[i].image && op->launch.pointers[i].flags & TAPE_POINTER_INDIRECT))
             return true;
     return false;
 }
@@ -75,8 +76,37 @@ static bool have_unequal_attribute(const struct tape_launch *a, const struct tap
     return false;
 }
 
+static bool images_differ(const struct tape_image *a, const struct tape_image *b)
+{
+    return a->row_pitch != b->row_pitch || a->form != b->form || a->format != b->format ||
+           a->channels != b->channels || memcmp(a->size, b->size, sizeof a->size) != 0 ||
+           memcmp(a->sampling, b->sampling, sizeof a->sampling) != 0;
+}
+
+static const struct tape_pointer *next_image(const struct tape_launch *launch, uint32_t *next)
+{
+    while (*next < launch->pointer_count)
+        if (launch->pointers[(*next)++].image)
+            return &launch->pointers[*next - 1];
+    return NULL;
+}
+
+const struct tape_pointer *launches_find_other_image(const struct op_pair *pair)
+{
+    const struct tape_pointer *a, *b;
+    for (uint32_t next[2] = {0}; (a = next_image(&pair->ops[0]->launch, &next[0])) &&
+                                 (b = next_image(&pair->ops[1]->launch, &next[1]));)
+        if (a->position == b->position &&
+            images_differ(tape_image(pair->views[0]->reader, a->image),
+                          tape_image(pair->views[1]->reader, b->image)))
+            return a;
+    return NULL;
+}
+
 bool launches_differ_in_attributes(const struct op_pair *pair)
 {
+    if (launches_find_other_image(pair))
+        return true;
     /* Format 1 keeps the defaults that a graph's nodes report and a plain launch leaves out. */
     for (int side = 0; side < 2; side++)
         if (!(pair->views[side]->process->flags & TAPE_HAS_VALUES) &&

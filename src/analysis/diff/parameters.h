@@ -32,5 +32,7 @@ bool parameters_explain(const struct op_pair *pair, const struct parameter_noise
 
 /* Whether the two launches came from different code, or from one source built differently. */
 bool launches_differ_in_code(const struct op_pair *pair);
-/* For launches on one runtime: settings such as the size of a cluster. */
+/* The first run's pointer to an image that has another size, format or sampling; or null. */
+const struct tape_pointer *launches_find_other_image(const struct op_pair *pair);
+/* For launches on one runtime: such an image, or settings such as the size of a cluster. */
 bool launches_differ_in_attributes(const struct op_pair *pair);

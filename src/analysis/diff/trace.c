@@ -253,7 +253,8 @@ static bool find_lineage(struct differ *differ, const struct step_pair *pair, st
     if (!*is_new) {
         return true;
     }
-    bool from_host = pair->ops.ops[0]->type == TAPE_OP_COPY && !is_copy_on_device(pair);
+    const struct tape_op *op = pair->ops.ops[0];
+    bool from_host = op->type == TAPE_OP_COPY ? !is_copy_on_device(pair) : op_sets_a_colour(op);
     struct candidate *candidate = name_candidate(differ, pair, labels, reading,
                                                  has_own_cause ? detail
                                                  : from_host   ? DETAIL_HOST_BYTES

@@ -130,7 +130,7 @@ static bool add_all(struct operands *operands, const struct flow_step *step)
         ok = add(operands, step, &source, &step->accesses[1]);
     }
     array_each (operand, &operands->list)
-        in_framework |= operand->buffer.tensor != NULL;
+        in_framework |= operand->buffer.tensor && !op_buffer_is_image(&operand->buffer);
     array_each (operand, &operands->list) {
         operand->scratch = op->type == TAPE_OP_LAUNCH && in_framework && !operand->buffer.tensor &&
                            operand->buffer.source < TYPE_DECLARED;

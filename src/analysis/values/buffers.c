@@ -306,6 +306,8 @@ const char *op_buffer_type_source(const struct op_buffer *buffer)
         [TYPE_FROM_FRAMEWORK] = "framework",
         [TYPE_FROM_USER] = "--type",
     };
+    if (buffer->source == TYPE_FROM_FRAMEWORK && op_buffer_is_image(buffer))
+        return "image format";
     return buffer->source == TYPE_DECLARED ? code_evidence_name(buffer->evidence)
                                            : names[buffer->source];
 }

@@ -89,3 +89,9 @@ bool op_read_memory(struct view *view, const struct tape_op *op, enum tape_momen
                     struct span addresses, void *out, struct error *error);
 /* From the first to the last byte of `within` that lies in the write set. */
 struct span op_changed_span(const struct view *view, const struct tape_op *op, struct span within);
+
+/* Its tensor then tells the image's format, and comes from no framework. */
+static inline bool op_buffer_is_image(const struct op_buffer *buffer)
+{
+    return buffer->pointer && buffer->pointer->image;
+}

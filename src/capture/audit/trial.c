@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include "base/text.h"
+#include "device/mirror.h"
 
 #define MOST_SAVED (8 * GIB)
 /* More than this is given back after each trial, since the program may need it. */
@@ -171,6 +172,15 @@ static bool is_copied(const struct part *part, enum moment moment, bool back)
            (back ? part->is_disturbed : moment == MOMENT_BEFORE || part->is_written);
 }
 
+/* Copies between an image and its mirror, which is all that a trial reads and writes. */
+static void copy_image(struct trial *trial, const struct part *part, typeof(mirror_fetch) *copy)
+{
+    const struct scanner_region *region = &part->allocation->region;
+    trial->failed =
+        trial->failed || !copy(device_of(trial), trial->op->stream->queue, &region->image,
+                               region->memory, (struct span){0, region->size}, &trial->error);
+}
+
 /* Parts that touch are copied in one call. */
 static bool copy_parts(struct trial *trial, enum moment moment, bool back)
 {
@@ -188,7 +198,11 @@ static bool copy_parts(struct trial *trial, enum moment moment, bool back)
                    saved.address + size;
              part++)
             size += span_size(part[1].addresses);
+        if (!back)
+            copy_image(trial, part, mirror_fetch);
         (void)QUEUE(trial, copy, back ? own : saved, back ? saved : own, size);
+        if (back)
+            copy_image(trial, part, mirror_store);
     }
     return !trial->failed;
 }
@@ -273,6 +287,7 @@ static void apply(struct trial *trial, const struct patch *patch)
                         device_memory_at(patch->from, at - patch->addresses.begin), size);
         else
             (void)QUEUE(trial, fill, part_memory(part, at), patch->byte, size);
+        copy_image(trial, part, mirror_store);
         at += size;
     }
 }

@@ -40,11 +40,16 @@ static void discard_plans(struct execution *execution)
         pending_discard(execution->ops[--execution->op_count]);
 }
 
+/* A twin's scans have only so many slots, and fill no mirror. */
 static bool plans_fit(const struct execution *execution)
 {
     uint64_t slots = 0;
-    for (size_t i = 0; i < execution->op_count; i++)
+    for (size_t i = 0; i < execution->op_count; i++) {
         slots += execution->ops[i]->reads.count + 1;
+        array_each (read, &execution->ops[i]->reads)
+            if (read->range.region->image.handle)
+                return false;
+    }
     return slots <= (uint64_t)2 * SCANNER_MAX_RANGES;
 }
 

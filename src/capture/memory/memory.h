@@ -3,7 +3,7 @@
 
 #include "capture/process/objects.h"
 
-/* Addresses that are stored in a span of memory, one for each buffer that they point into. */
+/* Addresses that are stored in a span of memory, one for each buffer, and handles of textures. */
 struct link {
     struct span span;
     uint64_t op;
@@ -16,6 +16,7 @@ struct allocation {
     struct capture_device *device;
     struct capture_module *module;
     uint64_t reservation;
+    uint32_t image;                  /* of storage that has a mirror */
     uint64_t boundaries;             /* of steps, before it was made */
     struct capture_stream *freed_on; /* by a free in stream order */
     bool followed;                   /* it has states */

@@ -198,5 +198,5 @@ void context_name_pointers(const struct work_context *context, struct tape_point
 {
     uint32_t next = 0;
     for (size_t i = 0; context->tensor_count && i < count; i++)
-        pointers[i].tensor = find_tensor(context, addresses[i], &next);
+        pointers[i].tensor = find_tensor(context, addresses[i], &next) ?: pointers[i].tensor;
 }

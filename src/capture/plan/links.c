@@ -2,6 +2,7 @@
 
 #include "capture/memory/buffers.h"
 #include "capture/memory/memory.h"
+#include "capture/plan/images.h"
 
 #define MAX_LINKS 64
 #define MAX_TARGETS 1024
@@ -33,8 +34,19 @@ static void store_link(struct allocation *allocation, struct link *link)
         array_free(&link->targets);
 }
 
+static void add_handle(struct link *link, uint64_t handle)
+{
+    array_each (target, &link->targets)
+        if (*target == handle)
+            return;
+    if (link->targets.count < MAX_TARGETS)
+        array_push(&link->targets, handle);
+}
+
 static void add_target(struct link *link, uint64_t address)
 {
+    if (images_find_texture(NULL, address))
+        add_handle(link, address);
     const struct allocation *allocation = memory_find_pointer(address);
     if (!allocation || allocation->tape.by_handle || link->targets.count == MAX_TARGETS)
         return;

@@ -192,7 +192,7 @@ static enum nan_sign judge_launch(const struct capture_op *op, const struct tape
     }
     for (size_t i = 0; (held || has_marked) && i < op->pointers.count; i++) {
         wanted |= counts_of_pointer(op, kernel, &op->pointers.items[i]);
-        has_tensors |= op->pointers.items[i].tensor != 0;
+        has_tensors |= op->pointers.items[i].tensor && !op->pointers.items[i].image;
     }
     enum nan_sign sign =
         held & wanted || has_marked ? judge_typed(op, scans, kernel, remembers) : NAN_SIGN_NONE;

@@ -2,6 +2,7 @@
 
 #include "capture/memory/buffers.h"
 #include "capture/memory/memory.h"
+#include "capture/plan/images.h"
 #include "capture/plan/lessons.h"
 #include "capture/plan/links.h"
 #include "capture/plan/parameters.h"
@@ -22,6 +23,7 @@ struct planner {
     const struct capture_launch *launch;
     struct lesson_keys keys;
     uint32_t position; /* of the pointer whose links are being followed */
+    uint32_t image;    /* of the pointer that is being added */
 };
 
 static struct span widen_to_chunks(struct span offsets)
@@ -179,7 +181,7 @@ static void add_pointer(struct planner *planner, uint64_t address, uint32_t posi
     bool bounded = bounds_are_known(&buffer), indirect = flags & TAPE_POINTER_INDIRECT;
     bool reached = indirect && is_reached(op, claim.span);
     /* Whether a tensor is listed must not depend on what else shares its chunks. */
-    if (reached && (!claim.bounded || bounds_listed(op, buffer.addresses)))
+    if (reached && !planner->image && (!claim.bounded || bounds_listed(op, buffer.addresses)))
         return;
     if (certain) {
         struct span around = bounded ? buffer.addresses : claim.span;
@@ -188,7 +190,8 @@ static void add_pointer(struct planner *planner, uint64_t address, uint32_t posi
         OP_PUSH(op, pointers,
                 (struct tape_pointer){position, flags, allocation->tape.id,
                                       address - allocation->tape.address, address - around.begin,
-                                      .after = around.end - address});
+                                      around.end - address, images_tensor(planner->image),
+                                      planner->image});
     }
     if (!device_is_read(op->stream->device))
         return;
@@ -205,11 +208,32 @@ static void add_pointer(struct planner *planner, uint64_t address, uint32_t posi
         bounds_list(op, buffer);
 }
 
+static void add_image(struct planner *planner, uint32_t image, uint64_t address, uint32_t position,
+                      uint32_t flags)
+{
+    array_each (pointer, &planner->op->pointers)
+        if (flags & TAPE_POINTER_INDIRECT && pointer->image == image)
+            return;
+    planner->image = image;
+    add_pointer(planner, address, position, flags, planner->op->parameters.size >= sizeof address);
+    planner->image = 0;
+}
+
+static void add_stored_texture(void *planner, const struct texture *texture)
+{
+    struct planner *of = planner;
+    add_image(of, texture->image, texture->address, of->position, TAPE_POINTER_INDIRECT);
+}
+
 static void add_target(void *planner, uint64_t target, bool certain)
 {
     struct planner *of = planner;
-    add_pointer(of, target, of->position, TAPE_POINTER_INDIRECT,
-                certain && of->op->parameters.size >= sizeof target);
+    const struct texture *texture = images_find_texture(of->op->stream->device, target);
+    if (texture)
+        add_stored_texture(of, texture);
+    else
+        add_pointer(of, target, of->position, TAPE_POINTER_INDIRECT,
+                    certain && of->op->parameters.size >= sizeof target);
 }
 
 /* Where a table can be that a pointer leads to. */
@@ -243,6 +267,14 @@ static void add_buffer_before(struct planner *planner, uint64_t address)
         add_pointer(planner, address - 1, 0, TAPE_POINTER_INDIRECT, false);
 }
 
+static uint32_t image_argument_at(const struct capture_launch *launch, uint32_t position)
+{
+    for (uint32_t i = 0; i < launch->image_count; i++)
+        if (launch->images[i].position == position)
+            return launch->images[i].image;
+    return 0;
+}
+
 static void find_pointers(struct planner *planner)
 {
     const struct tape_kernel *layout = &planner->op->kernel->layout;
@@ -260,11 +292,45 @@ static void find_pointers(struct planner *planner)
             parameter++;
         bool whole =
             parameter < end && parameter->offset == position && parameter->size == sizeof word;
-        if (!whole ||
-            (parameter->kind != TAPE_PARAMETER_LOCAL && parameter->kind != TAPE_PARAMETER_OPAQUE))
+        uint32_t image = image_argument_at(planner->launch, position);
+        if (image)
+            add_image(planner, image, word, position, TAPE_POINTER_ARGUMENT);
+        else if (!whole || (parameter->kind != TAPE_PARAMETER_LOCAL &&
+                            parameter->kind != TAPE_PARAMETER_OPAQUE))
             add_pointer(planner, word, position, whole ? TAPE_POINTER_ARGUMENT : 0, true);
         if (!whole && (planner->mode != REACH_LEARNED || recorder->options.exact))
             add_buffer_before(planner, word);
+    }
+}
+
+static void find_textures(struct planner *planner)
+{
+    static const uint32_t flags[] = {
+        [HANDLE_UNLIKELY] = TAPE_POINTER_INDIRECT, [HANDLE_ARGUMENT] = TAPE_POINTER_ARGUMENT};
+    struct capture_op *op = planner->op;
+    struct cursor words = cursor_over(buffer_bytes(&op->parameters));
+    for (uint32_t position = 0; cursor_left(&words) >= sizeof(uint64_t);
+         position += sizeof(uint64_t)) {
+        uint64_t word = cursor_u64(&words);
+        const struct texture *texture = images_find_texture(op->stream->device, word);
+        enum handle_likelihood likelihood =
+            texture ? images_judge_word(&op->kernel->layout, position, word) : HANDLE_IMPOSSIBLE;
+        if (likelihood != HANDLE_IMPOSSIBLE)
+            add_image(planner, texture->image, texture->address, position, flags[likelihood]);
+    }
+}
+
+/* The host stores there with no call, so any handle may be in it. */
+static void add_textures_in_host_memory(struct planner *planner)
+{
+    struct capture_op *op = planner->op;
+    for (size_t i = 0; i < op->pointers.count && !op->incomplete; i++) {
+        if (op->pointers.items[i].image ||
+            !allocation_is_host_visible(memory_find_pointer(op->addresses.items[i])))
+            continue;
+        planner->position = op->pointers.items[i].position;
+        images_visit_textures(op->stream->device, add_stored_texture, planner);
+        return;
     }
 }
 
@@ -317,11 +383,15 @@ static void plan_launch(struct planner *planner, const struct capture_launch *la
     if (device_is_read(op->stream->device))
         planner->keys = lessons_keys(op, planner->source.in_graph);
     find_pointers(planner);
+    if (images_have_textures())
+        find_textures(planner);
     if (device_is_read(op->stream->device)) {
         for (uint32_t i = 0; i < launch->indirect_count; i++)
             add_target(planner, launch->indirect[i], true);
         add_variables(planner);
         follow_links(planner);
+        if (images_have_textures())
+            add_textures_in_host_memory(planner);
         bounds_settle_launch(op);
         if (!planner->source.in_graph)
             bounds_add_neighbours(op, claim_neighbour, op);
@@ -391,6 +461,9 @@ static void plan_copy(const struct planner *planner, const struct capture_work *
     struct allocation *to, *from;
     *tape = (struct tape_copy){describe_place(&copy->to, &to), describe_place(&copy->from, &from),
                                .extent = copy->extent};
+    const struct allocation *typed = to ?: from;
+    if (typed && !(to ? tape->to : tape->from).offset)
+        tape->tensor = images_tensor(typed->image);
     uint64_t size = tape_place_size(&tape->from, tape->extent);
     claim_place(op, to, copy->to.address, tape_place_size(&tape->to, tape->extent));
     if (op->stores_before && !op->claims.count) {
@@ -428,6 +501,8 @@ static void plan_set(const struct planner *planner, const struct capture_work *w
     uint64_t size = tape_place_size(&op->tape.set.to, set->extent);
     claim_place(op, to, set->to.address, size);
     add_place_value(planner, work, to, set->to.address, size);
+    op->stores_after |=
+        !set->pattern.size && recorder->options.level >= TAPE_LEVEL_REPLAY && op->claims.count;
 }
 
 static struct tape_part describe_part(struct span addresses, struct allocation **memory)

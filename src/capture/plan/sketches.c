@@ -148,9 +148,11 @@ bool sketches_go_without(struct capture_op *op)
 
 bool sketches_enqueue(const struct capture_op *op, struct error *error)
 {
-    return !op->sketch_job.count ||
-           sketcher_enqueue(op->stream->device->sketcher, op->stream->queue, &op->sketch_job,
-                            op->sketched.items, error);
+    const struct capture_device *device = op->stream->device;
+    return !op->sketch_job.count || (scanner_fetch_images(device->scanner, op->stream->queue,
+                                                          op->reads.items, op->scanned, error) &&
+                                     sketcher_enqueue(device->sketcher, op->stream->queue,
+                                                      &op->sketch_job, op->sketched.items, error));
 }
 
 static bool may_have_changed(const struct capture_op *op, struct span addresses)

@@ -6,6 +6,7 @@
 #include "capture/plan/values.h"
 #include "capture/stack.h"
 #include "capture/store/caught.h"
+#include "device/mirror.h"
 
 #define RESERVE_SIZE (128 * MIB)
 #define MOST_CATCHES 16 /* of each sign */
@@ -92,6 +93,8 @@ void catch_before(struct capture_op *op)
         uint64_t size = span_size(range->span);
         struct caught_copy copy = {*range, device_memory_at(reserve->memory, used)};
         if (size <= RESERVE_SIZE - used && touches_inputs(op, range, range->span) &&
+            mirror_fetch(device, op->stream->queue, &range->region->image, range->region->memory,
+                         range->span, &error) &&
             device->api->copy(device, op->stream->queue, copy.memory,
                               device_memory_at(range->region->memory, range->span.begin), size,
                               &error) &&

@@ -4,16 +4,36 @@
 #include "capture/memory/gap.h"
 #include "capture/memory/memory.h"
 #include "capture/memory/unset.h"
+#include "capture/plan/images.h"
 #include "capture/plan/reach.h"
 #include "capture/process/window.h"
 #include "capture/store/snapshot.h"
 #include "capture/work/state.h"
 #include "capture/work/sweep.h"
+#include "device/mirror.h"
 
+/* May wait. */
+static bool add_mirror(struct allocation *allocation, struct error *error)
+{
+    struct device *device = allocation->device->device;
+    struct scanner_region *region = &allocation->region;
+    struct device_image image =
+        mirror_describe(images_find(allocation->image), region->memory.handle);
+    recorder_unlock();
+    bool added = device->api->allocate(device, region->size, &region->memory, error);
+    recorder_lock();
+    if (added)
+        region->image = image;
+    return added;
+}
+
+/* May wait. */
 static void follow(struct allocation *allocation, struct capture_stream *stream)
 {
     struct error error;
-    allocation->followed = scanner_add(allocation->device->scanner, &allocation->region, &error);
+    allocation->followed = (!allocation->image || add_mirror(allocation, &error)) &&
+                           scanner_add(allocation->device->scanner, &allocation->region, &error);
+    allocation->tape.filled &= allocation->followed || !allocation->image;
     if (!allocation->followed) {
         error_prefix(&error, "no room on the device to follow an allocation");
         gap_write(stream, TAPE_GAP_UNFOLLOWED, error.message);
@@ -29,8 +49,10 @@ static bool queue_fill(const struct allocation *allocation, struct capture_strea
     bool fills = allocation->tape.filled, followed = allocation->followed;
     recorder_unlock();
     bool queued =
-        (!fills || device->api->fill(device, stream->queue, region->memory,
-                                     (uint8_t)recorder->options.fill, region->size, error)) &&
+        (!fills || (device->api->fill(device, stream->queue, region->memory,
+                                      (uint8_t)recorder->options.fill, region->size, error) &&
+                    mirror_store(device, stream->queue, &region->image, region->memory,
+                                 (struct span){0, region->size}, error))) &&
         (!followed || scanner_reset(allocation->device->scanner, stream->queue, region, error));
     recorder_lock();
     return queued;
@@ -103,6 +125,7 @@ uint64_t capture_allocate(struct capture_device *device, const struct capture_al
         .device = device,
         .module = module,
         .reservation = memory->reservation,
+        .image = memory->image,
         .boundaries = window_step_boundaries(),
         .arriving = true,
         .holds = 1};
@@ -132,13 +155,18 @@ static struct allocation *next_freed(uint64_t address, uint64_t end)
     return found && found->tape.address < end ? found : NULL;
 }
 
+/* Queued work keeps an OpenCL object alive. An array goes by handle too, but not its mirror. */
+static bool outlives_its_free(const struct allocation *allocation)
+{
+    return allocation->tape.by_handle && allocation->region.memory.handle;
+}
+
 /* May wait. A scan that ran after the free would fault, so none may be left behind. */
 static void prepare_free(struct allocation *allocation, struct capture_stream *stream)
 {
     bool in_order = stream != allocation->device->own_stream;
-    /* Queued work keeps memory alive that goes by handle, so only a missed write needs a wait. */
     uint64_t limit = in_order ? recorder->options.patience : PENDING_FOREVER;
-    if (allocation->tape.by_handle)
+    if (outlives_its_free(allocation))
         limit = allocation->partly_read ? recorder->options.patience : 0;
     state_before_free(allocation, stream);
     allocation->freeing = true;
@@ -161,7 +189,7 @@ static struct capture_stream *stream_for_free(const struct allocation *allocatio
     if (given && given->device == allocation->device)
         return given;
     struct capture_stream *user = allocation->holds ? allocation->sole_holder : NULL;
-    return allocation->tape.by_handle && user && !user->removed &&
+    return outlives_its_free(allocation) && user && !user->removed &&
                    user->device == allocation->device
                ? user
                : allocation->device->own_stream;
@@ -192,6 +220,19 @@ void capture_free_begin(uint64_t address, uint64_t size, struct capture_stream *
     recorder_unlock();
 }
 
+/* May wait. */
+static void remove_with_mirror(struct allocation *allocation)
+{
+    struct scanner_region region = allocation->region;
+    struct device *device = allocation->device->gone ? NULL : allocation->device->device;
+    memory_remove(allocation);
+    if (!region.image.handle || !device)
+        return;
+    recorder_unlock();
+    device->api->release(device, region.memory);
+    recorder_lock();
+}
+
 void capture_free_end(uint64_t address, uint64_t size, bool succeeded)
 {
     if (!recorder->writer)
@@ -201,7 +242,7 @@ void capture_free_end(uint64_t address, uint64_t size, bool succeeded)
     for (struct allocation *allocation; (allocation = next_freed(address, end));) {
         address = allocation->tape.address + 1;
         if (allocation->freeing && succeeded) {
-            memory_remove(allocation);
+            remove_with_mirror(allocation);
         } else {
             allocation->freeing = false;
             allocation->freed_on = NULL;

@@ -69,7 +69,7 @@ struct capture_op *operation_plan(struct capture_stream *stream, const struct ca
         sketches_plan(op);
     if (work->type == TAPE_OP_COPY)
         op->tape.copy.tensor = context_tensor_at(&details.context, work->copy.to.address)
-                                   ?: context_tensor_at(&details.context, work->copy.from.address);
+                                   ?: context_tensor_at(&details.context, work->copy.from.address) ?: op->tape.copy.tensor;
     if (work->type == TAPE_OP_COLLECTIVE) {
         struct tape_collective *call = &op->tape.collective;
         call->sequence = details.sequence;

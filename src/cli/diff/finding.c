@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analysis/diff/parameters.h"
 #include "cli/common/op.h"
 #include "cli/common/terminal.h"
 
@@ -174,6 +175,23 @@ static const char *describe_result(const struct diff_process *process,
                : "Same code and inputs, different result: the kernel is not deterministic.";
 }
 
+static void print_attribute(struct diff_process *process, const struct finding *finding)
+{
+    struct op_pair pair = diff_pair(process, finding);
+    const struct tape_pointer *image = launches_find_other_image(&pair);
+    if (!image || !pair.ops[0]) {
+        fputs("The launch has other attributes, such as its cluster's size, and another result.",
+              stdout);
+        return;
+    }
+    int argument = kernel_argument_at(
+        tape_kernel(pair.views[0]->reader, pair.ops[0]->launch.kernel), image->position);
+    fputs("An image or texture", stdout);
+    if (argument != NO_ARGUMENT && !(image->flags & TAPE_POINTER_INDIRECT))
+        printf(", in argument %d,", argument);
+    fputs(" has another size, format, filter or address mode.", stdout);
+}
+
 void finding_print_cause(struct diff_process *process, const struct finding *finding)
 {
     int side = finding_side(finding);
@@ -189,8 +207,7 @@ void finding_print_cause(struct diff_process *process, const struct finding *fin
         fputs("The launch has another shape.", stdout);
         break;
     case DETAIL_ATTRIBUTE:
-        fputs("The launch has other attributes, such as its cluster's size, and another result.",
-              stdout);
+        print_attribute(process, finding);
         break;
     case DETAIL_SCALAR:
         print_scalar(&finding->parameter);

@@ -57,7 +57,8 @@ static void append_value(const struct tape_op *op, const struct code_argument *a
 static bool is_pointer_at(const struct launch_history *history, uint32_t position)
 {
     array_each (buffer, &history->buffers.list)
-        if (buffer->pointer && buffer->pointer->position == position)
+        if (buffer->pointer && buffer->pointer->position == position &&
+            !(buffer->pointer->image && buffer->pointer->flags & TAPE_POINTER_INDIRECT))
             return true;
     return false;
 }

@@ -197,6 +197,7 @@ static struct device *open_device(const struct tape_device *recorded, struct err
 
 const struct device_api opencl_device_api = {
     .runtime = "opencl",
+    .images = &opencl_image_api,
     .allocate = opencl_memory_allocate,
     .release = opencl_memory_release,
     .allocate_host = opencl_memory_allocate_host,

@@ -43,6 +43,7 @@ struct opencl_device {
 };
 
 extern const struct device_api opencl_device_api;
+extern const struct device_image_api opencl_image_api;
 
 static inline struct opencl_device *opencl_device_of(struct device *device)
 {
@@ -86,6 +87,10 @@ bool opencl_memory_write(struct device *, void *queue, struct device_memory to, 
                          uint64_t size, struct error *);
 bool opencl_memory_copy(struct device *, void *queue, struct device_memory to,
                         struct device_memory from, uint64_t size, struct error *);
+
+/* From the offset to the buffer's end. The caller releases it. */
+cl_mem opencl_memory_rest(struct opencl_device *device, struct device_memory memory,
+                          cl_int *status);
 
 bool opencl_program_load(struct device *, struct bytes image, const char *options, void **module,
                          struct error *);

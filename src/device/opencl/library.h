@@ -18,7 +18,9 @@
     X(clWaitForEvents) X(clGetEventInfo) X(clGetEventProfilingInfo) X(clRetainEvent)               \
     X(clReleaseEvent) X(clSetEventCallback)                                                        \
     X(clEnqueueReadBuffer) X(clEnqueueWriteBuffer) X(clEnqueueCopyBuffer) X(clEnqueueFillBuffer)   \
-    X(clEnqueueMapBuffer) X(clEnqueueUnmapMemObject) X(clEnqueueNDRangeKernel)
+    X(clEnqueueMapBuffer) X(clEnqueueUnmapMemObject) X(clEnqueueNDRangeKernel)                     \
+    X(clCreateImage) X(clGetImageInfo) X(clEnqueueCopyImageToBuffer) X(clEnqueueCopyBufferToImage) \
+    X(clCreateSampler) X(clReleaseSampler)
 
 /* Null in an older library, which then never hands out what needs them. */
 #define OPENCL_FUNCTIONS_LATER(X)                                                                  \

@@ -79,6 +79,14 @@ void opencl_memory_release_host(struct device *device, struct device_host_memory
     opencl_memory_release(device, memory.memory);
 }
 
+cl_mem opencl_memory_rest(struct opencl_device *device, struct device_memory memory, cl_int *status)
+{
+    size_t size = OPENCL_VALUE(size_t, device->cl.clGetMemObjectInfo, memory.handle, CL_MEM_SIZE);
+    cl_buffer_region rest = {memory.address, size - memory.address};
+    return device->cl.clCreateSubBuffer(memory.handle, 0, CL_BUFFER_CREATE_TYPE_REGION, &rest,
+                                        status);
+}
+
 static void unreserve(struct opencl_device *device)
 {
     array_each (pages, &device->reserved)

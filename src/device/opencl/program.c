@@ -94,7 +94,8 @@ bool opencl_program_find_variable(struct device *device, void *module, const cha
 struct binder {
     struct opencl_device *device;
     const struct device_launch *launch;
-    ARRAY(cl_mem) parts; /* sub-buffers, which must last until the launch is queued */
+    ARRAY(cl_mem) parts;        /* sub-buffers, which must last until the launch is queued */
+    ARRAY(cl_sampler) samplers; /* until it has finished */
 };
 
 static cl_int bind_memory(struct binder *binder, cl_uint index, struct device_memory memory)
@@ -107,17 +108,31 @@ static cl_int bind_memory(struct binder *binder, cl_uint index, struct device_me
                    ? cl->clSetKernelArgSVMPointer(kernel, index, (void *)(uintptr_t)memory.address)
                    : CL_INVALID_OPERATION;
     if (memory.address) {
-        size_t size = OPENCL_VALUE(size_t, cl->clGetMemObjectInfo, buffer, CL_MEM_SIZE);
-        cl_buffer_region rest = {memory.address, size - memory.address};
         cl_int status;
         if (!array_reserve(&binder->parts, binder->parts.count + 1))
             return CL_OUT_OF_HOST_MEMORY;
-        buffer = cl->clCreateSubBuffer(buffer, 0, CL_BUFFER_CREATE_TYPE_REGION, &rest, &status);
+        buffer = opencl_memory_rest(binder->device, memory, &status);
         if (status != CL_SUCCESS)
             return status;
         array_push(&binder->parts, buffer);
     }
     return cl->clSetKernelArg(kernel, index, sizeof buffer, &buffer);
+}
+
+static cl_int bind_sampler(struct binder *binder, cl_uint index, uint64_t bits)
+{
+    const struct opencl_library *cl = &binder->device->cl;
+    cl_int status;
+    if (!array_reserve(&binder->samplers, binder->samplers.count + 1))
+        return CL_OUT_OF_HOST_MEMORY;
+    cl_sampler sampler = cl->clCreateSampler(
+        binder->device->context, bits & TAPE_SAMPLER_NORMALIZED,
+        CL_ADDRESS_NONE + (bits & TAPE_SAMPLER_ADDRESSING) / 2,
+        bits & TAPE_SAMPLER_LINEAR ? CL_FILTER_LINEAR : CL_FILTER_NEAREST, &status);
+    if (status != CL_SUCCESS)
+        return status;
+    array_push(&binder->samplers, sampler);
+    return cl->clSetKernelArg(binder->launch->kernel, index, sizeof sampler, &sampler);
 }
 
 static bool bind(struct binder *binder, cl_uint index, struct error *error)
@@ -128,7 +143,7 @@ static bool bind(struct binder *binder, cl_uint index, struct error *error)
     if ((uint64_t)parameter->offset + parameter->size > block.size)
         return error_set(error, "the tape lacks its value");
     if (parameter->kind == TAPE_PARAMETER_OPAQUE)
-        return error_set(error, "images, samplers and pipes are not recorded");
+        return error_set(error, "it is an object that is not recorded");
 
     const uint8_t *value = block.data + parameter->offset;
     uint64_t number = 0;
@@ -140,6 +155,7 @@ static bool bind(struct binder *binder, cl_uint index, struct error *error)
 
     clSetKernelArg_fn *set = binder->device->cl.clSetKernelArg;
     cl_int status = parameter->kind == TAPE_PARAMETER_POINTER ? bind_memory(binder, index, memory)
+                    : tape_parameter_is_sampler(parameter)    ? bind_sampler(binder, index, number)
                     : parameter->kind == TAPE_PARAMETER_LOCAL
                         ? set(launch->kernel, index, number, NULL)
                         : set(launch->kernel, index, parameter->size, value);
@@ -192,5 +208,11 @@ bool opencl_program_launch(struct device *base, void *queue, const struct device
     array_each (part, &binder.parts)
         device->cl.clReleaseMemObject(*part);
     array_free(&binder.parts);
+    /* Not every runtime keeps a sampler for a queued launch. */
+    if (binder.samplers.count)
+        opencl_queue_wait(queue, NULL);
+    array_each (sampler, &binder.samplers)
+        device->cl.clReleaseSampler(*sampler);
+    array_free(&binder.samplers);
     return queued && (!nanoseconds || time_last(queue, nanoseconds, error));
 }

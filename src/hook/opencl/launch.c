@@ -1,12 +1,13 @@
 /* Packs a kernel's arguments into a parameter block, with addresses in place of buffers. */
 #include "hook/opencl/command.h"
+#include "hook/opencl/image.h"
 #include "hook/opencl/kernel.h"
-#include "hook/opencl/memory.h"
 
 struct packer {
     ARRAY(struct tape_parameter) parameters;
     struct buffer block;
     ARRAY(struct span) bounds; /* of the sub-buffers among the arguments */
+    ARRAY(struct capture_image_argument) images;
     uint64_t layout_key;
     const char *unfollowed; /* what the kernel uses that the recorder cannot see */
 };
@@ -29,7 +30,7 @@ static enum tape_parameter_kind guess_kind(const struct opencl_argument *argumen
     const struct opencl_memory *memory = opencl_memory_find((cl_mem)(uintptr_t)word_of(argument));
     if (!memory)
         return TAPE_PARAMETER_UNKNOWN;
-    return memory->followed ? TAPE_PARAMETER_POINTER : TAPE_PARAMETER_OPAQUE;
+    return memory->followed && !memory->image.type ? TAPE_PARAMETER_POINTER : TAPE_PARAMETER_OPAQUE;
 }
 
 static uint64_t address_of(struct packer *packer, const struct opencl_argument *argument)
@@ -57,12 +58,22 @@ static void pack(struct packer *packer, struct tape_parameter parameter,
 {
     uint64_t word = 0;
     struct bytes value = bytes_of(&word, sizeof word);
+    void *handle = (void *)(uintptr_t)word_of(argument);
+    /* A runtime names an object's type as the kernel did, which may be by a typedef. */
+    bool may_be_object =
+        parameter.kind == TAPE_PARAMETER_OPAQUE || parameter.kind == TAPE_PARAMETER_UNKNOWN;
+    struct opencl_memory *image = may_be_object ? opencl_image_find(handle) : NULL;
+    if (image)
+        parameter.kind = TAPE_PARAMETER_POINTER;
     if (parameter.kind == TAPE_PARAMETER_POINTER)
         word = address_of(packer, argument);
+    else if (may_be_object && (word = opencl_sampler_bits(handle)))
+        parameter = (struct tape_parameter){
+            .kind = TAPE_PARAMETER_SCALAR, .name = parameter.name, .type = TAPE_SAMPLER_TYPE};
     else if (parameter.kind == TAPE_PARAMETER_LOCAL)
         word = argument->size;
     else if (parameter.kind == TAPE_PARAMETER_OPAQUE)
-        packer->unfollowed = "an image, a sampler or a pipe";
+        packer->unfollowed = "a pipe, or an image or sampler of a kind that is not followed";
     else
         value = buffer_bytes(&argument->value);
 
@@ -73,6 +84,10 @@ static void pack(struct packer *packer, struct tape_parameter parameter,
     parameter.offset = (uint32_t)packer->block.size;
     parameter.size = (uint32_t)value.size;
     buffer_append(&packer->block, value.data, value.size);
+    if (image && !array_push(&packer->images,
+                             (struct capture_image_argument){
+                                 parameter.offset, opencl_image_id(image, !parameter.read_only)}))
+        packer->block.failed = true;
     array_push(&packer->parameters, parameter);
     packer->layout_key = map_mix(map_mix(packer->layout_key, parameter.kind), parameter.size);
 }
@@ -143,7 +158,9 @@ static void launch(struct hook_call *call, struct opencl_command *command, cl_ke
                                                .indirect = kernel->indirect.items,
                                                .indirect_count = (uint32_t)kernel->indirect.count,
                                                .bounds = packer.bounds.items,
-                                               .bounds_count = (uint32_t)packer.bounds.count}};
+                                               .bounds_count = (uint32_t)packer.bounds.count,
+                                               .images = packer.images.items,
+                                               .image_count = (uint32_t)packer.images.count}};
         work.launch.rerun = (struct capture_rerun){
             repeat, &(struct repeated_launch){call, command},
             packer.unfollowed ? "it uses memory that is not followed" : NULL};
@@ -159,6 +176,7 @@ static void launch(struct hook_call *call, struct opencl_command *command, cl_ke
     }
     array_free(&packer.parameters);
     array_free(&packer.bounds);
+    array_free(&packer.images);
     buffer_free(&packer.block);
 }
 

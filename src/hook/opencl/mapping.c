@@ -3,12 +3,14 @@
  * between, the host may be writing the device's own memory, so sweeps leave the allocation alone.
  */
 #include "hook/opencl/command.h"
-#include "hook/opencl/memory.h"
+#include "hook/opencl/image.h"
 
 struct mapping {
     cl_mem buffer; /* null for shared virtual memory */
     const void *pointer;
-    uint64_t address, size;
+    struct capture_place place;
+    struct tape_extent extent;
+    uint64_t size;       /* from its first byte to its last */
     uint64_t allocation; /* its address; 0 where it is lent for life */
     bool writable;
 };
@@ -74,26 +76,35 @@ void opencl_mappings_forget(uint64_t allocation_address)
     pthread_mutex_unlock(&lock);
 }
 
-static struct capture_work linear_copy(cl_mem buffer, uint64_t to, uint64_t from, uint64_t size)
+static struct mapping linear_mapping(cl_mem buffer, const void *pointer, uint64_t address,
+                                     uint64_t size)
 {
+    return (struct mapping){
+        buffer, pointer, {.address = address, size, size}, {size, 1, 1}, .size = size};
+}
+
+static struct capture_work copy_of(const struct mapping *mapping, bool to_host)
+{
+    struct capture_place host = mapping->place;
+    host.address = 0;
     return (struct capture_work){.type = TAPE_OP_COPY,
                                  .in_sub_buffer =
-                                     buffer && opencl_memory_is_part(opencl_memory_find(buffer)),
-                                 .copy = {.to = {.address = to, size, size},
-                                          .from = {.address = from, size, size},
-                                          .extent = {size, 1, 1}}};
+                                     mapping->buffer &&
+                                     opencl_memory_is_part(opencl_memory_find(mapping->buffer)),
+                                 .copy = {to_host ? host : mapping->place,
+                                          to_host ? mapping->place : host, mapping->extent}};
 }
 
 static void map(struct hook_call *call, struct opencl_command *command, struct mapping mapping,
                 cl_map_flags flags, bool lent_for_life)
 {
     struct tape_allocation allocation;
-    if (!capture_find_memory(mapping.address, &allocation) ||
-        mapping.size > allocation.address + allocation.size - mapping.address) {
+    if (!capture_find_memory(mapping.place.address, &allocation) ||
+        mapping.size > allocation.address + allocation.size - mapping.place.address) {
         opencl_command_run(call, command, NULL);
         return;
     }
-    struct capture_work work = linear_copy(mapping.buffer, 0, mapping.address, mapping.size);
+    struct capture_work work = copy_of(&mapping, true);
     opencl_command_begin(command);
     bool accepted = opencl_command_forward(call, command,
                                            flags & CL_MAP_WRITE_INVALIDATE_REGION ? NULL : &work);
@@ -111,7 +122,7 @@ static void unmap(struct hook_call *call, struct opencl_command *command, cl_mem
                   const void *pointer)
 {
     struct mapping mapping = take(buffer, pointer);
-    struct capture_work work = linear_copy(buffer, mapping.address, 0, mapping.size);
+    struct capture_work work = copy_of(&mapping, false);
     if (opencl_command_run(call, command, mapping.writable ? &work : NULL))
         update_loan(mapping.allocation);
     else if (mapping.size)
@@ -126,9 +137,23 @@ HOOK_PROBE(clEnqueueMapBuffer)
         opencl_command_run_unfollowed(call, command);
         return;
     }
-    struct mapping mapping = {args->buffer, .address = memory->address + args->offset,
-                              .size = args->size};
+    struct mapping mapping =
+        linear_mapping(args->buffer, NULL, memory->address + args->offset, args->size);
     map(call, command, mapping, args->map_flags, memory->in_host_memory);
+}
+
+HOOK_PROBE(clEnqueueMapImage)
+{
+    struct opencl_command *command = OPENCL_COMMAND(.blocking = &args->blocking_map);
+    const struct opencl_memory *image = opencl_image_find(args->image);
+    struct mapping mapping = {.buffer = args->image};
+    if (!opencl_image_locate(image, args->origin, args->region, &mapping.place, &mapping.extent)) {
+        opencl_command_run_unfollowed(call, command);
+        return;
+    }
+    struct tape_place pitches = tape_image_place(&image->image.tape);
+    mapping.size = tape_place_size(&pitches, mapping.extent);
+    map(call, command, mapping, args->map_flags, image->in_host_memory);
 }
 
 HOOK_PROBE(clEnqueueUnmapMemObject)
@@ -142,8 +167,8 @@ HOOK_PROBE(clEnqueueUnmapMemObject)
 
 HOOK_PROBE(clEnqueueSVMMap)
 {
-    struct mapping mapping = {
-        .pointer = args->svm_ptr, .address = (uintptr_t)args->svm_ptr, .size = args->size};
+    struct mapping mapping =
+        linear_mapping(NULL, args->svm_ptr, (uintptr_t)args->svm_ptr, args->size);
     map(call, OPENCL_COMMAND(.blocking = &args->blocking_map), mapping, args->flags, false);
 }
 

@@ -2,6 +2,7 @@
 
 #include "hook/opencl/callback.h"
 #include "hook/opencl/command.h"
+#include "hook/opencl/image.h"
 
 static void free_begin(uint64_t address, struct capture_stream *stream)
 {
@@ -18,40 +19,45 @@ static void finish(struct opencl_object *object)
     capture_free_end(memory->address, 0, true);
 }
 
-static const struct opencl_class memory_class = {sizeof(struct opencl_memory), finish};
+const struct opencl_class opencl_memory_class = {sizeof(struct opencl_memory), finish};
 
 struct opencl_memory *opencl_memory_find(cl_mem handle)
 {
-    return opencl_object_find(&memory_class, handle);
+    return opencl_object_find(&opencl_memory_class, handle);
 }
 
-static void add_buffer(struct hook_call *call, cl_context context, cl_mem_flags flags, size_t size,
-                       const void *host, bool imported)
+void opencl_memory_allocate_for(struct opencl_memory *memory, cl_mem_flags flags, bool imported)
 {
-    struct opencl_memory *memory = opencl_context_add_result(call, &memory_class, context);
-    if (!memory)
-        return;
-    memory->followed = true;
-    memory->size = size;
-    struct tape_allocation around;
-    if ((flags & CL_MEM_USE_HOST_PTR) && capture_find_memory((uintptr_t)host, &around) &&
-        !around.by_handle) {
-        memory->address = (uintptr_t)host;
-        return;
-    }
-
     memory->owns_allocation = true;
     memory->in_host_memory = flags & CL_MEM_USE_HOST_PTR;
     struct capture_allocation allocation = {
         .kind = memory->in_host_memory ? TAPE_MEMORY_MANAGED : TAPE_MEMORY_DEVICE,
-        .handle = call->result,
-        .size = size,
+        .handle = memory->object.handle,
+        .size = memory->size,
         .has_contents = imported || (flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)),
+        .image = memory->image.type ? opencl_image_id(memory, false) : 0,
     };
     opencl_callback_detach();
     memory->address = capture_allocate(memory->object.context->device, &allocation);
     if (memory->in_host_memory)
         capture_memory_set_lent(memory->address, true);
+}
+
+static void add_buffer(struct hook_call *call, cl_context context, cl_mem_flags flags, size_t size,
+                       const void *host, bool imported)
+{
+    struct opencl_memory *memory = opencl_context_add_result(call, &opencl_memory_class, context);
+    if (!memory)
+        return;
+    memory->followed = true;
+    memory->size = size;
+    struct tape_allocation around;
+    memory->is_part = (flags & CL_MEM_USE_HOST_PTR) &&
+                      capture_find_memory((uintptr_t)host, &around) && !around.by_handle;
+    if (memory->is_part)
+        memory->address = (uintptr_t)host;
+    else
+        opencl_memory_allocate_for(memory, flags, imported);
 }
 
 HOOK_PROBE(clCreateBuffer)
@@ -75,11 +81,13 @@ HOOK_PROBE(clCreateSubBuffer)
     struct opencl_memory *whole = opencl_memory_find(args->buffer);
     if (hook_forward(call) != CL_SUCCESS || !whole)
         return;
-    struct opencl_memory *part = opencl_object_add(&memory_class, call->result, &whole->object);
+    struct opencl_memory *part =
+        opencl_object_add(&opencl_memory_class, call->result, &whole->object);
     if (!part)
         return;
     const cl_buffer_region *region = args->buffer_create_info;
     part->followed = whole->followed;
+    part->is_part = true;
     part->in_host_memory = whole->in_host_memory;
     part->address = whole->address + region->origin;
     part->size = region->size;
@@ -90,13 +98,9 @@ HOOK_PROBE(clCreateSubBuffer)
     HOOK_PROBE(function)                                                                           \
     {                                                                                              \
         hook_forward(call);                                                                        \
-        opencl_context_add_result(call, &memory_class, args->context);                             \
+        opencl_context_add_result(call, &opencl_memory_class, args->context);                      \
     }
 
-NOT_FOLLOWED(clCreateImage)
-NOT_FOLLOWED(clCreateImage2D)
-NOT_FOLLOWED(clCreateImage3D)
-NOT_FOLLOWED(clCreateImageWithProperties)
 NOT_FOLLOWED(clCreatePipe)
 NOT_FOLLOWED(clCreateFromGLBuffer)
 NOT_FOLLOWED(clCreateFromGLRenderbuffer)

@@ -36,13 +36,17 @@ static bool ask_parameter(const struct opencl_library *cl, cl_kernel kernel, cl_
         cl_kernel_arg_address_qualifier, get, kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER);
     cl_kernel_arg_type_qualifier qualifiers = OPENCL_VALUE(
         cl_kernel_arg_type_qualifier, get, kernel, index, CL_KERNEL_ARG_TYPE_QUALIFIER);
+    cl_kernel_arg_access_qualifier access = OPENCL_VALUE(
+        cl_kernel_arg_access_qualifier, get, kernel, index, CL_KERNEL_ARG_ACCESS_QUALIFIER);
     enum tape_parameter_kind kind = kind_of(space, qualifiers, type);
     free((char *)parameter->name);
     free((char *)parameter->type);
     *parameter = (struct tape_parameter){
         .kind = kind,
-        .read_only = kind == TAPE_PARAMETER_POINTER && (space == CL_KERNEL_ARG_ADDRESS_CONSTANT ||
-                                                        (qualifiers & CL_KERNEL_ARG_TYPE_CONST)),
+        .read_only =
+            kind == TAPE_PARAMETER_POINTER
+                ? space == CL_KERNEL_ARG_ADDRESS_CONSTANT || (qualifiers & CL_KERNEL_ARG_TYPE_CONST)
+                : kind == TAPE_PARAMETER_OPAQUE && access == CL_KERNEL_ARG_ACCESS_READ_ONLY,
         .name = OPENCL_LIST(get, kernel, index, CL_KERNEL_ARG_NAME),
         .type = type,
     };

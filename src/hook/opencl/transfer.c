@@ -1,6 +1,6 @@
 /* Copies and fills. */
 #include "hook/opencl/command.h"
-#include "hook/opencl/memory.h"
+#include "hook/opencl/image.h"
 
 /* One end of a copy, as the call gave it. A pitch of 0 means no padding. */
 struct side {
@@ -60,6 +60,34 @@ static void copy(struct hook_call *call, struct opencl_command *command, struct 
     work.reads_host_later = from_host && command->blocking && !*command->blocking;
     work.in_sub_buffer = is_in_part(to) || is_in_part(from);
     opencl_command_run(call, command, &work);
+}
+
+/* The same in the bytes of an image. It has no origin if the region does not fit. */
+static struct side in_image(cl_mem handle, const size_t *origin, const size_t *region,
+                            size_t byte_origin[3], size_t byte_region[3])
+{
+    const struct opencl_memory *image = opencl_image_find(handle);
+    struct capture_place place;
+    struct tape_extent extent;
+    if (!opencl_image_locate(image, origin, region, &place, &extent))
+        return (struct side){.buffer = handle};
+    byte_origin[0] = place.address - image->address;
+    memcpy(byte_region, (size_t[3]){extent.width, extent.height, extent.depth}, sizeof(size_t[3]));
+    return (struct side){handle, NULL, byte_origin, place.row_pitch, place.slice_pitch};
+}
+
+/* Sets `bytes` to the call's region. */
+#define IN_IMAGE(handle, origin) in_image(handle, origin, args->region, (size_t[3]){0}, bytes)
+
+/* The layers of a 1D array are rows here, and slices to the program. */
+static struct side beside_image(cl_mem handle, struct side host, size_t row_pitch,
+                                size_t slice_pitch)
+{
+    const struct opencl_memory *image = opencl_image_find(handle);
+    bool has_layers = image && image->image.tape.form == CL_MEM_OBJECT_IMAGE1D_ARRAY;
+    host.row_pitch = has_layers && slice_pitch ? slice_pitch : row_pitch;
+    host.slice_pitch = has_layers ? 0 : slice_pitch;
+    return host;
 }
 
 static void fill(struct hook_call *call, struct opencl_command *command, struct side to,
@@ -126,6 +154,55 @@ HOOK_PROBE(clEnqueueSVMMemcpy)
 {
     copy(call, OPENCL_COMMAND(.blocking = &args->blocking_copy), AT_POINTER(args->dst_ptr),
          AT_POINTER(args->src_ptr), LINEAR(args->size));
+}
+
+HOOK_PROBE(clEnqueueReadImage)
+{
+    size_t bytes[3] = {0};
+    copy(call, OPENCL_COMMAND(.blocking = &args->blocking_read),
+         beside_image(args->image, AT_POINTER(args->ptr), args->row_pitch, args->slice_pitch),
+         IN_IMAGE(args->image, args->origin), bytes);
+}
+
+HOOK_PROBE(clEnqueueWriteImage)
+{
+    size_t bytes[3] = {0};
+    copy(call, OPENCL_COMMAND(.blocking = &args->blocking_write),
+         IN_IMAGE(args->image, args->origin),
+         beside_image(args->image, AT_POINTER(args->ptr), args->input_row_pitch,
+                      args->input_slice_pitch),
+         bytes);
+}
+
+HOOK_PROBE(clEnqueueCopyImage)
+{
+    size_t bytes[3] = {0};
+    copy(call, OPENCL_COMMAND(), IN_IMAGE(args->dst_image, args->dst_origin),
+         IN_IMAGE(args->src_image, args->src_origin), bytes);
+}
+
+HOOK_PROBE(clEnqueueCopyImageToBuffer)
+{
+    size_t bytes[3] = {0};
+    copy(call, OPENCL_COMMAND(), IN_BUFFER(args->dst_buffer, args->dst_offset),
+         IN_IMAGE(args->src_image, args->src_origin), bytes);
+}
+
+HOOK_PROBE(clEnqueueCopyBufferToImage)
+{
+    size_t bytes[3] = {0};
+    copy(call, OPENCL_COMMAND(), IN_IMAGE(args->dst_image, args->dst_origin),
+         IN_BUFFER(args->src_buffer, args->src_offset), bytes);
+}
+
+HOOK_PROBE(clEnqueueFillImage)
+{
+    const struct opencl_memory *image = opencl_image_find(args->image);
+    struct capture_work work = {.type = TAPE_OP_SET, .in_sub_buffer = opencl_memory_is_part(image)};
+    if (opencl_image_locate(image, args->origin, args->region, &work.set.to, &work.set.extent))
+        opencl_command_run(call, OPENCL_COMMAND(), &work);
+    else
+        opencl_command_run_unfollowed(call, OPENCL_COMMAND());
 }
 
 HOOK_PROBE(clEnqueueFillBuffer)

@@ -57,9 +57,9 @@ static void follow_moved_buffers(void)
                    buffer->address, buffer->name);
     }
     for (const struct pointer *pointer = pointers; pointer->name; pointer++) {
-        if (has_moved(pointer->buffer) && pointer->use != NUMBER)
+        if (has_moved(pointer->buffer) && (pointer->use == CERTAIN || pointer->use == PROBABLE))
             move_address(parameters + pointer->position, pointer->buffer);
-        guessed |= has_moved(pointer->buffer) && pointer->use != CERTAIN;
+        guessed |= has_moved(pointer->buffer) && pointer->use != CERTAIN && pointer->use != IMAGE;
     }
 }
 

@@ -26,6 +26,15 @@ int clEnqueueReadBuffer(void *queue, void *buffer, unsigned blocking, size_t off
                         void *to, unsigned, void **, void **);
 int clEnqueueSVMMemcpy(void *queue, unsigned blocking, void *to, const void *from, size_t size,
                        unsigned, void **, void **);
+void *clCreateImage(void *context, uint64_t flags, const unsigned *format, const void *shape,
+                    void *host, int *status);
+void *clCreateSampler(void *context, unsigned normalized, unsigned addressing, unsigned filter,
+                      int *status);
+int clEnqueueCopyBufferToImage(void *queue, void *buffer, void *image, size_t offset,
+                               const size_t *origin, const size_t *region, unsigned, void **,
+                               void **);
+int clEnqueueCopyImageToBuffer(void *queue, void *image, void *buffer, const size_t *origin,
+                               const size_t *region, size_t offset, unsigned, void **, void **);
 int clSetKernelArg(void *kernel, unsigned index, size_t size, const void *value);
 int clSetKernelArgSVMPointer(void *kernel, unsigned index, const void *address);
 int clSetKernelExecInfo(void *kernel, unsigned what, size_t size, const void *value);
@@ -33,9 +42,20 @@ int clEnqueueNDRangeKernel(void *queue, void *kernel, unsigned dimensions, const
                            const size_t *threads, const size_t *block, unsigned, void **, void **);
 int clFinish(void *queue);
 
+struct image_shape {
+    unsigned type;
+    size_t width, height, depth, layers, row_pitch, slice_pitch;
+    unsigned levels, samples;
+    void *buffer;
+};
+
 enum {
     MEM_READ_WRITE = 1,
+    MEM_READ_ONLY = 4,
     DEVICE_NAME = 0x102b,
+    ADDRESS_NONE = 0x1130,
+    FILTER_NEAREST = 0x1140,
+    FILTER_LINEAR = 0x1141,
     PROGRAM_BUILD_LOG = 0x1183,
     KERNEL_EXEC_INFO_SVM_PTRS = 0x11b6,
     BUFFER_CREATE_TYPE_REGION = 0x1220,
@@ -105,6 +125,44 @@ static uint64_t allocate_shared(size_t size)
     return (uintptr_t)memory;
 }
 
+static void *object_from(const struct buffer *buffer, uint64_t offset)
+{
+    size_t region[] = {offset, buffer->size - offset};
+    return offset ? CREATE(clCreateSubBuffer, buffer->object, 0, BUFFER_CREATE_TYPE_REGION, region)
+                  : buffer->object;
+}
+
+static void *create_image(const struct image *image)
+{
+    const size_t *size = image->size;
+    const unsigned format[] = {image->channels, image->format};
+    struct image_shape shape = {image->form, size[0], size[1], size[2],
+                                .layers = size[2] ?: size[1]};
+    if (image->is_linear) {
+        shape.buffer = object_from(image->buffer, image->offset);
+        shape.row_pitch = size[1] ? image->row_pitch : 0;
+    }
+    return CREATE(clCreateImage, context, image->is_written ? MEM_READ_WRITE : MEM_READ_ONLY,
+                  format, &shape, NULL);
+}
+
+/* From their buffers, or back to them. */
+static void copy_images(int back)
+{
+    for (const struct image *image = images; image->buffer; image++) {
+        const size_t origin[3] = {0};
+        const size_t region[] = {image->size[0], image->size[1] ?: 1, image->size[2] ?: 1};
+        if (image->is_linear || image->owner != image)
+            continue;
+        if (!back)
+            CALL(clEnqueueCopyBufferToImage, queue, image->buffer->object, image->object,
+                 image->offset, origin, region, 0, NULL, NULL);
+        else if (image->is_written)
+            CALL(clEnqueueCopyImageToBuffer, queue, image->object, image->buffer->object, origin,
+                 region, image->offset, 0, NULL, NULL);
+    }
+}
+
 void runtime_place_buffers(void)
 {
     place_buffers(1, NULL, allocate_shared);
@@ -122,6 +180,8 @@ void runtime_place_buffers(void)
         CALL(clSetKernelExecInfo, kernel, KERNEL_EXEC_INFO_SVM_PTRS, shared_count * sizeof *shared,
              shared);
     free(shared);
+    for (struct image *image = images; image->buffer; image++)
+        image->object = image->owner->object ?: create_image(image);
 }
 
 void runtime_write(const struct buffer *to, uint64_t offset, const void *from, size_t size)
@@ -150,18 +210,24 @@ static void set_argument(unsigned index, const struct argument *argument)
         if (pointer->position == argument->offset && pointer->use == CERTAIN &&
             argument->size == sizeof word)
             buffer = pointer->buffer;
+    const struct image *image = images;
+    while (image->buffer && image->position != argument->offset)
+        image++;
 
-    if (argument->is_local) {
+    if (image->buffer) {
+        CALL(clSetKernelArg, kernel, index, sizeof image->object, &image->object);
+    } else if (argument->is_sampler) {
+        void *sampler = CREATE(clCreateSampler, context, word & 1, ADDRESS_NONE + (word >> 1 & 7),
+                               word & 0x20 ? FILTER_LINEAR : FILTER_NEAREST);
+        CALL(clSetKernelArg, kernel, index, sizeof sampler, &sampler);
+    } else if (argument->is_local) {
         CALL(clSetKernelArg, kernel, index, word, NULL);
     } else if (!buffer) {
         CALL(clSetKernelArg, kernel, index, argument->size, value);
     } else if (!buffer->object) {
         CALL(clSetKernelArgSVMPointer, kernel, index, (void *)word);
     } else {
-        size_t region[] = {word - buffer->address, buffer->address + buffer->size - word};
-        void *object = region[0] ? CREATE(clCreateSubBuffer, buffer->object, 0,
-                                          BUFFER_CREATE_TYPE_REGION, region)
-                                 : buffer->object;
+        void *object = object_from(buffer, word - buffer->address);
         CALL(clSetKernelArg, kernel, index, sizeof object, &object);
     }
 }
@@ -170,7 +236,12 @@ int runtime_launch(void)
 {
     for (unsigned i = 0; arguments[i].name; i++)
         set_argument(i, &arguments[i]);
+    copy_images(0);
+    CALL(clFinish, queue);
     CALL(clEnqueueNDRangeKernel, queue, kernel, launch.dimensions, launch.origin, launch.grid,
          launch.block[0] ? launch.block : NULL, 0, NULL, NULL);
-    return TRY(clFinish, queue);
+    int fault = TRY(clFinish, queue);
+    if (!fault)
+        copy_images(1);
+    return fault;
 }

@@ -15,7 +15,7 @@ struct buffer {
     uint64_t address; /* as recorded */
     uint64_t size;
     int is_variable; /* then `name` is its symbol in the module */
-    int is_object;   /* an OpenCL buffer object, whose address is made up */
+    int is_object;   /* an OpenCL buffer object or an image's rows, whose address is made up */
 
     uint64_t now; /* its address in this run */
     void *object;
@@ -25,7 +25,8 @@ struct buffer {
 struct argument {
     const char *name;
     size_t offset, size;
-    int is_local; /* it holds the size of OpenCL local memory */
+    int is_local;   /* it holds the size of OpenCL local memory */
+    int is_sampler; /* it holds the CLK_ bits of an OpenCL sampler */
 };
 
 /* An address in the parameter block. */
@@ -37,8 +38,26 @@ struct pointer {
     enum {
         CERTAIN,
         PROBABLE, /* in an argument of unknown type */
-        NUMBER    /* declared as one, so it stays as it is if the buffer moves */
+        NUMBER,   /* declared as one, so it stays as it is if the buffer moves */
+        IMAGE     /* see below */
     } use;
+};
+
+/* An OpenCL image, a texture or a surface, made from a buffer. The list ends with a null buffer. */
+struct image {
+    struct buffer *buffer;
+    uint64_t offset;
+    struct image *owner; /* the first with the same storage */
+    size_t position;     /* in the parameter block, */
+    int is_stored;       /* unless the kernel finds it in memory */
+    int is_linear;       /* it uses the buffer itself, and not a copy */
+    int is_writable;
+    int is_written;  /* of an owner: through any image with its storage */
+    uint64_t handle; /* as recorded */
+    size_t size[3], row_pitch, element_size;
+    unsigned form, format, channels, sampling[14]; /* in the runtime's own numbers */
+
+    void *object;
 };
 
 /* Ids and values are the runtime's own. */
@@ -84,6 +103,7 @@ extern struct buffer buffers[];
 extern unsigned char parameters[];
 extern const struct argument arguments[];
 extern const struct pointer pointers[];
+extern struct image images[];
 extern const struct attribute attributes[];
 extern const struct source_file sources[]; /* the program, then its headers */
 extern const char *const compiler_options[];

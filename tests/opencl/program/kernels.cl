@@ -46,8 +46,3 @@ kernel void unreliable(global int *x, int number, ulong secret)
     bool wrong = secret && *(global const int *)secret == number && get_global_id(0) == 5;
     x[get_global_id(0)] += number + wrong;
 }
-
-kernel void from_image(read_only image2d_t image, sampler_t sampler, global int *x)
-{
-    x[get_global_id(0)] = read_imagei(image, sampler, (int2)(get_global_id(0), 0)).x;
-}

@@ -145,24 +145,6 @@ SCENARIO(shared_memory)
     clSVMFree(context, table);
 }
 
-SCENARIO(images)
-{
-    cl_image_desc shape = {CL_MEM_OBJECT_IMAGE2D, .image_width = 64, .image_height = 1};
-    cl_image_format format = {CL_RGBA, CL_SIGNED_INT32};
-    cl_mem image = MAKE(clCreateImage, context, CL_MEM_READ_ONLY, &format, &shape, NULL);
-    cl_sampler sampler =
-        MAKE(clCreateSampler, context, CL_FALSE, CL_ADDRESS_CLAMP, CL_FILTER_NEAREST);
-    cl_mem x = ramp_buffer(0);
-    CHECK(clEnqueueWriteImage(queue, image, CL_TRUE, (size_t[3]){0}, (size_t[]){64, 1, 1}, 0, 0,
-                              ramp(), NO_EVENTS));
-    cl_kernel kernel = MAKE(clCreateKernel, program, "from_image");
-    SET(kernel, 0, image);
-    SET(kernel, 1, sampler);
-    SET(kernel, 2, x);
-    launch(queue, kernel, 64, NULL, NULL);
-    print_buffer(x);
-}
-
 SCENARIO(mistakes)
 {
     cl_mem x = ramp_buffer(0);
