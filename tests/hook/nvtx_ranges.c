@@ -1,5 +1,6 @@
 /* Each way to name a range, with a call inside it that has a number, and one after it with 0. */
 #include <nvtx3/nvToolsExt.h>
+#include <nvtx3/nvToolsExtPayload.h>
 #include <stdio.h>
 
 int cuDeviceGet(int *device, int ordinal);
@@ -47,6 +48,13 @@ int main(void)
     range = nvtxDomainRangeStartEx(domain, &described);
     mark(6);
     nvtxDomainRangeEnd(domain, range);
+    mark(0);
+
+    nvtxDomainRangePushEx(domain, &described);
+    nvtxRangePushPayload(domain, NULL, 0);
+    nvtxDomainRangePop(domain);
+    mark(7);
+    nvtxRangePopPayload(domain, NULL, 0);
     mark(0);
     return 0;
 }

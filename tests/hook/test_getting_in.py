@@ -128,7 +128,8 @@ class Manners(TestCase):
             (exported - makers) ^ set(hooks),
             {"dlopen", "dlsym", "dlvsym", "_exit", "_Exit", "quick_exit", "execl", "execle",
              "execlp", "execv", "execve", "execvp", "execvpe", "fexecve",
-             "InitializeInjectionNvtx2", "kerntape_range_push", "kerntape_range_pop",
+             "InitializeInjectionNvtx2", "InitializeInjectionNvtxExtension",
+             "kerntape_range_push", "kerntape_range_pop",
              "kerntape_step_begin", "kerntape_window_set", "kerntape_opencl_address",
              "kerntape_mark_begin", "kerntape_mark_end"})
 
@@ -150,7 +151,7 @@ class Frameworks(TestCase):
                         FOLDER / "libcuda.so.1", f"-Wl,-rpath,{FOLDER}", "-ldl"],
                        cwd=self.folder, check=True)
         tape = self.trace("./a.out", flags=["--only-range", "wanted"])
-        self.assertEqual(self.marks(tape), [1, 2, 3, 4, 5, 6])
+        self.assertEqual(self.marks(tape), [1, 2, 3, 4, 5, 6, 7])
 
 
 class Substitutes(TestCase):

@@ -16,6 +16,9 @@
 /* What pushes and pops give when no tool listens. */
 #define DEPTH_NOT_TRACKED (-2)
 #define PAYLOAD_EXTENDED 0xdfbd0009
+#define PAYLOAD_EXTENSION 2
+#define PUSH_PAYLOAD_SLOT 3
+#define POP_PAYLOAD_SLOT 4
 
 enum message_type {
     MESSAGE_ASCII = 1,
@@ -41,6 +44,15 @@ struct attributes {
 struct callbacks_table {
     size_t size;
     int (*get_slots)(int module, void ****slots, unsigned *count);
+};
+
+struct extension {
+    uint16_t version, size, id, compatibility;
+    size_t segment_count;
+    struct {
+        size_t id, slot_count;
+        void **slots;
+    } * segments;
 };
 
 /* Memory to free(). Only ASCII is kept, since the program's locale may know nothing else. */
@@ -247,5 +259,22 @@ InitializeInjectionNvtx2(const void *(*get_table)(uint32_t id))
         return 0;
     fill(table, CORE_MODULE, core_callbacks, COUNT_OF(core_callbacks));
     fill(table, DOMAINS_MODULE, domain_callbacks, COUNT_OF(domain_callbacks));
+    return 1;
+}
+
+static int push_with_payload(void *domain)
+{
+    return push_in_domain(domain, NULL);
+}
+
+/* A range may begin in the core and end in this extension, as NCCL's do. */
+__attribute__((visibility("default"))) int
+InitializeInjectionNvtxExtension(const struct extension *extension)
+{
+    if (extension->id == PAYLOAD_EXTENSION && extension->segment_count &&
+        extension->segments->slot_count > POP_PAYLOAD_SLOT) {
+        extension->segments->slots[PUSH_PAYLOAD_SLOT] = push_with_payload;
+        extension->segments->slots[POP_PAYLOAD_SLOT] = pop_in_domain;
+    }
     return 1;
 }

@@ -149,7 +149,7 @@ static enum role role_of(const struct torch_event *event, size_t length)
     if (event->scope == TORCH_SCOPE_BACKWARD)
         return ROLE_NODE;
     if (NAMED("aten::view") || NAMED("aten::detach") || NAMED("aten::as_strided") ||
-        NAMED("aten::t") || NAMED("aten::transpose"))
+        NAMED("aten::t") || NAMED("aten::transpose") || NAMED("record_param_comms"))
         return ROLE_VIEW;
     if (NAMED("aten::resize_") && event->input_count)
         return ROLE_RESIZE;
