@@ -25,6 +25,21 @@ struct bytes frames_users_line(const char *stack)
     return bytes_of(NULL, 0);
 }
 
+const char *frames_past_runtime(const char *stack)
+{
+    static const char *const prefixes[] = {"libcudart_static_", "cudaLaunch",    "__cudaLaunch",
+                                           "cudaMem",           "__device_stub", "hipLaunch"};
+    const char *past = stack;
+    for (const char *next = stack; next && *next; next += *next == '\n') {
+        bool is_runtimes = false;
+        for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+            is_runtimes |= strncmp(next, prefixes[i], strlen(prefixes[i])) == 0;
+        next += strcspn(next, "\n");
+        past = is_runtimes && *next && next[1] ? next + 1 : past;
+    }
+    return past;
+}
+
 /* Ids do not carry over to another run, whose recorder may add operations of its own. */
 static uint64_t place_among_its_type(const struct view *view, const struct tape_op *wanted)
 {

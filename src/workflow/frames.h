@@ -6,6 +6,8 @@
 bool frame_is_python(struct bytes line);
 /* The innermost Python frame that is not in an installed package; empty if there is none. */
 struct bytes frames_users_line(const char *stack);
+/* The stack from the caller of a runtime that is linked into the program. */
+const char *frames_past_runtime(const char *stack);
 
 /*
  * The stack of an operation of `view`; or if it has none, that of the same operation in `later`,

@@ -6,6 +6,7 @@ A script is Python that calls the functions below. Buffers are addresses, and si
 import contextlib
 import ctypes
 import sys
+import threading
 import zlib
 from ctypes import byref, c_float, c_int, c_size_t, c_uint64, c_void_p
 
@@ -75,6 +76,14 @@ def wait(stream, other):
     event = made("cuEventCreate", 2)
     call("cuEventRecord", event, other)
     call("cuStreamWaitEvent", stream, event, 0)
+
+
+def host_function(function, on):
+    """Gives an event that is set once it has run."""
+    done = threading.Event()
+    done.callback = ctypes.CFUNCTYPE(None, c_void_p)(lambda _: function() or done.set())
+    call("cuLaunchHostFunc", on, done.callback, None)
+    return done
 
 
 def finish():

@@ -228,6 +228,22 @@ class Races(PlayerTest):
         self.assert_finds(self.race(script.format("")), check="race", detail="source_changed")
         self.assert_clean(self.race(script.format("finish()")))
 
+    def test_a_host_function_on_another_stream_frees_a_source(self):
+        self.assert_clean(self.race("""host = pinned(5000)
+    for step in range(3):
+        host_fill(host, 5000, step)
+        copy(x, host, 5000)
+        wait(side, main)
+        host_function(lambda: None, side).wait()"""))
+
+    def test_a_host_function_on_another_stream_fills_a_source(self):
+        self.assert_clean(self.race("""host, issued = pinned(5000), threading.Timer(0.1, int)
+    issued.start()
+    filled = host_function(lambda: issued.join() or host_fill(host, 5000, 1), side)
+    wait(main, side)
+    copy(x, host, 5000)
+    finish()"""))
+
     def test_the_device_may_change_a_source(self):
         self.assert_clean(self.race("""host = pinned(5000)
     for step in range(2):

@@ -13,6 +13,14 @@ static bool scribble(void *unused)
     return memset(WORKSPACE, ++runs, SIZE);
 }
 
+static bool add_up(void *unused)
+{
+    static float sum = 1;
+    (void)unused;
+    sum += 1e-6f;
+    return memcpy(WORKSPACE, &sum, sizeof sum);
+}
+
 static bool convert(void *unused)
 {
     (void)unused;
@@ -44,7 +52,7 @@ static void launch(struct capture_stream *stream, bool (*kernel)(void *), uint8_
     capture_end(op, CAPTURE_ACCEPTED);
 }
 
-static struct capture_stream *fill_workspace(void)
+static struct capture_stream *fill_workspace(bool (*kernel)(void *))
 {
     static const struct capture_context_source source = {operator_at_hand, .tensor_at = tensor_at};
     capture_set_context_source(&source);
@@ -52,18 +60,26 @@ static struct capture_stream *fill_workspace(void)
     capture_note_buffer((uintptr_t)WORKSPACE, SIZE, CAPTURE_BUFFER_TENSOR);
     capture_note_buffer((uintptr_t)RESULT, SIZE, CAPTURE_BUFFER_TENSOR);
     struct capture_stream *stream = rig_stream(CAPTURE_STREAM_INDEPENDENT);
-    launch(stream, scribble, NULL);
+    launch(stream, kernel, NULL);
     return stream;
 }
 
 static void converted(void)
 {
-    launch(fill_workspace(), convert, RESULT);
+    launch(fill_workspace(scribble), convert, RESULT);
 }
 
 static void handed_out_again(void)
 {
-    struct capture_stream *stream = fill_workspace();
+    struct capture_stream *stream = fill_workspace(scribble);
+    launch(stream, ignore, RESULT);
+    capture_note_buffer((uintptr_t)WORKSPACE, SIZE, CAPTURE_BUFFER_TENSOR);
+    launch(stream, ignore, RESULT);
+}
+
+static void rounded(void)
+{
+    struct capture_stream *stream = fill_workspace(add_up);
     launch(stream, ignore, RESULT);
     capture_note_buffer((uintptr_t)WORKSPACE, SIZE, CAPTURE_BUFFER_TENSOR);
     launch(stream, ignore, RESULT);
@@ -71,7 +87,7 @@ static void handed_out_again(void)
 
 static void left_behind(void)
 {
-    fill_workspace();
+    fill_workspace(scribble);
 }
 
 static void expect(void (*program)(void), enum tape_proof expected)
@@ -107,6 +123,12 @@ static void nothing_depends_on_it(void **state)
     expect(handed_out_again, TAPE_PROOF_INDEPENDENT);
 }
 
+static void sums_may_only_have_been_rounded_alike(void **state)
+{
+    (void)state;
+    expect(rounded, TAPE_PROOF_LACKING);
+}
+
 static void its_fate_is_not_seen(void **state)
 {
     (void)state;
@@ -118,6 +140,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(a_result_depends_on_it, rig_clean_up),
         cmocka_unit_test_teardown(nothing_depends_on_it, rig_clean_up),
+        cmocka_unit_test_teardown(sums_may_only_have_been_rounded_alike, rig_clean_up),
         cmocka_unit_test_teardown(its_fate_is_not_seen, rig_clean_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

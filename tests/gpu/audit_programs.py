@@ -5,9 +5,11 @@ import warnings
 
 
 def gradient(function, x):
+    import torch
+
     x = x.detach().requires_grad_()
     y = function(x)
-    y.backward(y.detach().sin())
+    y.backward(torch.arange(y.numel(), device="cuda").sin().view_as(y))
     return x.grad
 
 

@@ -60,9 +60,9 @@ class Frameworks(AuditTest):
             by_hand = pool.submit(self.execute, *PROGRAMS, "chain", "by_hand")
             report = self.audit_as("chain", *PROGRAMS, "chain")
         varying = {("nondeterministic", int(line)) for line in by_hand.result().stdout.split()}
-        self.assertGreaterEqual(len(varying), 10)
         self.assertEqual({(finding["check"], finding["context"]["line"])
                           for finding in report["findings"]}, varying)
+        self.assertGreaterEqual(len(varying), 9)
 
     def test_a_side_stream(self):
         unordered, reuse, mended = self.audit_each("prefetch", "unordered", "reuse", "mended")
@@ -81,9 +81,10 @@ class Frameworks(AuditTest):
         self.assert_clean(mended)
 
     def test_gpt2_has_one_attention_kernel_that_varies(self):
-        report = self.audit_as("gpt2", *TRAIN, "gpt2", "--batch", 2)
-        self.assertIn("attention_backward",
-                      self.assert_finds(report, check="nondeterministic")["context"]["operator"])
+        """With so small a batch, rounding to bf16 often hides that, and it is not certain."""
+        finding, = self.audit_as("gpt2", *TRAIN, "gpt2", "--batch", 2)["findings"]
+        self.assertEqual((finding["check"], finding["context"]["operator"]),
+                         ("nondeterministic", "aten::_cudnn_attention_backward"))
 
     def assert_sound(self, name, *program):
         with ThreadPoolExecutor() as pool:

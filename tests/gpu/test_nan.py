@@ -19,7 +19,7 @@ class Nans(harness.TestCase):
     def search(self, program, *flags, status):
         tape = self.record(*PROGRAMS, *program.split(), flags=flags).tape
         if "KERNTAPE_KEEP" in os.environ:
-            shutil.copytree(tape, Path(os.environ["KERNTAPE_KEEP"]) / f"{self.id()}.tape")
+            shutil.copytree(tape, Path(os.environ["KERNTAPE_KEEP"]) / f"{self.id()}-{tape.name}")
         return self.show(tape, "--nan", status=status)[0]
 
     def assert_planted(self, program):

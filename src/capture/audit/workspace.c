@@ -1,9 +1,12 @@
 #include "capture/audit/workspace.h"
 
+#include <math.h>
+
 #include "capture/memory/buffers.h"
 #include "capture/plan/context.h"
 
 #define MOST_KEPT (256 * MIB)
+#define MOST_ROUNDING 1e-3 /* by which sums in another order differ */
 
 struct other_result {
     struct capture_device *device;
@@ -16,10 +19,11 @@ static struct {
     struct other_result followed; /* with the lock */
     ARRAY(uint64_t) origins;
     uint64_t call_site, buffer_number;
+    bool holds_sums, has_handed_on_sums;
 
     /* The trial at hand alone uses these. */
     struct other_result made;
-    bool is_origin, was_tried;
+    bool is_origin, made_sums, was_tried;
     enum tape_proof proof;
     struct other_result spent; /* its memory is freed where the device may be waited for */
 } workspace;
@@ -79,13 +83,59 @@ static bool keep(struct trial *trial, const struct outcome *outcome)
     return kept || !size;
 }
 
+/* 0 for bits that are more likely an integer or an address. */
+static double number_at(const uint8_t *bytes, size_t width)
+{
+    float narrow;
+    double wide;
+    memcpy(width == sizeof narrow ? (void *)&narrow : &wide, bytes, width);
+    return width == sizeof narrow ? (isnormal(narrow) ? narrow : 0) : (isnormal(wide) ? wide : 0);
+}
+
+static bool differ_by_rounding(const uint8_t *a, const uint8_t *b, uint64_t size, size_t width)
+{
+    uint64_t differing = 0, near = 0;
+    for (uint64_t at = 0; at + width <= size; at += width) {
+        if (memcmp(a + at, b + at, width) == 0)
+            continue;
+        double x = number_at(a + at, width), y = number_at(b + at, width);
+        differing++;
+        near += fabs(x - y) < fabs(x) * MOST_ROUNDING;
+    }
+    return 4 * near > 3 * differing;
+}
+
+static bool varies_as_sums_do(struct trial *trial, const struct outcome *outcome)
+{
+    for (size_t i = 0; i < trial->saved_pieces; i++) {
+        const struct piece *piece = &trial->pieces.items[i];
+        if (!is_kept(trial, outcome, i))
+            continue;
+        uint8_t *own = trial_fetch_piece(trial, MOMENT_AFTER, piece);
+        uint8_t *other = trial_fetch_piece(trial, MOMENT_NOW, piece);
+        uint64_t size = span_size(piece->addresses);
+        bool are_sums = own && other &&
+                        (differ_by_rounding(own, other, size, sizeof(float)) ||
+                         differ_by_rounding(own, other, size, sizeof(double)));
+        free(own);
+        free(other);
+        return are_sums;
+    }
+    return false;
+}
+
 void workspace_keep(struct trial *trial, const struct outcome *outcome)
 {
+    workspace.made_sums = varies_as_sums_do(trial, outcome);
     workspace.is_origin = keep(trial, outcome);
 }
 
 static void rule(uint64_t op, enum tape_proof proof)
 {
+    /* Rounding to a narrower type hides most such differences, but not those of every run. */
+    if (proof == TAPE_PROOF_INDEPENDENT && workspace.has_handed_on_sums)
+        proof = TAPE_PROOF_LACKING;
+    workspace.holds_sums = workspace.has_handed_on_sums = false;
     array_each (origin, &workspace.origins) {
         struct tape_ruling ruling = {TAPE_RULING_WORKSPACE, *origin, proof};
         tape_write_check(recorder->writer,
@@ -168,6 +218,7 @@ void workspace_conclude(struct trial *trial)
     const struct capture_op *op = trial->op;
     uint64_t call_site = context_call_site(op->tape.context);
     bool lives_on = workspace.made.setting.patches.count && call_site == workspace.call_site;
+    workspace.has_handed_on_sums |= workspace.was_tried && workspace.holds_sums;
     if (workspace.was_tried && (workspace.proof != TAPE_PROOF_INDEPENDENT || !lives_on))
         rule(op->tape.id, workspace.proof);
     else if (!workspace.was_tried && (workspace.is_origin || workspace_is_given(op)))
@@ -180,6 +231,7 @@ void workspace_conclude(struct trial *trial)
             buffers_find(workspace.followed.setting.patches.items->addresses.begin);
         workspace.buffer_number = live ? live->number : 0;
         workspace.call_site = call_site;
+        workspace.holds_sums |= workspace.is_origin && workspace.made_sums;
         if (workspace.is_origin)
             array_push(&workspace.origins, op->tape.id);
     }

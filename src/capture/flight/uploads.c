@@ -60,18 +60,27 @@ void uploads_check_finished(void)
     }
 }
 
-static void forget_uploads(const struct capture_stream *stream)
+/* Whoever learns that the stream has got this far knows the same of all that it waits for. */
+static void note_telling(struct capture_stream *teller)
 {
-    for (size_t i = transfers.count; i-- > 0;)
-        if (transfers.items[i].stream == stream && transfers.items[i].is_upload)
+    const struct map *streams = &teller->device->streams;
+    for (struct map_entry *entry = NULL; (entry = map_next(streams, entry));) {
+        struct capture_stream *stream = entry->pointer;
+        stream->told_host_after =
+            MAX(stream->told_host_after, order_last_followed(&teller->order, &stream->order));
+    }
+    for (size_t i = transfers.count; i-- > 0;) {
+        const struct transfer_in_flight *transfer = &transfers.items[i];
+        if (transfer->is_upload && transfer->op <= transfer->stream->told_host_after)
             array_remove(&transfers, i);
+    }
 }
 
 void capture_stream_tells_host(struct capture_stream *stream)
 {
     if (stream && recorder->options.checks && recorder_enter()) {
-        stream->told_host_after = stream->order.last_op;
-        forget_uploads(stream);
+        note_telling(stream);
+        order_note_busy(&stream->order);
         recorder_unlock();
     }
 }
@@ -101,12 +110,21 @@ static void note_launch(const struct capture_op *op)
         const struct allocation *allocation = memory_find(*address);
         if (allocation && allocation_is_host_visible(allocation)) {
             /* The host may be polling for a flag there. */
-            op->stream->told_host_after = op->tape.id;
-            forget_uploads(op->stream);
+            note_telling(op->stream);
             add((struct transfer_in_flight){op->stream, op->tape.id,
                                             .host = allocation_addresses(allocation)});
         }
     }
+}
+
+/* The stream may wait for the host, or for a function of the host's that some stream runs. */
+static bool may_be_filled_later(const struct capture_stream *stream)
+{
+    const struct map *streams = &stream->device->streams;
+    for (struct map_entry *entry = NULL; (entry = map_next(streams, entry));)
+        if (order_may_be_busy(&((const struct capture_stream *)entry->pointer)->order))
+            return true;
+    return stream->gated || stream->told_host_after > order_last_finished(&stream->order);
 }
 
 void uploads_note(const struct capture_op *op, const struct capture_work *work)
@@ -126,10 +144,8 @@ void uploads_note(const struct capture_op *op, const struct capture_work *work)
         add((struct transfer_in_flight){
             op->stream, op->tape.id,
             .host = {destination, destination + tape_place_size(&copy->to, copy->extent)}});
-    /* A gated stream may wait until the host has filled the source. */
-    else if (work->reads_host_later && source && size && is_dense && !op->stream->gated &&
-             !op->tape.graph &&
-             op->stream->told_host_after <= order_last_finished(&op->stream->order))
+    else if (work->reads_host_later && source && size && is_dense && !op->tape.graph &&
+             !may_be_filled_later(op->stream))
         add((struct transfer_in_flight){
             op->stream, op->tape.id, {source, source + size}, .is_upload = true});
 }

@@ -201,16 +201,22 @@ uint64_t order_last_finished(const struct order_stream *stream)
                                                           : UINT64_MAX;
 }
 
-bool order_follows(struct order_stream *stream, const struct order_stream *other, uint64_t op)
+uint64_t order_last_followed(struct order_stream *stream, const struct order_stream *other)
 {
-    /* A destroyed stream no longer has its id. */
-    if (stream == other || !other->id || is_finished((struct tape_precedent){other->id, op}))
-        return true;
+    if (stream == other)
+        return stream->last_op;
     order_note_unrecorded_work(stream);
     array_each (precedent, &stream->after.precedents)
         if (precedent->stream == other->id)
-            return op <= precedent->op;
-    return false;
+            return precedent->op;
+    return 0;
+}
+
+bool order_follows(struct order_stream *stream, const struct order_stream *other, uint64_t op)
+{
+    /* A destroyed stream no longer has its id. */
+    return stream == other || !other->id || is_finished((struct tape_precedent){other->id, op}) ||
+           op <= order_last_followed(stream, other);
 }
 
 static void merge(struct order_clock *clock, struct order_clock *other)

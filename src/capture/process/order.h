@@ -53,6 +53,8 @@ static inline bool order_may_be_busy(const struct order_stream *stream)
     return stream->busy_until && stream->busy_until > stream->device->waits;
 }
 
+/* The last operation of `other` that `stream` itself waits for, or 0. */
+uint64_t order_last_followed(struct order_stream *stream, const struct order_stream *other);
 /* Whether the next operation on `stream` comes after this one of `other`. */
 bool order_follows(struct order_stream *stream, const struct order_stream *other, uint64_t op);
 

@@ -28,8 +28,8 @@ static void say_stray(const struct audit_finding *finding, struct buffer *text)
         buffer_printf(text, flaw->pointer ? "It writes through a pointer into "
                                           : "It was given no pointer there, and writes into ");
     else if (flaw->distance)
-        buffer_printf(text, "It writes from %s %s of its buffer on, into ",
-                      text_counted(flaw->distance, "byte", "bytes").text, edge);
+        buffer_printf(text, "It writes %s of its buffer, at a distance of %s, into ", edge,
+                      text_counted(flaw->distance, "byte", "bytes").text);
     else
         buffer_printf(text, "It writes right %s of its buffer, into ", edge);
     say_victim(flaw, text);
@@ -77,7 +77,8 @@ static void say_variation(const struct audit_finding *finding, struct buffer *te
         buffer_printf(
             text, finding->strength == AUDIT_CERTAIN
                       ? " They lie in its operator's workspace, and a later result depends on them."
-                      : " They lie in its operator's workspace, where they may do no harm.");
+                      : " They lie in its operator's workspace, where they may do no harm, or be "
+                        "rounded away in most runs.");
 }
 
 void audit_summarize(const struct audit_finding *finding, struct buffer *text)

@@ -1,6 +1,7 @@
 #include "cli/audit/report.h"
 #include "cli/common/op.h"
 #include "cli/common/terminal.h"
+#include "workflow/frames.h"
 
 #define MOST_FRAMES 4
 #define MOST_UNCHECKED 20
@@ -13,7 +14,7 @@ enum exit_status report_audit_status(const struct audit_result *result)
 
 static void print_stack(const struct audit_site *site)
 {
-    const char *line = site ? site->stack : NULL;
+    const char *line = site ? frames_past_runtime(site->stack) : NULL;
     for (int i = 0; line && *line && i < MOST_FRAMES; i++) {
         size_t length = strcspn(line, "\n");
         struct buffer safe = {0};
