@@ -1,7 +1,6 @@
 #include "capture/plan/nans.h"
 
-#include "code/element.h"
-#include "code/mangled.h"
+#include "capture/plan/pointees.h"
 
 /* Sets of digest_special: the counts that make up the NaNs of a type. */
 enum {
@@ -13,7 +12,6 @@ enum {
 struct kernel_nans {
     unsigned untyped_seen; /* the counts that have risen in its untyped memory */
     bool fills;            /* as PyTorch's does to empty tensors, on purpose */
-    uint16_t parameters[]; /* what each points to */
 };
 
 static struct {
@@ -65,30 +63,17 @@ static unsigned counts_of_tensor(uint32_t id)
     return id - 1 < nans.tensors.count ? nans.tensors.items[id - 1] : UNTYPED;
 }
 
-/* Types come from the runtime, or else from the mangled name. Null when memory runs out. */
+/* Null when memory runs out. */
 static struct kernel_nans *describe_kernel(const struct tape_kernel *layout)
 {
     struct kernel_nans *kernel = map_get_pointer(&nans.kernels, layout->id);
-    uint32_t count = layout->parameter_count;
-    if (kernel)
+    if (kernel || !(kernel = calloc(1, sizeof *kernel)))
         return kernel;
-    struct pool pool = {.budget = MIB};
-    struct tape_parameter *mangled = calloc(count + 1, sizeof *mangled);
-    kernel = calloc(1, sizeof *kernel + count * sizeof *kernel->parameters);
-    if (mangled && kernel && map_put_pointer(&nans.kernels, layout->id, kernel)) {
-        bool is_mangled = mangled_parameters(layout->symbol, &pool, mangled, count);
-        kernel->fills = strstr(layout->symbol, "FillFunctor");
-        for (uint32_t i = 0; i < count; i++) {
-            const char *type = (is_mangled ? mangled : layout->parameters)[i].type;
-            kernel->parameters[i] = counts_of(code_element_of_type(type ?: "").scalar);
-        }
-    } else {
-        free(kernel);
-        kernel = NULL;
-    }
-    pool_free(&pool);
-    free(mangled);
-    return kernel;
+    kernel->fills = strstr(layout->symbol, "FillFunctor");
+    if (map_put_pointer(&nans.kernels, layout->id, kernel))
+        return kernel;
+    free(kernel);
+    return NULL;
 }
 
 static uint64_t sum_of(const uint32_t counts[DIGEST_SPECIALS], unsigned wanted)
@@ -99,16 +84,10 @@ static uint64_t sum_of(const uint32_t counts[DIGEST_SPECIALS], unsigned wanted)
     return sum;
 }
 
-static unsigned counts_of_pointer(const struct capture_op *op, const struct kernel_nans *kernel,
-                                  const struct tape_pointer *pointer)
+static unsigned counts_of_pointer(const struct capture_op *op, const struct tape_pointer *pointer)
 {
-    const struct tape_kernel *layout = &op->kernel->layout;
-    if (pointer->tensor || !(pointer->flags & TAPE_POINTER_ARGUMENT))
-        return counts_of_tensor(pointer->tensor);
-    for (uint32_t i = 0; i < layout->parameter_count; i++)
-        if (layout->parameters[i].offset == pointer->position)
-            return kernel->parameters[i];
-    return UNTYPED;
+    return pointer->tensor ? counts_of_tensor(pointer->tensor)
+                           : counts_of(pointee_of(&op->kernel->layout, pointer));
 }
 
 /* What a result says of the NaNs in the buffer behind one pointer. */
@@ -144,11 +123,11 @@ static struct tally tally_of(const struct capture_op *op, const struct tape_scan
 
 /* With `remembers`, it notes which allocations hold NaNs, where no values will tell. */
 static enum nan_sign judge_typed(const struct capture_op *op, const struct tape_scan *scans,
-                                 const struct kernel_nans *kernel, bool remembers)
+                                 bool remembers)
 {
     bool in_output = false, in_place = false, in_older = false, given = false;
     for (size_t i = 0; i < op->pointers.count; i++) {
-        unsigned counts = counts_of_pointer(op, kernel, &op->pointers.items[i]);
+        unsigned counts = counts_of_pointer(op, &op->pointers.items[i]);
         if (counts == NO_FLOAT || counts == UNTYPED)
             continue;
         struct tally tally = tally_of(op, scans, i, counts);
@@ -191,11 +170,11 @@ static enum nan_sign judge_launch(const struct capture_op *op, const struct tape
         gained |= scans[i].changed_chunks ? counts_among(scans[i].gained) : 0;
     }
     for (size_t i = 0; (held || has_marked) && i < op->pointers.count; i++) {
-        wanted |= counts_of_pointer(op, kernel, &op->pointers.items[i]);
+        wanted |= counts_of_pointer(op, &op->pointers.items[i]);
         has_tensors |= op->pointers.items[i].tensor && !op->pointers.items[i].image;
     }
     enum nan_sign sign =
-        held & wanted || has_marked ? judge_typed(op, scans, kernel, remembers) : NAN_SIGN_NONE;
+        held & wanted || has_marked ? judge_typed(op, scans, remembers) : NAN_SIGN_NONE;
     /* Integers and doubles have such bits from their first launch on, and a fault comes later. */
     unsigned news =
         wanted & UNTYPED && !has_tensors ? gained & WIDE_FLOATS & ~kernel->untyped_seen : 0;

@@ -1,15 +1,12 @@
 #include "capture/plan/sketches.h"
 
 #include "capture/plan/bounds.h"
-#include "code/element.h"
-#include "code/mangled.h"
+#include "capture/plan/pointees.h"
 
 #define MOST_REMEMBERED 262144
-#define MOST_TYPE_TEXT MIB
 
 static struct {
     ARRAY(struct sketch_shape) tensors; /* by id; with no type where there can be no sketch */
-    struct map declared;                /* by kernel and parameter: 1 more than the type */
     struct map written;                 /* the last digest on the tape, by place and shape */
 } known;
 FORGET_AT_FORK(known)
@@ -23,39 +20,14 @@ void sketches_note_tensor(const struct tape_tensor *tensor)
         array_push(&known.tensors, shape);
 }
 
-/* Kernels take raw memory as characters, and what they declare as other integers is no guide. */
-static enum sketch_type type_of_declaration(const char *text)
-{
-    enum code_scalar scalar = code_element_of_type(text).scalar;
-    if (scalar == CODE_UNTYPED || scalar == CODE_I8 || scalar == CODE_U8)
-        return recorder->options.sketch_type;
-    return sketch_type_named(code_scalar_name(scalar));
-}
-
-static void read_declarations(const struct tape_kernel *kernel)
-{
-    struct pool pool = {.budget = MOST_TYPE_TEXT};
-    struct tape_parameter *mangled = pool_take(&pool, kernel->parameter_count * sizeof *mangled);
-    if (mangled && !mangled_parameters(kernel->symbol, &pool, mangled, kernel->parameter_count))
-        mangled = NULL;
-    for (uint32_t i = 0; i < kernel->parameter_count; i++) {
-        const struct tape_parameter *parameter = &kernel->parameters[i];
-        const char *type = *parameter->type || !mangled ? parameter->type : mangled[i].type;
-        map_put(&known.declared, (uint64_t)kernel->id << 32 | parameter->offset,
-                1 + type_of_declaration(type ?: ""));
-    }
-    pool_free(&pool);
-}
-
+/* Kernels take raw memory as characters. */
 static enum sketch_type declared_type(const struct tape_kernel *kernel,
                                       const struct tape_pointer *pointer)
 {
-    if (!(pointer->flags & TAPE_POINTER_ARGUMENT))
+    enum code_scalar scalar = pointee_of(kernel, pointer);
+    if (scalar == CODE_UNTYPED || scalar == CODE_I8 || scalar == CODE_U8)
         return recorder->options.sketch_type;
-    uint64_t key = (uint64_t)kernel->id << 32 | pointer->position;
-    if (!map_get(&known.declared, key))
-        read_declarations(kernel);
-    return (enum sketch_type)((map_get(&known.declared, key) ?: 1) - 1);
+    return sketch_type_named(code_scalar_name(scalar));
 }
 
 /* With no tensor, an array goes on to the end of its buffer, or to the launch's next pointer. */

@@ -1,8 +1,8 @@
 #include "code/reading/describer.h"
 
+#include "code/generated.h"
 #include "code/mangled.h"
 #include "code/reading/debug_info.h"
-#include "code/reading/generated.h"
 #include "code/reading/source.h"
 
 struct description {
@@ -58,11 +58,35 @@ static bool from_mangled_name(const struct description *description, struct decl
     return read;
 }
 
+static struct code_argument pointer_to(struct declared *declared, const char *type,
+                                       struct code_argument place)
+{
+    place.kind = TAPE_PARAMETER_POINTER;
+    if (!code_element_parse(type, &place.element, NULL))
+        place.element = (struct code_element){0};
+    place.type = pool_printf(declared->pool, "%s*", type);
+    return place;
+}
+
 static bool from_generated_name(__attribute__((unused)) const struct description *description,
                                 struct declared *declared)
 {
-    return strncmp(declared->kernel->symbol, "_Z", 2) == 0 ? numba_declare(declared)
-                                                           : cupy_declare(declared);
+    uint32_t count = declared->kernel->parameter_count;
+    const char **types = calloc(count + 1, sizeof *types);
+    bool read = types && generated_array_types(declared->kernel, declared->pool, types);
+    for (uint32_t i = 0; read && i < count; i++) {
+        struct code_argument *argument = &declared->arguments[i];
+        struct code_argument data = {.name = "data", .evidence = argument->evidence};
+        if (types[i] && argument->size <= sizeof(uint64_t)) {
+            *argument = pointer_to(declared, types[i], *argument);
+        } else if (types[i]) {
+            declared_add_member(declared, argument, 0, sizeof(uint64_t),
+                                pointer_to(declared, types[i], data));
+            declared_end_members(declared, argument);
+        }
+    }
+    free(types);
+    return read;
 }
 
 static bool from_source(const struct description *description, struct declared *declared)
