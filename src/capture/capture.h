@@ -276,6 +276,11 @@ struct capture_place {
     bool on_host; /* the recorder may read the source's bytes, to find addresses among them */
 };
 
+/* Finds part of an image that lies at `address`, from an origin in bytes, rows and slices. */
+bool capture_locate_in_image(const struct tape_image *image, uint64_t address,
+                             const uint64_t origin[3], struct tape_extent extent,
+                             struct capture_place *place);
+
 struct capture_copy {
     struct capture_place to, from;
     struct tape_extent extent;

@@ -5,16 +5,18 @@
 #include "replay/reproducer.h"
 
 extern const char template_compile_c[], template_cuda_c[], template_hip_c[], template_main_c[],
-    template_opencl_c[], template_reproducer_h[], template_rules_mk[], template_support_c[];
+    template_opencl_c[], template_reproducer_h[], template_rules_mk[], template_support_c[],
+    template_textures_c[];
 
 static const struct runtime_template {
     const char *runtime;
     const char *text;
     const char *compiler; /* that its reproducers can call, or null if the runtime takes source */
+    const char *textures; /* the flags for textures.c, or null if its images need none of that */
 } runtime_templates[] = {
-    {"cuda", template_cuda_c, "nvrtc"},
-    {"hip", template_hip_c, "hiprtc"},
-    {"opencl", template_opencl_c, NULL},
+    {"cuda", template_cuda_c, "nvrtc", "-DTEXTURES"},
+    {"hip", template_hip_c, "hiprtc", "-DTEXTURES -DHIP"},
+    {"opencl", template_opencl_c, NULL, NULL},
 };
 
 static bool write_file(const struct reproducer *reproducer, const char *name, struct bytes contents,
@@ -156,12 +158,14 @@ static bool write_block(struct reproducer *reproducer, const struct stored_launc
 }
 
 static void compose_makefile(struct reproducer *reproducer, const char *compiler,
-                             struct buffer *text)
+                             const char *textures, struct buffer *text)
 {
     if (reproducer->options->runs)
         buffer_printf(text, "RUNS = %u\n", reproducer->options->runs);
     if (reproducer->source)
         buffer_printf(text, "DEFINES = -DCOMPILER='\"%s\"'\n", compiler);
+    if (textures)
+        buffer_printf(text, "DEFINES += %s\n", textures);
     buffer_printf(text, "%s", template_rules_mk);
 }
 
@@ -192,7 +196,11 @@ static bool write_program(struct reproducer *reproducer, const struct runtime_te
     reproducer_explain(reproducer, text);
     if (!write_text(reproducer, "README.md", text, error))
         return false;
-    compose_makefile(reproducer, runtime->compiler, text);
+    const char *textures = reproducer->images.list.count ? runtime->textures : NULL;
+    if (textures &&
+        !write_file(reproducer, "textures.c", bytes_of_text(template_textures_c), error))
+        return false;
+    compose_makefile(reproducer, runtime->compiler, textures, text);
     return write_text(reproducer, "Makefile", text, error);
 }
 

@@ -24,7 +24,8 @@ set_target_properties(cuda_double PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1
 include(../doubles/kernels.cmake)
 set(kernels ${CMAKE_CURRENT_SOURCE_DIR}/program/kernels.cu)
 double_kernels(${folder}/kernels.so ${kernels})
-add_custom_command(OUTPUT ${folder}/kernels.fatbin DEPENDS ${kernels} program/kernels.h VERBATIM
+add_custom_command(OUTPUT ${folder}/kernels.fatbin VERBATIM
+                   DEPENDS ${kernels} program/kernels.h program/texture_kernels.h
                    COMMAND ${KERNTAPE_NVCC} -fatbin -arch=sm_90 ${kernels} -o ${folder}/kernels.fatbin)
 
 # framework_mock(FILE FLAGS...): a library with one of the allocators in frameworks/allocators.cpp.

@@ -40,6 +40,7 @@ enum double_kind {
     DOUBLE_GRAPH,
     DOUBLE_EXECUTABLE,
     DOUBLE_NODE,
+    DOUBLE_ARRAY,
     DOUBLE_OWN_KINDS, /* a double numbers its own from here */
     DOUBLE_KINDS = 16,
 };

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "doubles/arrays.h"
 #include "doubles/internal.h"
 
 #include "base/file.h"
@@ -24,6 +25,9 @@ struct double_library *double_library_open(void)
     file_unmap(code);
     void *library = dlopen(path, RTLD_NOW);
     unlink(path);
+    struct double_texture **textures = library ? dlsym(library, "double_textures") : NULL;
+    if (textures)
+        *textures = double_texture_table();
     return library;
 }
 

@@ -56,17 +56,6 @@ SCENARIO(early_start)
     print_floats(floats + 2 * SIZE);
 }
 
-SCENARIO(array)
-{
-    CUdeviceptr floats = new_floats();
-    CUarray line;
-    CHECK(cuArrayCreate(&line, &(CUDA_ARRAY_DESCRIPTOR){COUNT / 2, 0, CU_AD_FORMAT_FLOAT, 1}));
-    CHECK(cuMemcpyDtoA(line, 0, floats, SIZE / 2));
-    CHECK(cuMemcpyAtoD(floats + SIZE / 2, line, 0, SIZE / 2));
-    scale(NULL, floats, floats, 2);
-    print_floats(floats);
-}
-
 SCENARIO(conditional)
 {
     CUdeviceptr floats = new_floats();

@@ -61,6 +61,10 @@ class Graphs(OnGpu, import_module("test_graphs").Graphs):
     pass
 
 
+class Textures(OnGpu, import_module("test_textures").Textures):
+    pass
+
+
 class Streams(OnGpu, import_module("test_streams").Streams):
     pass
 
@@ -100,11 +104,10 @@ class BeyondTheDouble(OnGpu, import_module("cuda_scenario").ScenarioTest):
     def test_a_node_with_a_fixed_cluster_equals_the_plain_launch(self):
         self.assert_same(self.follow("fixed_cluster"), self.follow("fixed_cluster graph"))
 
-    def test_arrays_and_conditional_nodes_are_gaps(self):
-        for name in "array", "conditional":
-            tape = self.run_scenario(name, counted=False)
-            self.assertIn(name, self.gaps(tape)[0])
-            self.assertEqual(self.diff(tape, self.variant(name))["verdict"], "inconclusive")
+    def test_a_conditional_node_is_a_gap(self):
+        tape = self.run_scenario("conditional", counted=False)
+        self.assertIn("conditional", self.gaps(tape)[0])
+        self.assertEqual(self.diff(tape, self.variant("conditional"))["verdict"], "inconclusive")
 
 
 if __name__ == "__main__":

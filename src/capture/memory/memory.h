@@ -8,6 +8,7 @@ struct link {
     struct span span;
     uint64_t op;
     ARRAY(uint64_t) targets;
+    bool has_handles;
 };
 
 struct allocation {

@@ -66,6 +66,23 @@ uint32_t capture_image(const struct tape_image *image, const char *type, uint32_
     return id;
 }
 
+bool capture_locate_in_image(const struct tape_image *image, uint64_t address,
+                             const uint64_t origin[3], struct tape_extent extent,
+                             struct capture_place *place)
+{
+    struct tape_extent whole = tape_image_extent(image);
+    const uint64_t sizes[] = {whole.width, whole.height, whole.depth};
+    const uint64_t wanted[] = {extent.width, extent.height, extent.depth};
+    for (int axis = 0; axis < 3; axis++)
+        if (origin[axis] > sizes[axis] || wanted[axis] > sizes[axis] - origin[axis])
+            return false;
+    struct tape_place pitches = tape_image_place(image);
+    *place = (struct capture_place){address + origin[2] * pitches.slice_pitch +
+                                        origin[1] * pitches.row_pitch + origin[0],
+                                    pitches.row_pitch, .slice_pitch = pitches.slice_pitch};
+    return true;
+}
+
 bool images_have_textures(void)
 {
     return images.textures.count;

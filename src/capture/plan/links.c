@@ -11,11 +11,14 @@
 static ARRAY(struct capture_op *) address_writers;
 FORGET_AT_FORK(address_writers)
 
-static void drop_links_inside(struct allocation *allocation, struct span addresses, uint64_t op)
+/* A scan tells that no address is left in memory, but not that no handle is. */
+static void drop_links_inside(struct allocation *allocation, struct span addresses, uint64_t op,
+                              bool keeps_handles)
 {
     for (size_t i = allocation->links.count; i-- > 0;) {
         struct link *link = &allocation->links.items[i];
-        if (link->op <= op && span_contains(addresses, link->span)) {
+        if (link->op <= op && span_contains(addresses, link->span) &&
+            !(keeps_handles && link->has_handles)) {
             array_free(&link->targets);
             array_remove(&allocation->links, i);
         }
@@ -25,7 +28,7 @@ static void drop_links_inside(struct allocation *allocation, struct span address
 /* Takes over the link's targets. */
 static void store_link(struct allocation *allocation, struct link *link)
 {
-    drop_links_inside(allocation, link->span, link->op);
+    drop_links_inside(allocation, link->span, link->op, false);
     if (link->targets.count && allocation->links.count == MAX_LINKS) {
         array_free(&allocation->links.items[0].targets);
         array_remove(&allocation->links, 0);
@@ -40,7 +43,7 @@ static void add_handle(struct link *link, uint64_t handle)
         if (*target == handle)
             return;
     if (link->targets.count < MAX_TARGETS)
-        array_push(&link->targets, handle);
+        link->has_handles |= array_push(&link->targets, handle);
 }
 
 static void add_target(struct link *link, uint64_t address)
@@ -63,7 +66,7 @@ void links_note_upload(const struct capture_op *op)
     struct allocation *allocation = memory_find(op->destination);
     if (!allocation)
         return;
-    struct link link = {{op->destination, op->destination + op->upload.size}, op->tape.id, {0}};
+    struct link link = {{op->destination, op->destination + op->upload.size}, .op = op->tape.id};
     struct cursor words = cursor_over(op->upload);
     cursor_take(&words, -op->destination % sizeof(uint64_t));
     while (cursor_left(&words) >= sizeof(uint64_t))
@@ -82,7 +85,7 @@ void links_note_copy(uint64_t to, uint64_t from, uint64_t size)
     struct allocation *source = memory_find(from), *destination = memory_find(to);
     if (!source || !destination || !source->links.count)
         return;
-    struct link link = {{to, to + size}, objects_last_op(), {0}};
+    struct link link = {{to, to + size}, .op = objects_last_op()};
     links_visit(source, (struct span){from, from + size}, NULL, gather_target, &link);
     store_link(destination, &link);
 }
@@ -98,10 +101,10 @@ static void note_written(struct capture_op *op, struct allocation *allocation,
                          const struct tape_scan *scan)
 {
     uint64_t base = allocation->tape.address;
-    struct link link = {{base + scan->changed.begin, base + scan->changed.end}, op->tape.id, {0}};
+    struct link link = {{base + scan->changed.begin, base + scan->changed.end}, .op = op->tape.id};
     if (scan->portable_after == scan->after) {
         if (scan->changed_chunks == divide_up(span_size(link.span), DIGEST_CHUNK_SIZE))
-            drop_links_inside(allocation, link.span, link.op);
+            drop_links_inside(allocation, link.span, link.op, true);
     } else if (op->kernel && scan->portable_delta != scan->delta &&
                span_size(link.span) <= LINKS_LARGEST_TABLE) {
         op->kernel->writes_addresses = true;

@@ -260,6 +260,7 @@ static bool scan(struct device *base, void *queue, const struct device_scan *job
 
 const struct device_api cuda_device_api = {
     .runtime = "cuda",
+    .images = &cuda_image_api,
     .allocate = allocate,
     .release = release,
     .allocate_host = allocate_host,

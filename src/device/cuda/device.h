@@ -23,6 +23,7 @@ struct cuda_device {
 };
 
 extern const struct device_api cuda_device_api;
+extern const struct device_image_api cuda_image_api;
 
 /* The driver must outlive the device. The description's strings belong to the device. */
 struct cuda_device *cuda_device_create(const struct cuda_driver *driver, CUcontext context,

@@ -37,6 +37,9 @@
     each(cuGraphMemsetNodeGetParams) each(cuGraphHostNodeGetParams)                                \
     each(cuGraphChildGraphNodeGetGraph) each(cuGraphEventRecordNodeGetEvent)                       \
     each(cuGraphEventWaitNodeGetEvent) each(cuGraphBatchMemOpNodeGetParams)                        \
+    each(cuArray3DCreate_v2) each(cuArrayDestroy) each(cuMemcpy3DAsync_v2)                         \
+    each(cuTexObjectCreate) each(cuTexObjectDestroy)                                               \
+    each(cuSurfObjectCreate) each(cuSurfObjectDestroy)                                             \
     each(cuGraphAddDependencies_v2)
 /* clang-format on */
 

@@ -1,3 +1,4 @@
+#include "hook/common/arrays.h"
 #include "hook/cuda/streams.h"
 #include "hook/cuda/transfers.h"
 
@@ -33,6 +34,14 @@ static enum residence residence_of(const struct cuda_driver *driver, CUmemorytyp
             (copy)->side##XInBytes,                                                                \
         (copy)->side##Pitch, (copy)->side##Pitch * (copy)->side##Height, false})
 
+/* Sets the place if that side is an array. False if it is one that is not followed. */
+#define LOCATE(copy, side, extent, place)                                                          \
+    ((copy)->side##MemoryType != CU_MEMORYTYPE_ARRAY ||                                            \
+     (!(copy)->side##LOD &&                                                                        \
+      arrays_locate((copy)->side##Array,                                                           \
+                    (uint64_t[]){(copy)->side##XInBytes, (copy)->side##Y, (copy)->side##Z},        \
+                    extent, place)))
+
 /* A pitch that is not used may be anything. */
 static void tidy_pitches(struct capture_place *place, struct tape_extent extent)
 {
@@ -46,10 +55,11 @@ static void tidy_pitches(struct capture_place *place, struct tape_extent extent)
 static const char *describe(const struct cuda_driver *driver, const CUDA_MEMCPY3D *copy, bool waits,
                             struct capture_work *work)
 {
-    if (copy->srcMemoryType == CU_MEMORYTYPE_ARRAY || copy->dstMemoryType == CU_MEMORYTYPE_ARRAY)
-        return "a copy to or from an array";
     struct capture_copy described = {
         PLACE_OF(copy, dst), PLACE_OF(copy, src), {copy->WidthInBytes, copy->Height, copy->Depth}};
+    if (!LOCATE(copy, dst, described.extent, &described.to) ||
+        !LOCATE(copy, src, described.extent, &described.from))
+        return "a copy to or from such an array";
     tidy_pitches(&described.to, described.extent);
     tidy_pitches(&described.from, described.extent);
     enum residence to = residence_of(driver, copy->dstMemoryType, described.to.address);
@@ -91,7 +101,8 @@ static void copy_3d(struct hook_call *call, const CUDA_MEMCPY3D *copy, CUstream 
     .dstXInBytes = (copy)->dstXInBytes, .dstY = (copy)->dstY,                                      \
     .dstMemoryType = (copy)->dstMemoryType, .dstHost = (copy)->dstHost,                            \
     .dstDevice = (copy)->dstDevice, .dstPitch = (copy)->dstPitch,                                  \
-    .WidthInBytes = (copy)->WidthInBytes, .Height = (copy)->Height
+    .WidthInBytes = (copy)->WidthInBytes, .Height = (copy)->Height, .srcArray = (copy)->srcArray,  \
+    .dstArray = (copy)->dstArray
 
 static void copy_2d(struct hook_call *call, const CUDA_MEMCPY2D *copy, CUstream stream, bool waits)
 {
@@ -103,6 +114,7 @@ static void copy_peer(struct hook_call *call, const CUDA_MEMCPY3D_PEER *copy, CU
 {
     copy_3d(call,
             copy ? &(CUDA_MEMCPY3D){PLANE_OF(copy), .srcZ = copy->srcZ, .dstZ = copy->dstZ,
+                                    .srcLOD = copy->srcLOD, .dstLOD = copy->dstLOD,
                                     .srcHeight = copy->srcHeight, .dstHeight = copy->dstHeight,
                                     .Depth = copy->Depth}
                  : NULL,
@@ -146,6 +158,33 @@ COPY_PROBES(cuMemcpy2D_v2, cuMemcpy2DAsync_v2, copy_2d, args->pCopy)
 HOOK_SAME_PROBE(cuMemcpy2DUnaligned_v2, cuMemcpy2D_v2);
 COPY_PROBES(cuMemcpy3D_v2, cuMemcpy3DAsync_v2, copy_3d, args->pCopy)
 COPY_PROBES(cuMemcpy3DPeer, cuMemcpy3DPeerAsync, copy_peer, args->pCopy)
+
+#define IN_ARRAY(side)                                                                             \
+    .side##MemoryType = CU_MEMORYTYPE_ARRAY, .side##Array = args->side##Array,                     \
+    .side##XInBytes = args->side##Offset
+#define AT(side, pointer)                                                                          \
+    .side##MemoryType = CU_MEMORYTYPE_UNIFIED, .side##Device = (uintptr_t)(pointer)
+#define LINE(to, from) (&(CUDA_MEMCPY3D){to, from, .WidthInBytes = args->ByteCount, 1, 1})
+
+COPY_PROBES(cuMemcpyHtoA_v2, cuMemcpyHtoAAsync_v2, copy_3d,
+            LINE(IN_ARRAY(dst), AT(src, args->srcHost)))
+COPY_PROBES(cuMemcpyAtoH_v2, cuMemcpyAtoHAsync_v2, copy_3d,
+            LINE(AT(dst, args->dstHost), IN_ARRAY(src)))
+
+HOOK_PROBE(cuMemcpyDtoA_v2)
+{
+    copy_3d(call, LINE(IN_ARRAY(dst), AT(src, args->srcDevice)), NULL, true);
+}
+
+HOOK_PROBE(cuMemcpyAtoD_v2)
+{
+    copy_3d(call, LINE(AT(dst, args->dstDevice), IN_ARRAY(src)), NULL, true);
+}
+
+HOOK_PROBE(cuMemcpyAtoA_v2)
+{
+    copy_3d(call, LINE(IN_ARRAY(dst), IN_ARRAY(src)), NULL, true);
+}
 
 /* The copies of a batch are unordered, so they may as well go one by one, each with its scan. */
 #define BATCH_PROBE(function, report_failure)                                                      \

@@ -17,20 +17,17 @@
         capture_note_unseen_memory();                                                              \
     }
 
-GAP_PROBE(cuMemcpyHtoA_v2, NULL, "a copy to an array")
-GAP_PROBE(cuMemcpyDtoA_v2, NULL, "a copy to an array")
-GAP_PROBE(cuMemcpyAtoA_v2, NULL, "a copy to an array")
-GAP_PROBE(cuMemcpyAtoD_v2, NULL, "a copy from an array")
-GAP_PROBE(cuMemcpyAtoH_v2, NULL, "a copy from an array")
-GAP_PROBE(cuMemcpyHtoAAsync_v2, args->hStream, "a copy to an array")
-GAP_PROBE(cuMemcpyAtoHAsync_v2, args->hStream, "a copy from an array")
 GAP_PROBE(cuMemBatchDecompressAsync, args->stream, "decompression")
 GAP_PROBE(cuMemDiscardBatchAsync, args->hStream, "discarding memory")
 GAP_PROBE(cuMemDiscardAndPrefetchBatchAsync, args->hStream, "discarding memory")
 GAP_PROBE(cuGraphicsMapResources, args->hStream, "a graphics resource")
 
-LASTING_GAP_PROBE(cuSurfObjectCreate, "a surface")
-LASTING_GAP_PROBE(cuSurfRefSetArray, "a surface")
+LASTING_GAP_PROBE(cuSurfRefSetArray, "a surface reference")
+LASTING_GAP_PROBE(cuTexRefSetArray, "a texture reference")
+LASTING_GAP_PROBE(cuTexRefSetMipmappedArray, "a texture reference")
+LASTING_GAP_PROBE(cuTexRefSetAddress_v2, "a texture reference")
+LASTING_GAP_PROBE(cuTexRefSetAddress2D_v2, "a texture reference")
+LASTING_GAP_PROBE(cuTexRefSetAddress2D_v3, "a texture reference")
 LASTING_GAP_PROBE(cuExternalMemoryGetMappedBuffer, "another API's memory")
 LASTING_GAP_PROBE(cuExternalMemoryGetMappedMipmappedArray, "another API's memory")
 LASTING_GAP_PROBE(cuLaunchCooperativeKernelMultiDevice, "one launch on several devices")

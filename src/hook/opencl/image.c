@@ -24,18 +24,9 @@ bool opencl_image_locate(const struct opencl_memory *memory, const size_t *origi
     if (!memory || !origin || !region)
         return false;
     const struct tape_image *image = &memory->image.tape;
-    for (int axis = 0; axis < 3; axis++) {
-        uint64_t size = MAX(image->size[axis], 1);
-        if (origin[axis] >= size || !region[axis] || region[axis] > size - origin[axis])
-            return false;
-    }
-    struct tape_place pitches = tape_image_place(image);
-    *place =
-        (struct capture_place){memory->address + origin[2] * pitches.slice_pitch +
-                                   origin[1] * pitches.row_pitch + origin[0] * image->element_size,
-                               pitches.row_pitch, .slice_pitch = pitches.slice_pitch};
     *extent = (struct tape_extent){region[0] * image->element_size, region[1], region[2]};
-    return true;
+    const uint64_t start[] = {origin[0] * image->element_size, origin[1], origin[2]};
+    return capture_locate_in_image(image, memory->address, start, *extent, place);
 }
 
 /* Channels that are packed into one word count as one. */

@@ -76,6 +76,11 @@ void runtime_open(char **argv)
     printf("Running on %s; recorded on %s.\n", name, launch.device);
 }
 
+void *runtime_library(void)
+{
+    return library;
+}
+
 void runtime_load(const char *image, size_t size)
 {
     (void)size;
@@ -111,7 +116,9 @@ void runtime_place_buffers(void)
     place_buffers(RESERVATION_STEP, back_addresses, allocate_anywhere);
     size_t size;
     for (struct buffer *buffer = buffers; buffer->name; buffer++)
-        if (buffer->is_variable)
+        if (buffer->is_object)
+            buffer->now = allocate_anywhere(buffer->size);
+        else if (buffer->is_variable)
             CALL(cuModuleGetGlobal_v2, &buffer->now, &size, module, buffer->name);
 }
 

@@ -112,6 +112,11 @@ static void bind_chipstar_variables(const char *image, size_t size)
         run_helper(reset, "", 0);
 }
 
+void *runtime_library(void)
+{
+    return library;
+}
+
 void runtime_load(const char *image, size_t size)
 {
     CALL(hipModuleLoadData, &module, image);
@@ -147,6 +152,9 @@ void runtime_place_buffers(void)
 {
     int can_reserve = !is_chipstar && dlsym(library, "hipMemAddressReserve");
     place_buffers(RESERVATION_STEP, can_reserve ? back_addresses : NULL, allocate_anywhere);
+    for (struct buffer *buffer = buffers; buffer->name; buffer++)
+        if (buffer->is_object)
+            buffer->now = allocate_anywhere(buffer->size);
 }
 
 void runtime_write(const struct buffer *to, uint64_t offset, const void *from, size_t size)

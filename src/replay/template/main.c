@@ -163,6 +163,9 @@ static void catch_fault(int signal_number)
 static void run_kernel(void)
 {
     fflush(stdout);
+#ifdef TEXTURES
+    textures_copy(0);
+#endif
     kernel_is_running = 1;
     int fault = runtime_launch();
     kernel_is_running = 0;
@@ -171,6 +174,9 @@ static void run_kernel(void)
         fflush(stdout);
         end_with_fault();
     }
+#ifdef TEXTURES
+    textures_copy(1);
+#endif
 }
 
 static int look_for_nan(void)
@@ -253,5 +259,8 @@ int main(int argc, char **argv)
     runtime_load(image, size);
     runtime_place_buffers();
     follow_moved_buffers();
+#ifdef TEXTURES
+    guessed |= textures_create();
+#endif
     return launch.nan.size ? look_for_nan() : run(runs, !runs_given);
 }

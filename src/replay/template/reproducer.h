@@ -119,6 +119,14 @@ void runtime_read(const struct buffer *from, uint64_t offset, void *to, size_t s
 /* Waits for the kernel. Gives 0, or the runtime's error if the kernel faulted. */
 int runtime_launch(void);
 
+/* For textures.c. */
+void *runtime_library(void);
+
+/* textures.c, where the launch has any. Gives whether a handle may now be wrong. */
+int textures_create(void);
+/* From the buffers to their arrays, or back. */
+void textures_copy(int back);
+
 /* compile.c, where the source is known. Null if it has not been edited. */
 char *compile_if_edited(size_t *size);
 

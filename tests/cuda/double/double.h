@@ -41,7 +41,9 @@ struct double_stream *stream_of(CUstream handle);
 int submit(CUstream handle, struct double_work work);
 int submit_and_wait(struct double_work work);
 
-struct double_work box_copy(const CUDA_MEMCPY3D *copy);
+int describe_copy(const CUDA_MEMCPY3D *copy, struct double_work *work);
+/* Sets the places of the sides that are arrays. */
+int locate_arrays(const CUDA_MEMCPY3D *copy, struct double_work *work);
 struct double_work rows_set(CUdeviceptr to, size_t pitch, unsigned value, unsigned value_size,
                             size_t width, size_t height);
 /* The handle is a CUfunction or a CUkernel. */

@@ -11,7 +11,7 @@ static int describe(const CUgraphNodeParams *given, struct double_work *work)
     case CU_GRAPH_NODE_TYPE_KERNEL:
         return describe_launch((const CUDA_KERNEL_NODE_PARAMS *)&given->kernel, work);
     case CU_GRAPH_NODE_TYPE_MEMCPY:
-        return GIVE(work, box_copy(&given->memcpy.copyParams));
+        return describe_copy(&given->memcpy.copyParams, work);
     case CU_GRAPH_NODE_TYPE_MEMSET:
         return GIVE(work, rows_set(set->dst, set->pitch, set->value, set->elementSize, set->width,
                                    set->height));

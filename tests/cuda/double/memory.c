@@ -127,14 +127,15 @@ static struct double_work line_copy(uint64_t to, uint64_t from, size_t size)
             (copy)->side##Pitch, (copy)->side##Pitch *(height)                                     \
     }
 
-struct double_work box_copy(const CUDA_MEMCPY3D *copy)
+int describe_copy(const CUDA_MEMCPY3D *copy, struct double_work *work)
 {
-    return (struct double_work){DOUBLE_WORK_COPY,
-                                .to = SIDE_OF(copy, dst, copy->dstHeight, copy->dstZ),
-                                .from = SIDE_OF(copy, src, copy->srcHeight, copy->srcZ),
-                                .width = copy->WidthInBytes,
-                                .height = copy->Height,
-                                .depth = copy->Depth};
+    *work = (struct double_work){DOUBLE_WORK_COPY,
+                                 .to = SIDE_OF(copy, dst, copy->dstHeight, copy->dstZ),
+                                 .from = SIDE_OF(copy, src, copy->srcHeight, copy->srcZ),
+                                 .width = copy->WidthInBytes,
+                                 .height = copy->Height,
+                                 .depth = copy->Depth};
+    return locate_arrays(copy, work);
 }
 
 SIMPLE(cuMemcpy, (CUdeviceptr to, CUdeviceptr from, size_t size),
@@ -151,11 +152,27 @@ SIMPLE(cuMemcpyHtoDAsync_v2, (CUdeviceptr to, const void *from, size_t size, CUs
        cuMemcpyAsync(to, (uintptr_t)from, size, stream))
 SIMPLE(cuMemcpyDtoHAsync_v2, (void *to, CUdeviceptr from, size_t size, CUstream stream),
        cuMemcpyAsync((uintptr_t)to, from, size, stream))
-SIMPLE(cuMemcpy3D_v2, (const CUDA_MEMCPY3D *copy), submit_and_wait(box_copy(copy)))
+
+API(cuMemcpy3D_v2)(const CUDA_MEMCPY3D *copy)
+{
+    struct double_work work;
+    return describe_copy(copy, &work) ?: submit_and_wait(work);
+}
+
+API(cuMemcpy3DAsync_v2)(const CUDA_MEMCPY3D *copy, CUstream stream)
+{
+    struct double_work work;
+    return describe_copy(copy, &work) ?: submit(stream, work);
+}
+
+#define PLANE(side)                                                                                \
+    .side##XInBytes = copy->side##XInBytes, .side##Y = copy->side##Y,                              \
+    .side##MemoryType = copy->side##MemoryType, .side##Host = copy->side##Host,                    \
+    .side##Device = copy->side##Device, .side##Array = copy->side##Array,                          \
+    .side##Pitch = copy->side##Pitch
 SIMPLE(cuMemcpy2D_v2, (const CUDA_MEMCPY2D *copy),
-       submit_and_wait((struct double_work){
-           DOUBLE_WORK_COPY, .to = SIDE_OF(copy, dst, 0, 0), .from = SIDE_OF(copy, src, 0, 0),
-           .width = copy->WidthInBytes, .height = copy->Height, .depth = 1}))
+       cuMemcpy3D_v2(&(CUDA_MEMCPY3D){PLANE(src), PLANE(dst), .WidthInBytes = copy->WidthInBytes,
+                                      copy->Height, 1}))
 
 API(cuMemcpyBatchAsync_v2)
 (CUdeviceptr *to, CUdeviceptr *from, size_t *sizes, size_t count, UNUSED CUmemcpyAttributes *rules,

@@ -1,5 +1,6 @@
 /* Compiled by nvcc, and again for the host, where the test double runs them. */
 #include "kernels.h"
+#include "texture_kernels.h"
 
 struct alignas(64) tensor_map {
     float *address; /* only the double's kernels look inside */
