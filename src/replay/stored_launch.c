@@ -1,4 +1,5 @@
 #include "replay/stored_launch.h"
+#include "replay/variables.h"
 
 #include <inttypes.h>
 
@@ -42,9 +43,10 @@ static bool find_launch(struct stored_launch *stored, uint64_t number, struct ma
     bool after_gap = false;
     while ((status = tape_next_op(stored->view.reader, &op, error)) == READ_ITEM) {
         after_gap |= op->type == TAPE_OP_GAP && op->gap.kind != TAPE_GAP_SNAPSHOT;
-        if (op->type == TAPE_OP_ALLOC && op->scan_count && !after_gap &&
-            tape_allocation(stored->view.reader, op->allocation)->kind == TAPE_MEMORY_VARIABLE &&
-            !map_put(first_digests, op->allocation, op->scans[0].after ?: 1))
+        const struct tape_allocation *made =
+            op->type == TAPE_OP_ALLOC ? tape_allocation(stored->view.reader, op->allocation) : NULL;
+        if (made && made->kind == TAPE_MEMORY_VARIABLE && !after_gap &&
+            !variable_note_arrival(first_digests, made, op))
             return error_no_memory(error);
         if (op->type != TAPE_OP_LAUNCH)
             continue;
@@ -147,7 +149,7 @@ static bool survey(struct stored_launch *stored, struct stored_launch_piece *pie
         }
     }
     block->as_loaded =
-        is_variable && !changed && map_get(first_digests, snapshot->allocation) == (digest ?: 1);
+        is_variable && !changed && variable_is_as_loaded(first_digests, block->allocation, digest);
     return true;
 }
 

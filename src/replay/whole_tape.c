@@ -8,6 +8,7 @@
 #include "replay/session.h"
 #include "replay/stored_launch.h"
 #include "replay/transfer.h"
+#include "replay/variables.h"
 
 /* What a first pass over the tape finds. */
 struct survey {
@@ -30,6 +31,7 @@ struct playback {
     struct view view;
     const struct survey *survey;
     struct map followed; /* by allocation */
+    struct map first_digests;
 };
 
 static bool survey_scan(struct survey *survey, struct view *view, const struct tape_scan *scan,
@@ -81,6 +83,17 @@ static bool survey_tape(struct survey *survey, struct view *view, struct error *
            (survey->device || error_set(error, "the process ran nothing on a device"));
 }
 
+/* Loading sets it, with the addresses of functions that suit this process. */
+static bool set_variable(struct playback *playback, const struct tape_allocation *variable,
+                         const struct tape_op *op, struct error *error)
+{
+    if (!variable_note_arrival(&playback->first_digests, variable, op))
+        return error_no_memory(error);
+    return !op->scan_count ||
+           variable_is_as_loaded(&playback->first_digests, variable, op->scans[0].after) ||
+           transfer_replay(playback->machine, op, error);
+}
+
 static bool allocate(struct playback *playback, const struct tape_op *op, struct error *error)
 {
     struct machine *machine = playback->machine;
@@ -107,9 +120,8 @@ static bool allocate(struct playback *playback, const struct tape_op *op, struct
     if (!scanner_add(machine->scanner, &followed->region, error) ||
         !scanner_reset(machine->scanner, machine->queue, &followed->region, error))
         return false;
-    /* Loading has set a variable, with the addresses of functions that suit this process. */
     if (allocation->kind == TAPE_MEMORY_VARIABLE)
-        return true;
+        return set_variable(playback, allocation, op, error);
     if (!allocation->filled)
         return transfer_replay(machine, op, error);
     return machine->device->api->fill(machine->device, machine->queue, memory->start,
@@ -284,6 +296,7 @@ static bool play_once(struct session *session, const struct survey *survey,
     for (struct map_entry *entry = NULL; (entry = map_next(&playback.followed, entry));)
         forget(&playback, (uint32_t)entry->key, entry->pointer);
     map_free(&playback.followed);
+    map_free(&playback.first_digests);
     session_close_machine(session);
     view_close(&playback.view);
     return done;
