@@ -1,6 +1,10 @@
-/* The cap on a tape's size. Its processes count what they use in a file that they all map. */
+/*
+ * The cap on a tape's size. Its processes count what they use in one file, under a lock on it:
+ * NFS keeps a locked file the same on every host, and a mapped one not.
+ */
 #pragma once
 
+#include <limits.h>
 #include <stdatomic.h>
 #include <stdint.h>
 
@@ -8,12 +12,12 @@
 
 struct tape_space {
     uint64_t limit; /* 0: none */
-    _Atomic uint64_t *used;
+    _Atomic uint64_t last_seen; /* stands in for the count where its file cannot be opened */
+    char path[PATH_MAX];
 };
 
 bool tape_space_open(struct tape_space *space, const char *folder, uint64_t limit,
                      struct error *error);
-void tape_space_close(struct tape_space *space);
 /* Removes the shared count when recording is over. */
 void tape_space_remove(const char *folder);
 

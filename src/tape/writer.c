@@ -140,7 +140,6 @@ void tape_writer_close(struct tape_writer *writer)
     log_lane_close(&writer->checkpoints.places);
     log_lane_close(&writer->events);
     log_file_close(writer->log);
-    tape_space_close(&writer->space);
     buffer_free(&writer->record);
     parameter_history_free(&writer->history);
     free(writer);

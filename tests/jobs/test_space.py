@@ -1,6 +1,7 @@
 """When the tape can grow no more, the program runs on and the tape stays readable."""
 
 import resource
+import sys
 
 import harness
 import job
@@ -83,6 +84,20 @@ class SpaceTest(job.TestCase):
                            flags=["--level", "full", "--max-size", "4M"]).tape
         self.assertLessEqual(job.size_of(tape), 4 << 20)
         self.assertEqual(self.launch_counts(tape), [200] * 3)
+
+    def test_the_count_is_read_under_its_lock_as_nfs_needs(self):
+        """Another host uses up the cap, and writes that down only as it lets go of the lock."""
+        other_host = ("import fcntl, subprocess, sys, time\n"
+                      "count = open('1.tape/space-used', 'wb', buffering=0)\n"
+                      "fcntl.flock(count, fcntl.LOCK_EX)\n"
+                      "rank = subprocess.Popen(sys.argv[1:])\n"
+                      "time.sleep(1)\n"
+                      "count.write((4 << 20).to_bytes(8, 'little'))\n"
+                      "count.close()\n"
+                      "rank.wait()")
+        result = self.record(sys.executable, "-c", other_host, PROGRAM, "noise", 0, 2,
+                             flags=["--max-size", "4M"], status=None)
+        self.assertIn("its size limit", result.stderr)
 
 
 if __name__ == "__main__":
