@@ -11,7 +11,7 @@
 #include "base/error.h"
 
 struct tape_space {
-    uint64_t limit; /* 0: none */
+    uint64_t limit;             /* 0: none */
     _Atomic uint64_t last_seen; /* stands in for the count where its file cannot be opened */
     char path[PATH_MAX];
 };

@@ -14,12 +14,19 @@ endif()
 
 set(folder ${PROJECT_BINARY_DIR}/tests/bin/cuda)
 file(GLOB sources CONFIGURE_DEPENDS double/*.c)
-add_library(cuda_double SHARED ${sources})
-target_link_libraries(cuda_double PRIVATE double_engine)
-# As in the real driver, its calls to itself never leave it.
-target_link_options(cuda_double PRIVATE LINKER:-Bsymbolic)
-set_target_properties(cuda_double PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1
-                      LIBRARY_OUTPUT_DIRECTORY ${folder})
+add_library(cuda_double_objects OBJECT ${sources})
+target_link_libraries(cuda_double_objects PUBLIC double_engine)
+function(cuda_double name output)
+  add_library(${name} SHARED)
+  target_link_libraries(${name} PRIVATE cuda_double_objects double_engine)
+  # As in the real driver, its calls to itself never leave it.
+  target_link_options(${name} PRIVATE LINKER:-Bsymbolic ${ARGN})
+  set_target_properties(${name} PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1
+                        LIBRARY_OUTPUT_DIRECTORY ${output})
+endfunction()
+cuda_double(cuda_double ${folder})
+cuda_double(cuda_double_525 ${folder}/525
+            LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/double/525.map)
 
 include(../doubles/kernels.cmake)
 set(kernels ${CMAKE_CURRENT_SOURCE_DIR}/program/kernels.cu)

@@ -1,7 +1,7 @@
 """Graphs: each execution of a kernel node is a launch like any other."""
 
 import harness
-from cuda_scenario import FULL, ScenarioTest
+from cuda_scenario import BUILT, FULL, ScenarioTest
 
 
 class Graphs(ScenarioTest):
@@ -11,6 +11,12 @@ class Graphs(ScenarioTest):
         self.assertEqual([(op["type"], op["node"]) for op in self.show(tape) if "node" in op],
                          list(zip(["set", "launch", "launch", "launch", "copy"], range(1, 6))) * 3)
         self.assert_first(tape, self.variant("captured planted"), launch=3, cause="launch", graph=1)
+
+    def test_a_driver_from_before_the_calls_for_any_node(self):
+        newer = {name: self.run_scenario(name) for name in ("captured", "either_way graph")}
+        self.environment["LD_LIBRARY_PATH"] = BUILT / "525"
+        for scenario, tape in newer.items():
+            self.assert_same(tape, self.follow(scenario))
 
     def test_a_node_equals_the_same_plain_launch(self):
         self.assert_same(self.run_scenario("either_way"), self.run_scenario("either_way graph"))

@@ -207,7 +207,9 @@ static bool load_scan(struct cuda_device *device, void **module, struct error *e
     char *text = strdup(scan_ptx);
     if (!text)
         return error_no_memory(error);
-    if (attribute_of(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) >= 9) {
+    /* A graph's kernels overlap by a kind of edge that came with CUDA 12.3. */
+    if (attribute_of(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) >= 9 &&
+        cuda_driver_has(device->driver->cuGraphAddDependencies_v2)) {
         device->base.early_scan_blocks =
             (uint32_t)attribute_of(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT) / 2;
         overwrite(text, ".version 6.3\n.target sm_70", ".version 7.8\n.target sm_90");

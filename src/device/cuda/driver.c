@@ -12,6 +12,11 @@ void cuda_driver_bind(struct cuda_driver *driver, void *(*find)(void *library, c
     CUDA_DRIVER_FUNCTIONS(BIND)
 }
 
+bool cuda_driver_has(const void *function)
+{
+    return function != (const void *)missing;
+}
+
 const char *cuda_driver_error_name(const struct cuda_driver *driver, CUresult result)
 {
     const char *name = NULL;

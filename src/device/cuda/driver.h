@@ -30,8 +30,7 @@
     each(cuKernelGetFunction)                                                                      \
     each(cuOccupancyMaxActiveBlocksPerMultiprocessor) each(cuLaunchKernel) each(cuLaunchKernelEx)  \
     each(cuGraphCreate) each(cuGraphDestroy) each(cuGraphGetNodes) each(cuGraphNodeGetType)        \
-    each(cuGraphNodeGetDependencies_v2) each(cuGraphAddNode) each(cuGraphInstantiateWithFlags)     \
-    each(cuGraphExecNodeSetParams) each(cuGraphLaunch) each(cuGraphExecDestroy)                    \
+    each(cuGraphInstantiateWithFlags) each(cuGraphLaunch) each(cuGraphExecDestroy)                 \
     each(cuGraphKernelNodeGetParams_v2) each(cuGraphKernelNodeGetAttribute)                        \
     each(cuGraphKernelNodeSetAttribute) each(cuGraphMemcpyNodeGetParams)                           \
     each(cuGraphMemsetNodeGetParams) each(cuGraphHostNodeGetParams)                                \
@@ -52,6 +51,8 @@ struct cuda_driver {
 
 void cuda_driver_bind(struct cuda_driver *driver, void *(*find)(void *library, const char *name),
                       void *library);
+/* Given a member of struct cuda_driver. */
+bool cuda_driver_has(const void *function);
 const char *cuda_driver_error_name(const struct cuda_driver *driver, CUresult result);
 bool cuda_driver_check(const struct cuda_driver *driver, const char *function, CUresult result,
                        struct error *error);

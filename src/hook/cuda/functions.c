@@ -56,7 +56,10 @@ static enum registry_choice compare_kernel(const void *handle, void *record, voi
     struct search *search = context;
     struct cuda_function *function = record;
     CUfunction resolved;
-    if (!search->found && function->kernel == handle && !strcmp(function->symbol, search->symbol) &&
+    /* Resolving loads a kernel, so without a name only those that were used are tried. */
+    bool is_likely =
+        search->symbol ? !strcmp(function->symbol, search->symbol) : function->bindings != NULL;
+    if (!search->found && function->kernel == handle && is_likely &&
         !search->driver->cuKernelGetFunction(&resolved, function->kernel) &&
         resolved == search->handle)
         search->found = function;
@@ -70,6 +73,10 @@ static struct cuda_function *discover(const struct hook_call *call, void *handle
     struct search search = {driver, .handle = handle};
     CUmodule module = NULL;
     CUlibrary library = NULL;
+    if (!cuda_driver_has(driver->cuFuncGetName)) {
+        registry_each(&functions, compare_kernel, &search);
+        return add_handle(call, search.found, handle, false);
+    }
     if (!driver->cuFuncGetName(&search.symbol, handle) && search.symbol &&
         !driver->cuFuncGetModule(&module, handle)) {
         registry_each(&functions, compare_kernel, &search);
@@ -230,9 +237,13 @@ static void note_handle(const struct hook_call *call, void *owner, bool is_libra
                         const char *symbol, void *handle)
 {
     cuda_tables_lock();
-    add_handle(call, function_named(cuda_module_of(call, owner, is_library), symbol), handle,
-               is_library);
+    struct cuda_module *module = cuda_module_of(call, owner, is_library);
+    bool is_unseen = module && !module->capture;
+    add_handle(call, function_named(module, symbol), handle, is_library);
     cuda_tables_unlock();
+    if (is_unseen)
+        capture_note("some code was loaded unseen, as CUDA 11's runtime does it, and is not "
+                     "on the tape: to replay or extract its kernels, build with CUDA 12 or later");
 }
 
 HOOK_PROBE(cuModuleGetFunction)

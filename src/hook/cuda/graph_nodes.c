@@ -1,6 +1,7 @@
 #include "hook/cuda/graph_nodes.h"
 
 #include "device/cuda/queue.h"
+#include "hook/cuda/graph_calls.h"
 #include "hook/cuda/launches.h"
 #include "hook/cuda/transfers.h"
 
@@ -180,15 +181,9 @@ static bool list_nodes(void *owner, void *graph, void **nodes, size_t *count)
     return !context->driver->cuGraphGetNodes(graph, (CUgraphNode *)nodes, count);
 }
 
-/* The driver will not list an edge that lets a kernel start early without its kind. */
 static bool list_dependencies(void *owner, void *node, void **nodes, size_t *count)
 {
-    const struct cuda_context *context = owner;
-    CUgraphEdgeData *kinds = nodes ? calloc(*count, sizeof *kinds) : NULL;
-    CUresult result =
-        context->driver->cuGraphNodeGetDependencies_v2(node, (CUgraphNode *)nodes, kinds, count);
-    free(kinds);
-    return !result;
+    return !cuda_graph_list_dependencies(owner, node, (CUgraphNode *)nodes, count);
 }
 
 /* Declares `context` and `driver` from the owner, and visits them. */
@@ -242,8 +237,10 @@ static void *add_node(void *owner, void *graph, void *const *dependencies, size_
     struct launch_extra extra;
     CUgraphNodeParams parameters = parameters_of(node, &extra);
     CUgraphNode handle;
-    if (CUDA_TRY(driver, error, cuGraphAddNode, &handle, graph,
-                 count ? (const CUgraphNode *)dependencies : NULL, count, &parameters) &&
+    CUresult result =
+        cuda_graph_add_node(context, &handle, graph,
+                            count ? (const CUgraphNode *)dependencies : NULL, count, &parameters);
+    if (cuda_driver_check(driver, "cuGraphAddNode", result, error) &&
         apply_settings(driver, handle, node->settings, error))
         return handle;
     error_format_prefix(error, "a node of type %d", parameters.type);
@@ -260,10 +257,9 @@ static void *add_scan(void *owner, void *graph, void *dependency,
                                                scan->blocks, 1, 1, SCAN_DEFAULT_THREADS, 1, 1,
                                                .kernelParams = &argument}};
     CUgraphNode before = dependency, handle;
-    return CUDA_TRY(driver, error, cuGraphAddNode, &handle, graph, before ? &before : NULL,
-                    before != NULL, &parameters)
-               ? handle
-               : NULL;
+    CUresult result = cuda_graph_add_node(context, &handle, graph, before ? &before : NULL,
+                                          before != NULL, &parameters);
+    return cuda_driver_check(driver, "cuGraphAddNode", result, error) ? handle : NULL;
 }
 
 static bool overlap(void *owner, void *graph, void *earlier, void *later, enum twin_overlap how,
@@ -290,10 +286,11 @@ static void *instantiate(void *owner, void *graph, uint64_t flags, struct error 
 
 static bool set_node(void *owner, void *executable, void *handle, const struct twin_node *node)
 {
-    ENTER(owner);
+    const struct cuda_context *context = owner;
+    CUDA_VISIT(context->device);
     struct launch_extra extra;
     CUgraphNodeParams parameters = parameters_of(node, &extra);
-    return !driver->cuGraphExecNodeSetParams(executable, handle, &parameters);
+    return !cuda_graph_set_node(context, executable, handle, &parameters);
 }
 
 static bool launch(void *owner, void *executable, void *queue, struct error *error)

@@ -299,3 +299,9 @@ SIMPLE(cuLaunchKernel_ptsz, (CLASSIC, void **extra),
                         extra))
 SIMPLE(cuLaunchCooperativeKernel, (CLASSIC),
        cuLaunchKernelEx(CONFIG(stream, &cooperative, 1), function, arguments, NULL))
+
+/* It stands for the function of a private table by which CUDA 11's runtime loads code. */
+EXPORT CUresult double_load_privately(CUmodule *module, const void *image)
+{
+    return cuModuleLoadData(module, image);
+}

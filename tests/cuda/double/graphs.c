@@ -48,6 +48,28 @@ SIMPLE(cuGraphAddNode_v2,
        (CUgraphNode * node, CUgraph graph, const CUgraphNode *dependencies,
         UNUSED const CUgraphEdgeData *kinds, size_t count, CUgraphNodeParams *given),
        cuGraphAddNode(node, graph, dependencies, count, given))
+
+/* The calls from before CUDA 12.2, one for each type. */
+#define ADDER(name, node_type, member, value, ...)                                                 \
+    API(name)                                                                                      \
+    (CUgraphNode * node, CUgraph graph, const CUgraphNode *dependencies, size_t count,             \
+     __VA_ARGS__)                                                                                  \
+    {                                                                                              \
+        CUgraphNodeParams whole = {.type = CU_GRAPH_NODE_TYPE_##node_type};                        \
+        memcpy(&whole.member, value, sizeof *(value));                                             \
+        return cuGraphAddNode(node, graph, dependencies, count, &whole);                           \
+    }
+
+ADDER(cuGraphAddKernelNode_v2, KERNEL, kernel, given, const CUDA_KERNEL_NODE_PARAMS *given)
+ADDER(cuGraphAddMemcpyNode, MEMCPY, memcpy.copyParams, given, const CUDA_MEMCPY3D *given,
+      UNUSED CUcontext context)
+ADDER(cuGraphAddMemsetNode, MEMSET, memset, given, const CUDA_MEMSET_NODE_PARAMS *given,
+      UNUSED CUcontext context)
+SIMPLE(cuGraphAddEmptyNode,
+       (CUgraphNode * node, CUgraph graph, const CUgraphNode *dependencies, size_t count),
+       cuGraphAddNode(node, graph, dependencies, count,
+                      &(CUgraphNodeParams){.type = CU_GRAPH_NODE_TYPE_EMPTY}))
+
 /* An edge that lets a kernel start early is kept as an ordinary one. */
 API(cuGraphAddDependencies_v2)
 (UNUSED CUgraph graph, const CUgraphNode *from, const CUgraphNode *to,
@@ -94,6 +116,8 @@ SIMPLE(cuGraphGetNodes, (CUgraph graph, CUgraphNode *nodes, size_t *count),
 SIMPLE(cuGraphNodeGetDependencies_v2,
        (CUgraphNode node, CUgraphNode *nodes, UNUSED CUgraphEdgeData *kinds, size_t *count),
        list(NODE(node)->dependencies.items, NODE(node)->dependencies.count, nodes, count))
+SIMPLE(cuGraphNodeGetDependencies, (CUgraphNode node, CUgraphNode *nodes, size_t *count),
+       cuGraphNodeGetDependencies_v2(node, nodes, NULL, count))
 SIMPLE(cuGraphNodeGetType, (CUgraphNode node, CUgraphNodeType *type),
        GIVE(type, node_types[NODE(node)->work.type]))
 
