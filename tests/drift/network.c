@@ -1,6 +1,7 @@
 /*
  * Four layers of a network on OpenCL: network plain|fused [NAME=VALUE...]. The names are `rows`,
- * `seed`, and for the third layer `slope` and `bias`, which is a factor.
+ * `seed`, and for the third layer `slope` and `bias`, which is a factor. The layer numbered `mean`
+ * takes the mean of its input's rows as its bias.
  */
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
@@ -91,6 +92,8 @@ int main(int count, char **arguments)
         float slope = layer == ODD_LAYER ? setting("slope=", 1) : 1;
         cl_mem weights = upload((size_t)WIDTH * WIDTH, 1 + layer, 0.6f);
         cl_mem bias = upload(WIDTH, 50 + layer, layer == ODD_LAYER ? setting("bias=", 1) : 1);
+        if ((float)layer == setting("mean=", -1))
+            launch("mean_row", WIDTH, (cl_mem[]){bias, x, NULL}, &(float){setting("rows=", 64)});
         if (count > 1 && strcmp(*words, "fused") == 0) {
             launch("layer", size, (cl_mem[]){y, x, weights, bias, NULL}, &slope);
         } else {

@@ -35,3 +35,11 @@ __kernel void layer(__global float *y, __global const float *x, __global const f
         sum += x[row * WIDTH + i] * weights[i * WIDTH + column];
     y[get_global_id(0)] = squash(sum, slope);
 }
+
+__kernel void mean_row(__global float *mean, __global const float *x, float rows)
+{
+    float sum = 0;
+    for (int row = 0; row < rows; row++)
+        sum += x[row * WIDTH + get_global_id(0)];
+    mean[get_global_id(0)] = sum / rows;
+}

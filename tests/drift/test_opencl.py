@@ -73,6 +73,16 @@ class NetworkTest(harness.TestCase):
         others = self.drift(small, self.tape("plain", flags=["--sketch-rows", "1/8"]), "drifts")
         self.assertEqual((others["first"]["launch"], others["first"]["given"]), (1, True))
 
+    def test_what_mixes_the_rows_of_a_batch_is_no_slip(self):
+        def drift(words, verdict, *slip):
+            return self.drift(self.tape("plain", "rows=8", words),
+                              self.tape("fused", words, *slip, flags=["--sketch-rows", "0/8"]),
+                              verdict)
+
+        self.assertEqual(drift("mean=3", "close")["mixed"], 2)
+        self.assertEqual(drift("mean=3", "drifts", "slope=1.01")["first"]["launch"], 9)
+        self.assertIn("size of the batch", drift("mean=0", "inconclusive")["reason"])
+
     def test_stored_values_do_for_sketches(self):
         full = ["--level", "full"]
         plain = self.tape("plain", flags=full)

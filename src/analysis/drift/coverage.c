@@ -29,6 +29,10 @@ static bool tally(const struct pairs *pairs, int side, struct coverage *coverage
     bool ok = is_checked && list_sent(&pairs->runs[!side], &sent_too);
     for (uint32_t i = (uint32_t)run->nodes.count; ok && i-- > 0;) {
         const struct node *node = &run->nodes.items[i];
+        if (node->mixes_rows) {
+            counts->mixed += is_counted(run, node);
+            continue;
+        }
         bool is_matched = pair_of(pairs, side, i), counts_here = is_counted(run, node);
         bool agrees = is_matched || (node->sent && map_get(&sent_too, node->sent));
         is_checked[i] |= agrees;

@@ -8,6 +8,7 @@ struct drift_tally {
     uint64_t sketched, unsketched;
     uint64_t unmatched; /* of the sketched */
     uint64_t unchecked; /* of those, the ones that feed no matched output either */
+    uint64_t mixed;     /* beside the sketched: those that depend on the size of the batch */
 };
 
 struct coverage {

@@ -1,5 +1,6 @@
 #include "analysis/drift/drift.h"
 
+#include "analysis/drift/batch.h"
 #include "analysis/history.h"
 #include "analysis/nan/nan.h"
 
@@ -210,6 +211,11 @@ static bool cannot_call_close(struct drift *drift, const struct coverage *covera
                          pair->error,
                          text_count(pair_reading(&drift->pairs, pair, 0)->launch).text);
     }
+    if (drift->matched * LEAST_MATCHED_SHARE < drift->mixed)
+        return DOUBT(drift,
+                     "%s outputs depend on the size of the batch, and only %s could be compared: "
+                     "record one step",
+                     text_count(drift->mixed).text, text_count(drift->matched).text);
     if (!drift->matched || drift->matched * LEAST_MATCHED_SHARE < fewer)
         return DOUBT(drift, "too few outputs were matched: %s of %s",
                      text_count(drift->matched).text, text_count(fewer).text);
@@ -274,10 +280,12 @@ bool drift_tapes(const struct tape *a, const struct tape *b, const struct drift_
         return false;
     struct coverage coverage = {0};
     struct ending ending;
-    if (!pairs_match(pairs) || !judge_pairs(pairs, &drift->passing) || !survey(drift, &ending) ||
+    if (!pairs_match(pairs) || !batch_leave_out_mixtures(pairs) ||
+        !judge_pairs(pairs, &drift->passing) || !survey(drift, &ending) ||
         !coverage_find(pairs, &coverage))
         return error_no_memory(error);
     memcpy(drift->tallies, coverage.tallies, sizeof drift->tallies);
+    drift->mixed = MAX(coverage.tallies[0].mixed, coverage.tallies[1].mixed);
     drift->batch_ratio = drift->by_rows ? 0 : coverage.batch_ratio;
     drift->larger_side = coverage.larger_side;
     drift->verdict = decide(drift, &coverage, ending);

@@ -37,7 +37,7 @@ struct drift {
     char reason[768]; /* why it is inconclusive, as a clause */
     struct pairs pairs;
     struct drift_tally tallies[2];
-    uint64_t matched;
+    uint64_t matched, mixed;
     struct passing passing;
     double largest_error, typical_error; /* the median */
     bool by_rows;

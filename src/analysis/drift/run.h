@@ -32,6 +32,7 @@ struct node {
     bool is_given;         /* no launch made it: it was uploaded, set, or there from the start */
     bool may_be_leftovers; /* a fresh buffer that its launch did not change */
     bool is_from_unseen;   /* given, by work that was not recorded */
+    bool mixes_rows;       /* it depends on the size of the batch, and is not compared */
 };
 
 struct drift_run {

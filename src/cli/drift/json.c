@@ -127,6 +127,7 @@ json_t *report_drift_json(struct drift *drift)
     json_put(object, "unchecked", sides_json(a->unchecked, b->unchecked));
     json_put(object, "unsketched", sides_json(a->unsketched, b->unsketched));
     json_put(object, "passing", json_count(drift->passing.count));
+    json_put(object, "mixed", json_count(drift->mixed));
     json_put(object, "by_rows", json_boolean(drift->by_rows));
     json_put(object, "typical_error", json_number(drift->typical_error));
     json_put(object, "largest_error", json_number(drift->largest_error));

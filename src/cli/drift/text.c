@@ -164,6 +164,10 @@ static void print_coverage(const struct drift *drift)
                                 "other written buffers have")
                        .text);
     }
+    if (drift->mixed)
+        printf("Left out: %s from all the rows of the batch, as a loss is.\n",
+               text_counted(drift->mixed, "output that is computed", "outputs that are computed")
+                   .text);
     if (drift->passing.count)
         print_passing(drift);
     if (drift->pairs.runs[0].has_window || drift->pairs.runs[1].has_window)
