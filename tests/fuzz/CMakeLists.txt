@@ -22,6 +22,7 @@ function(fuzz_target name source)
 endfunction()
 
 fuzz_target(tape tape.c)
+fuzz_target(ring ring.c)
 fuzz_target(trace trace.c)
 fuzz_target(fat_binary code.c CODE_FAT_BINARY,CODE_FAT_BINARY)
 fuzz_target(bundle code.c CODE_BUNDLE,CODE_COMPRESSED_BUNDLE)

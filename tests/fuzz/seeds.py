@@ -37,6 +37,14 @@ def joined(process):
     return struct.pack("<I", len(log)) + log + packs
 
 
+def ring(process):
+    """Its main log and its last two segments."""
+    numbers = sorted(int(log.stem.split("-")[1]) for log in process.glob("segment-*.log"))[-2:]
+    logs = {number: (process / f"segment-{number}.log").read_bytes() for number in numbers}
+    logs[0] = (process / "events.log").read_bytes()
+    return b"".join(struct.pack("<BI", number, len(log)) + log for number, log in logs.items())
+
+
 def seeds(build, tapes=()):
     """Each target's inputs, from the samples in this build and any more tapes."""
     samples = build / "tests" / "code"
@@ -50,8 +58,10 @@ def seeds(build, tapes=()):
         trace, tape = Path(scratch, "trace"), Path(scratch, "tape")
         trace.write_bytes(small_trace())
         subprocess.run([build / "tests" / "bin" / "fuzz_seed_tape", trace, tape], check=True)
-        found["tape"] = [joined(log.parent) for each in (tape, *tapes)
-                         for log in each.glob("*/events.log")]
+        processes = [log.parent for each in (tape, *tapes) for log in each.glob("*/events.log")]
+        rings = [process for process in processes if any(process.glob("segment-*.log"))]
+        found["tape"] = [joined(process) for process in processes if process not in rings]
+        found["ring"] = list(map(ring, rings))
     return found
 
 

@@ -9,10 +9,11 @@ from harness import BUILD, PROGRAMS, SOURCE, TestCase, main, sanitizer_environme
 class Seeded(TestCase):
     def test_damaged_inputs_crash_nothing(self):
         recorded = self.record(PROGRAMS / "opencl_program", "links", flags=["--level", "replay"])
+        ring = self.record(PROGRAMS / "ring_loop", 40, "rounds=25", flags=["--keep-last", "1M"])
         with tarfile.open(SOURCE / "tests" / "tape" / "versions" / "1.tar.xz") as archive:
             archive.extractall(self.folder / "old")
         old_log = min((self.folder / "old").rglob("events.log"))
-        found = seeds.seeds(BUILD, [recorded.tape, old_log.parents[1]])
+        found = seeds.seeds(BUILD, [recorded.tape, ring.tape, old_log.parents[1]])
         seeds.write(found, self.folder)
         for target, inputs in found.items():
             with self.subTest(target):

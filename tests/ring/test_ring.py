@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import shutil
 import signal
 import time
 
@@ -71,6 +72,30 @@ class Ring(LoopTest):
         self.assertEqual((found["launch"], found["fate"]), (451, "reached_host"))
         self.kerntape("replay", tape, "--launch", 451)
         self.assertEqual(self.nan(self.loop(f"{LONG} nan=10", *RING))["nan"]["launch"], 451)
+
+    def test_a_damaged_ring_is_never_the_same_nor_free_of_nans(self):
+        whole, chance = self.loop(LONG, *RING), random.Random(2)
+        for run in range(300 if THOROUGH else 9):
+            tape = shutil.copytree(whole, self.folder / "damaged", dirs_exist_ok=True)
+            logs = sorted(tape.glob("*/segment-*.log"), key=lambda log: (len(log.name), log.name))
+            log = chance.choice(logs[1:])
+            data = bytearray(log.read_bytes())
+            place = chance.randrange(len(data.rstrip(b"\0")))
+            data[place] ^= 1 << chance.randrange(8)
+            if run % 3:
+                log.write_bytes(data if run % 3 == 1 else data[:place])
+            else:
+                log.unlink()
+            with self.subTest(run=run, log=log.name, place=place):
+                for command in ["diff", tape, whole], ["show", tape, "--nan"]:
+                    self.assertIn(self.kerntape(*command, status=None).returncode, (2, 3))
+                self.assertIn(self.kerntape("show", tape, "--calls", status=None).returncode, (0, 2))
+                report = self.kerntape("diff", tape, whole, "--within-windows", status=None)
+                self.assertNotEqual(report.returncode, 1, report.stdout)
+                if report.returncode == 0 and not log.exists():
+                    self.assertEqual(len(self.show(tape, type="gap")), 2)
+                elif report.returncode == 0:
+                    self.assertEqual(self.launches(tape), self.launches(whole))
 
     def test_states_in_a_ring(self):
         flags = *RING, "--level", "step"
