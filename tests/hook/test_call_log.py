@@ -51,6 +51,7 @@ class CallLog(TestCase):
                          {"api": "cuda", "result": "CUDA_SUCCESS", "failed": False})
         self.assertEqual(calls[-1]["returned"]["w"], 32)
 
+    @unittest.skipIf(harness.EMULATED, "qemu lacks process_vm_readv")
     def test_failed_calls_show_what_can_be_read(self):
         lines = self.lines(self.trace(LINKED, "values", "bad-pointers"), "--failed")
         self.assertEqual([line.split(" -> ")[0] for line in lines], [
@@ -98,6 +99,7 @@ class CallLog(TestCase):
         self.assertIn("leave out 500", self.kerntape("show", tape, "--calls", "--summary").stdout)
 
     @unittest.skipUnless(shutil.which("clinfo"), "needs clinfo and an OpenCL runtime")
+    @harness.native_only
     def test_opencl_names_its_constants_and_gives_its_errors(self):
         lines = "\n".join(self.lines(self.record("clinfo", flags=["--level", "calls"]).tape))
         self.assertRegex(lines, r'param_name: CL_PLATFORM_PROFILE, .*param_value: "FULL_PROFILE"')

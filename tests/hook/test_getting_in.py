@@ -62,6 +62,7 @@ class LookUps(TestCase):
                          "6bd5fb6c-5bf4-e74a-8987-d93912fd9df9")
 
     @unittest.skipUnless((CUDA / "lib64/libcudart_static.a").exists(), "needs the CUDA toolkit")
+    @harness.native_only
     def test_nvidias_runtime_static_and_shared(self):
         (self.folder / "libcuda.so.1").symlink_to(CUDA / "lib64/stubs/libcuda.so")
         (self.folder / "main.c").write_text(
@@ -88,7 +89,8 @@ class Manners(TestCase):
         first = harness.sanitizer_environment().get("LD_PRELOAD", "")
         environment = {"HIP_TRACE_LOCATION": self.folder / "traces", "HOME": self.folder,
                        "LD_PRELOAD": f"{first} {harness.LIBRARY}"}
-        for program in ([OPENER, "only-look"], [LINKED, "configure"], ["sh", "-c", "exec true"]):
+        shells = [] if harness.EMULATED else [["sh", "-c", "exec true"]]
+        for program in [OPENER, "only-look"], [LINKED, "configure"], *shells:
             self.assertEqual(self.execute(*program, env=environment).stderr, "")
         self.assertEqual(list(self.folder.iterdir()), [])
 
@@ -146,6 +148,7 @@ class Frameworks(TestCase):
         self.assertEqual(self.marks(self.trace(LINKED, "profiled", flags=["--only-profiled"])), [2])
 
     @unittest.skipUnless((CUDA / "include/nvtx3").exists(), "needs the NVTX headers")
+    @harness.native_only
     def test_each_form_of_nvtx_range_opens_the_window(self):
         subprocess.run(["cc", harness.SOURCE / "tests/hook/nvtx_ranges.c", f"-I{CUDA}/include",
                         FOLDER / "libcuda.so.1", f"-Wl,-rpath,{FOLDER}", "-ldl"],

@@ -12,6 +12,7 @@ SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("KERNTAPE_BUILD", SOURCE / "build")).resolve()
 SAMPLES = Path(os.environ.get("KERNTAPE_SAMPLES", SOURCE.parent / "shared" / "data"))
 SANITIZE = os.environ.get("KERNTAPE_SANITIZE", "")
+EMULATED = "QEMU_LD_PREFIX" in os.environ
 KERNTAPE = BUILD / "bin" / "kerntape"
 LIBRARY = BUILD / "lib" / "kerntape" / "libkerntape.so"
 PROGRAMS = BUILD / "tests" / "bin"
@@ -36,6 +37,8 @@ def sanitizer_environment(*options):
 
 # For a program that is meant to crash: the sanitizer would take the signal for itself.
 MAY_CRASH = sanitizer_environment("handle_segv=0")
+
+native_only = unittest.skipIf(EMULATED, "the host's programs cannot load an emulated library")
 
 
 class TestCase(unittest.TestCase):
