@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(kerntape VERSION 0.1.0 DESCRIPTION "A flight recorder for GPU programs" LANGUAGES C)
+project(kerntape VERSION 0.2.0 DESCRIPTION "A flight recorder for GPU programs" LANGUAGES C)
 
 option(KERNTAPE_TESTS "Build the tests and benchmarks (scripts/test installs what they need)" OFF)
 option(KERNTAPE_WERROR "Treat warnings as errors" OFF)

@@ -26,7 +26,7 @@ struct kerntape_error {
 struct kerntape_tape;
 struct kerntape_reader;
 
-/* The release, such as "0.1.0". */
+/* The release, such as "0.2.0". */
 const char *kerntape_version(void);
 
 /* Null after a failure. Close its readers first. */
