@@ -89,7 +89,8 @@ class Ring(LoopTest):
             with self.subTest(run=run, log=log.name, place=place):
                 for command in ["diff", tape, whole], ["show", tape, "--nan"]:
                     self.assertIn(self.kerntape(*command, status=None).returncode, (2, 3))
-                self.assertIn(self.kerntape("show", tape, "--calls", status=None).returncode, (0, 2))
+                calls = self.kerntape("show", tape, "--calls", status=None)
+                self.assertIn(calls.returncode, (0, 2))
                 report = self.kerntape("diff", tape, whole, "--within-windows", status=None)
                 self.assertNotEqual(report.returncode, 1, report.stdout)
                 if report.returncode == 0 and not log.exists():
