@@ -235,9 +235,9 @@ TEST(a_launch_gets_its_buffer_scalar_and_local_memory)
     void *kernel, *module = load(rig, "kernel void k(global int *x, int n, local int *l) {\n"
                                       "l[0] = n; x[get_global_id(0)] = l[0] * STEP; }\n");
     assert_ok(module && rig->api->find_kernel(rig->device, module, "k", &kernel, &error), &error);
-    const struct tape_parameter parameters[] = {{0, 8, .kind = TAPE_PARAMETER_POINTER},
-                                                {8, 4, .kind = TAPE_PARAMETER_SCALAR},
-                                                {16, 8, .kind = TAPE_PARAMETER_LOCAL}};
+    const struct tape_parameter parameters[] = {{0, 8, .kind = TAPE_PARAMETER_POINTER, .type = ""},
+                                                {8, 4, .kind = TAPE_PARAMETER_SCALAR, .type = ""},
+                                                {16, 8, .kind = TAPE_PARAMETER_LOCAL, .type = ""}};
     const uint64_t block[] = {0x1234, 5, 64};
     int32_t values[512] = {0};
     struct device_memory memory = allocate(rig, sizeof values);
