@@ -123,7 +123,8 @@ class OfModel(harness.TestCase):
 
 class Recording(harness.TestCase):
     def test_unrecorded_it_only_says_how_to_start(self):
-        result = self.execute(PYTHON, MODEL)
+        # ASan alone, with no C++ library loaded beside it, cannot let PyOpenCL throw.
+        result = self.execute(PYTHON, MODEL, env={"LD_PRELOAD": ""})
         advice = f"kerntape record --only-profiled -- {PYTHON} {MODEL}"
         self.assertEqual(result.stderr.count(advice), 1)
         recorded = self.record(PYTHON, MODEL, flags=["--only-profiled"])
