@@ -17,16 +17,17 @@ STEPS = 10
 
 
 def start(kerntape: str, tape: Path, workload: str, mode: str) -> "subprocess.Popen[str]":
-    prefixes = {
+    prefixes: dict[str, list[str]] = {
         "untraced": [],
         "audit": [kerntape, "record", "--audit", "all", "--only-profiled", "-o", str(tape), "--"],
         "stream sanitizer": ["env", "TORCH_CUDA_SANITIZER=1"],
         "compute-sanitizer": ["compute-sanitizer"],
     }
     steps = 1 if mode == "compute-sanitizer" else STEPS
+    window = ["--profile-from", "2"] if mode == "audit" else []
     return subprocess.Popen(
         [*prefixes[mode], sys.executable, str(BENCH / "train.py"), workload, "--steps",
-         str(steps + 1), "--timed", str(STEPS + 1), *["--profile-from", "2"] * (mode == "audit")],
+         str(steps + 1), "--timed", str(STEPS + 1), *window],
         text=True, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
 

@@ -177,8 +177,8 @@ static bool search_process(size_t number, void *context, struct error *error)
 
 static bool comes_first(const struct nan_process *a, const struct nan_process *b)
 {
-    if (!a->nan.op || !b->nan.op)
-        return a->nan.op || (!b->nan.op && *a->unobserved && !*b->unobserved);
+    if (!a->lead || !b->lead)
+        return a->lead || (!b->lead && *a->unobserved && !*b->unobserved);
     if ((a->lead->fate == NAN_DISCARDED) != (b->lead->fate == NAN_DISCARDED))
         return b->lead->fate == NAN_DISCARDED;
     if (!a->lead->sender != !b->lead->sender)

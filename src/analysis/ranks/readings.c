@@ -63,12 +63,13 @@ static bool note_update(struct updates *updates, const struct tape_op *op, uint6
     uint64_t place = map_get(&updates->places, key);
     uint64_t here = buffer_key(buffer.allocation, buffer.offset);
     uint64_t life = map_get(&updates->lives, here) ?: ++updates->last_life;
-    bool is_new = place ? updates->list.items[place - 1].reading.is_new
-                        : map_get(&updates->last_lives, key) != life;
+    bool is_listed = place && place <= updates->list.count;
+    bool is_new = is_listed ? updates->list.items[place - 1].reading.is_new
+                            : map_get(&updates->last_lives, key) != life;
     if (!map_put(&updates->lives, here, life) || !map_put(&updates->last_lives, key, life))
         return false;
-    if (!place && !(array_push(&updates->list, (struct parameter){0}) &&
-                    map_put(&updates->places, key, place = updates->list.count)))
+    if (!is_listed && !(array_push(&updates->list, (struct parameter){0}) &&
+                        map_put(&updates->places, key, place = updates->list.count)))
         return false;
     struct reading reading = {map_mix(key, updates->step),
                               key,
