@@ -7,6 +7,8 @@ find_program(KERNTAPE_CLANG_19 clang++-19)
 file(GLOB kernel_sources CONFIGURE_DEPENDS *.hip)
 set(kernels ${CMAKE_CURRENT_SOURCE_DIR}/kernels.hip)
 set(subject ${PROJECT_SOURCE_DIR}/tests/replay/subject)
+set(textures ${PROJECT_SOURCE_DIR}/tests/gpu/textures.cu)
+set(texture_kernels ${PROJECT_SOURCE_DIR}/tests/cuda/program/texture_kernels.h)
 set(outputs "")
 macro(hip_output name sources)
   add_custom_command(OUTPUT ${name} COMMAND ${ARGN} -o ${name} DEPENDS ${sources} VERBATIM)
@@ -23,6 +25,10 @@ if(KERNTAPE_HIPCC)
   file(GLOB subject_sources CONFIGURE_DEPENDS ${subject}/*)
   hip_output(subject.o "${subject_sources}" ${hipcc} -O1 -Xarch_host -O0 -fPIC -c -x hip
              ${subject}/runtime.cu)
+  hip_output(textures.o "${textures};${texture_kernels}" ${hipcc} -O1 -Xarch_host -O0 -fPIC -c -x hip
+             ${textures})
+  hip_output(textures textures.o ${KERNTAPE_CXX} textures.o -lamdhip64)
+  hip_output(textures.hipfb textures.o ${hipcc} --genco -x hip ${textures})
 endif()
 if(KERNTAPE_HIPCC AND KERNTAPE_CLANG_19)
   hip_output(compressed.hipfb ${kernels} ${KERNTAPE_CLANG_19} -std=c++17 -O1 -w -nogpuinc -nogpulib
@@ -32,8 +38,9 @@ endif()
 double_kernels(libhip_kernels.so ${kernels})
 double_kernels(libhip_kernels_planted.so ${kernels} -DPLANT)
 double_kernels(libsubject_kernels.so ${subject}/kernels.h)
-add_custom_target(hip_outputs ALL
-  DEPENDS ${outputs} libhip_kernels.so libhip_kernels_planted.so libsubject_kernels.so)
+double_kernels(libtexture_kernels.so ${texture_kernels} -DTEXTURES_OF_HIP -w)
+add_custom_target(hip_outputs ALL DEPENDS ${outputs}
+  libhip_kernels.so libhip_kernels_planted.so libsubject_kernels.so libtexture_kernels.so)
 
 # hip_double(NAME VERSION SOURCES...): rocmVERSION/libNAME.so.VERSION
 function(hip_double name version)
@@ -48,7 +55,7 @@ function(hip_double name version)
   add_dependencies(hip_outputs ${target})
 endfunction()
 
-set(runtime double/code.c double/graph.c double/memory.c double/runtime.c)
+set(runtime double/arrays.c double/code.c double/graph.c double/memory.c double/runtime.c)
 hip_double(amdhip64 5 ${runtime} double/compiler.c)
 hip_double(amdhip64 7 ${runtime})
 hip_double(hiprtc 7 double/compiler.c)

@@ -135,6 +135,9 @@ void capture_texture_add(struct capture_device *device, uint32_t image, uint64_t
         free(added);
         recorder_run_out_of_memory();
     }
+    /* ROCm's handle is an address, so a table of handles differs between equal runs. */
+    if (device->scanner && !tape_handle_is_small(handle))
+        scanner_note_addresses(device->scanner, (struct span){handle, handle + 1});
     recorder_unlock();
 }
 

@@ -183,6 +183,7 @@ const struct device_api hip_device_api = {
     .close = close_device,
     .reserve = hip_replay_reserve,
     .copy = copy,
+    .images = &hip_image_api,
     .load = hip_replay_load,
     .find_kernel = hip_replay_find_kernel,
     .find_variable = hip_replay_find_variable,

@@ -31,6 +31,7 @@ struct hip_device {
 };
 
 extern const struct device_api hip_device_api;
+extern const struct device_image_api hip_image_api;
 
 /* The description's strings belong to the device. */
 struct hip_device *hip_device_create(const struct hip_runtime *runtime, int ordinal,

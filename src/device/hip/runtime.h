@@ -38,6 +38,15 @@ struct hip_runtime {
 bool hip_runtime_init(struct hip_runtime *runtime, hip_look_up *look_up, void *library,
                       struct error *error);
 
+/*
+ * Whether arrays and textures behave as CUDA's do. chipStar's copies ignore their offsets, and its
+ * textures hold what their memory held when they were made. ROCm 5 has other layouts.
+ */
+static inline bool hip_runtime_has_images(const struct hip_runtime *runtime)
+{
+    return runtime->has_rocm6_layouts && !runtime->is_chipstar;
+}
+
 #define HIP_ROCM_5_3 50300000
 
 /* Ten million times the major number, and so on down. 0 if the runtime will not say. */

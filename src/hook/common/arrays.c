@@ -101,6 +101,12 @@ uint32_t arrays_element_size(const void *handle)
     return array ? array->image.element_size : 0;
 }
 
+struct tape_extent arrays_extent(const void *handle)
+{
+    const struct array *array = find(handle);
+    return array ? tape_image_extent(&array->image) : (struct tape_extent){0};
+}
+
 bool arrays_locate(const void *handle, const uint64_t origin[3], struct tape_extent extent,
                    struct capture_place *place)
 {
@@ -115,6 +121,28 @@ struct array_resource arrays_line(uint64_t address, uint64_t size, uint32_t form
     return (struct array_resource){
         .address = address,
         .shape = {{element_size ? size / element_size : 0}, format, .channels = channels}};
+}
+
+struct array_resource arrays_resource_of(const void *description)
+{
+    CUDA_RESOURCE_DESC given;
+    memcpy(&given, description, sizeof given);
+    typeof(given.res.linear) line = given.res.linear;
+    typeof(given.res.pitch2D) rows = given.res.pitch2D;
+    switch (given.resType) {
+    case CU_RESOURCE_TYPE_ARRAY:
+        return (struct array_resource){.array = given.res.array.hArray};
+    case CU_RESOURCE_TYPE_LINEAR:
+        return arrays_line(line.devPtr, line.sizeInBytes, line.format, line.numChannels);
+    case CU_RESOURCE_TYPE_PITCH2D:
+        return (struct array_resource){
+            NULL,
+            rows.devPtr,
+            rows.pitchInBytes,
+            {{rows.width, rows.height}, rows.format, .channels = rows.numChannels}};
+    default:
+        return (struct array_resource){0};
+    }
 }
 
 void arrays_add_texture(struct capture_device *device, uint64_t handle,

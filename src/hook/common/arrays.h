@@ -18,6 +18,8 @@ void arrays_free_end(struct array *array, bool succeeded);
 
 /* 0 for an array that is not known. */
 uint32_t arrays_element_size(const void *handle);
+/* In bytes, rows and slices. Empty for an array that is not known. */
+struct tape_extent arrays_extent(const void *handle);
 /* The origin counts bytes, rows and slices. False unless it is known and the extent fits. */
 bool arrays_locate(const void *handle, const uint64_t origin[3], struct tape_extent extent,
                    struct capture_place *place);
@@ -33,6 +35,8 @@ struct array_resource {
 /* The memory of a linear texture. */
 struct array_resource arrays_line(uint64_t address, uint64_t size, uint32_t format,
                                   uint32_t channels);
+/* Reads a CUDA_RESOURCE_DESC. */
+struct array_resource arrays_resource_of(const void *description);
 /*
  * `sampling` is a CUDA_TEXTURE_DESC, or null for a surface. A resource of zeros stands for any that
  * is not followed, and makes a gap that names the function.

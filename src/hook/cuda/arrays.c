@@ -32,32 +32,12 @@ HOOK_PROBE(cuArrayDestroy)
     arrays_free_end(array, !hook_forward(call));
 }
 
-static struct array_resource resource_of(const CUDA_RESOURCE_DESC *given)
-{
-    typeof(given->res.linear) line = given->res.linear;
-    typeof(given->res.pitch2D) rows = given->res.pitch2D;
-    switch (given->resType) {
-    case CU_RESOURCE_TYPE_ARRAY:
-        return (struct array_resource){.array = given->res.array.hArray};
-    case CU_RESOURCE_TYPE_LINEAR:
-        return arrays_line(line.devPtr, line.sizeInBytes, line.format, line.numChannels);
-    case CU_RESOURCE_TYPE_PITCH2D:
-        return (struct array_resource){
-            NULL,
-            rows.devPtr,
-            rows.pitchInBytes,
-            {{rows.width, rows.height}, rows.format, .channels = rows.numChannels}};
-    default:
-        return (struct array_resource){0};
-    }
-}
-
 HOOK_PROBE(cuTexObjectCreate)
 {
     if (!hook_forward(call))
         arrays_add_texture(cuda_capture_of(cuda_current_context(call)), *args->pTexObject,
                            args->pResViewDesc ? (struct array_resource){0}
-                                              : resource_of(args->pResDesc),
+                                              : arrays_resource_of(args->pResDesc),
                            args->pTexDesc, call->name);
 }
 
@@ -65,7 +45,7 @@ HOOK_PROBE(cuSurfObjectCreate)
 {
     if (!hook_forward(call))
         arrays_add_texture(cuda_capture_of(cuda_current_context(call)), *args->pSurfObject,
-                           resource_of(args->pResDesc), NULL, call->name);
+                           arrays_resource_of(args->pResDesc), NULL, call->name);
 }
 
 HOOK_PROBE(cuTexObjectDestroy)

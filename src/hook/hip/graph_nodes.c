@@ -48,7 +48,7 @@ struct twin_node hip_copy_node(struct hip_node *native, const hipMemcpy3DParms *
     memcpy(&native->copy, copy, offsetof(hipMemcpy3DParms, kind) + sizeof copy->kind);
     native->linear = linear;
     node.settings = bytes_of(&kinds[linear], sizeof *kinds);
-    hip_describe_copy(copy, &node.work);
+    node.work = hip_describe_copy(copy);
     return node;
 }
 

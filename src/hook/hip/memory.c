@@ -202,11 +202,6 @@ HOOK_PROBE(hipExternalMemoryGetMappedBuffer)
 }
 HOOK_SAME_PROBE(hipGraphicsResourceGetMappedPointer, hipExternalMemoryGetMappedBuffer);
 
-HOOK_PROBE(hipCreateSurfaceObject)
-{
-    give_unseen_memory(call, "a surface");
-}
-
 HOOK_PROBE(hipMemAddressReserve)
 {
     if (hook_forward(call) == hipSuccess)

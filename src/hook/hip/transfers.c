@@ -1,9 +1,10 @@
 #include "hook/hip/transfers.h"
 
+#include "hook/common/arrays.h"
 #include "hook/hip/graphs.h"
 #include "hook/hip/modules.h"
 
-#define ARRAY_COPY "a copy to or from an array"
+#define ARRAY_COPY "such a copy to or from an array"
 
 /* The stream of a call, and whether the call waits for its work. */
 struct timing {
@@ -112,26 +113,97 @@ BOTH_PROBES(hipMemcpyFromSymbol, submit,
             hip_linear_copy(args->dst, in_symbol(call, args->symbol, args->offset), args->sizeBytes,
                             args->kind))
 
-bool hip_describe_copy(const hipMemcpy3DParms *copy, struct capture_work *work)
+/* One side of a copy that may involve arrays. */
+struct side {
+    enum {
+        IN_MEMORY,
+        ON_HOST,
+        IN_ARRAY
+    } kind;
+    const void *base; /* an address, or an array */
+    hipPos position;  /* in bytes, rows and slices */
+    uint64_t row_pitch, rows;
+};
+
+static struct side in_memory(const void *base, uint64_t row_pitch, bool on_host)
+{
+    return (struct side){on_host ? ON_HOST : IN_MEMORY, base, .row_pitch = row_pitch};
+}
+
+static struct side in_array(const void *array, uint64_t byte, uint64_t row)
+{
+    return (struct side){IN_ARRAY, array, .position = {byte, row}};
+}
+
+/* ROCm rounds to whole elements where CUDA refuses, so a copy of less is not followed. */
+static bool locate(struct side side, struct tape_extent extent, struct capture_place *place)
+{
+    if (side.kind != IN_ARRAY) {
+        *place = place_at(side.base, side.position, side.row_pitch ?: extent.width,
+                          side.rows ?: extent.height);
+        return true;
+    }
+    uint32_t element_size = arrays_element_size(side.base);
+    return element_size && side.position.x % element_size == 0 &&
+           extent.width % element_size == 0 &&
+           arrays_locate(side.base, (uint64_t[]){side.position.x, side.position.y, side.position.z},
+                         extent, place);
+}
+
+/* A twin has no node for an array, and ROCm does not copy bytes between unlike elements. */
+static bool can_follow(struct hook_call *call, struct timing timing, struct side to,
+                       struct side from)
+{
+    if (to.kind != IN_ARRAY && from.kind != IN_ARRAY)
+        return true;
+    return !hip_target_of(call, timing.stream).captured &&
+           (to.kind != from.kind || arrays_element_size(to.base) == arrays_element_size(from.base));
+}
+
+static void submit_sides(struct hook_call *call, struct timing timing, struct side to,
+                         struct side from, struct tape_extent extent)
+{
+    struct capture_place places[2];
+    if (can_follow(call, timing, to, from) && locate(to, extent, &places[0]) &&
+        locate(from, extent, &places[1]))
+        submit(call, timing, copy_of(places[0], places[1], extent, from.kind == ON_HOST));
+    else
+        hip_submit_gap(call, timing.stream, ARRAY_COPY);
+}
+
+struct capture_work hip_describe_copy(const hipMemcpy3DParms *copy)
 {
     const hipPitchedPtr *to = &copy->dstPtr, *from = &copy->srcPtr;
     const hipExtent *extent = &copy->extent;
-    *work = copy_of(place_at(to->ptr, copy->dstPos, to->pitch, to->ysize ?: extent->height),
-                    place_at(from->ptr, copy->srcPos, from->pitch, from->ysize ?: extent->height),
-                    (struct tape_extent){extent->width, extent->height, extent->depth},
-                    is_from_host(copy->kind));
-    return !copy->srcArray && !copy->dstArray;
+    return copy_of(place_at(to->ptr, copy->dstPos, to->pitch, to->ysize ?: extent->height),
+                   place_at(from->ptr, copy->srcPos, from->pitch, from->ysize ?: extent->height),
+                   (struct tape_extent){extent->width, extent->height, extent->depth},
+                   is_from_host(copy->kind));
 }
 
+static struct side side_of_box(const void *array, hipPos position, hipPitchedPtr box, bool on_host)
+{
+    if (!array)
+        return (struct side){on_host ? ON_HOST : IN_MEMORY, box.ptr, position, box.pitch,
+                             box.ysize};
+    position.x *= arrays_element_size(array);
+    return (struct side){IN_ARRAY, array, .position = position};
+}
+
+/* Where there is an array, widths count its elements. */
 static void submit_box(struct hook_call *call, struct timing timing, const hipMemcpy3DParms *copy)
 {
-    struct capture_work work;
     if (!copy)
         hook_forward(call);
-    else if (hip_describe_copy(copy, &work))
-        submit(call, timing, work);
+    else if (!copy->srcArray && !copy->dstArray)
+        submit(call, timing, hip_describe_copy(copy));
     else
-        hip_submit_gap(call, timing.stream, ARRAY_COPY);
+        submit_sides(
+            call, timing, side_of_box(copy->dstArray, copy->dstPos, copy->dstPtr, false),
+            side_of_box(copy->srcArray, copy->srcPos, copy->srcPtr, is_from_host(copy->kind)),
+            (struct tape_extent){copy->extent.width *
+                                     arrays_element_size(copy->dstArray ?: copy->srcArray),
+                                 copy->extent.height, copy->extent.depth});
 }
 
 BOTH_PROBES(hipMemcpy3D, submit_box, args->p)
@@ -150,46 +222,31 @@ static void submit_peer_box(struct hook_call *call, struct timing timing,
 
 BOTH_PROBES(hipMemcpy3DPeer, submit_peer_box, args->p)
 
-/* One side of the driver API's descriptions of a copy. */
-struct side {
-    int type;
-    const void *host, *device;
-    hipPos position;
-    uint64_t row_pitch, rows;
-};
-
-#define SIDE(copy, end, z, rows)                                                                   \
-    ((struct side){(int)(copy)->end##MemoryType,                                                   \
-                   (copy)->end##Host,                                                              \
-                   (copy)->end##Device,                                                            \
-                   {(copy)->end##XInBytes, (copy)->end##Y, z},                                     \
-                   (copy)->end##Pitch,                                                             \
-                   rows})
-
 static bool has_rocm6_layouts(struct hook_call *call)
 {
     const struct hip_runtime *runtime = hip_runtime_of(call);
     return runtime && runtime->has_rocm6_layouts;
 }
 
-static void submit_sides(struct hook_call *call, struct timing timing, struct side to,
-                         struct side from, struct tape_extent extent)
+/* Gives a side in ordinary memory its kind and base, from a driver-style description. */
+static struct side of_type(struct hook_call *call, int type, const void *host, const void *array,
+                           struct side side)
 {
     bool since_6 = has_rocm6_layouts(call);
-    int host = since_6 ? hipMemoryTypeHost : hipMemoryTypeHost_v5;
-    int array = since_6 ? hipMemoryTypeArray : hipMemoryTypeArray_v5;
-    if (to.type == array || from.type == array) {
-        hip_submit_gap(call, timing.stream, ARRAY_COPY);
-        return;
-    }
-    struct capture_place places[2];
-    for (int i = 0; i < 2; i++) {
-        const struct side *side = i == 0 ? &to : &from;
-        places[i] = place_at(side->type == host ? side->host : side->device, side->position,
-                             side->row_pitch ?: extent.width, side->rows ?: extent.height);
-    }
-    submit(call, timing, copy_of(places[0], places[1], extent, from.type == host));
+    if (type == (since_6 ? hipMemoryTypeHost : hipMemoryTypeHost_v5))
+        return (struct side){ON_HOST, host, side.position, side.row_pitch, side.rows};
+    if (type == (since_6 ? hipMemoryTypeArray : hipMemoryTypeArray_v5))
+        return (struct side){IN_ARRAY, array, .position = side.position};
+    return side;
 }
+
+#define SIDE(copy, end, z, rows)                                                                   \
+    of_type(call, (int)(copy)->end##MemoryType, (copy)->end##Host, (copy)->end##Array,             \
+            (struct side){IN_MEMORY,                                                               \
+                          (copy)->end##Device,                                                     \
+                          {(copy)->end##XInBytes, (copy)->end##Y, z},                              \
+                          (copy)->end##Pitch,                                                      \
+                          rows})
 
 static void submit_driver_rows(struct hook_call *call, struct timing timing,
                                const hip_Memcpy2D *copy)
@@ -221,26 +278,56 @@ static void submit_driver_box(struct hook_call *call, struct timing timing, cons
 
 BOTH_PROBES(hipDrvMemcpy3D, submit_driver_box, args->pCopy)
 
-#define ARRAY_PROBE(function, stream)                                                              \
+#define ROWS ((struct tape_extent){args->width, args->height, 1})
+
+BOTH_PROBES(hipMemcpy2DToArray, submit_sides, in_array(args->dst, args->wOffset, args->hOffset),
+            in_memory(args->src, args->spitch, is_from_host(args->kind)), ROWS)
+BOTH_PROBES(hipMemcpy2DFromArray, submit_sides, in_memory(args->dst, args->dpitch, false),
+            in_array(args->src, args->wOffset, args->hOffset), ROWS)
+
+HOOK_PROBE(hipMemcpy2DArrayToArray)
+{
+    submit_sides(call, BLOCKING, in_array(args->dst, args->wOffsetDst, args->hOffsetDst),
+                 in_array(args->src, args->wOffsetSrc, args->hOffsetSrc), ROWS);
+}
+
+/* ROCm makes a rectangle of the count, which has that many bytes only if it is the whole array. */
+static void submit_whole(struct hook_call *call, struct side to, struct side from, uint64_t count)
+{
+    struct tape_extent whole = arrays_extent(to.kind == IN_ARRAY ? to.base : from.base);
+    if (count == whole.width * whole.height && whole.depth == 1)
+        submit_sides(call, BLOCKING, to, from, whole);
+    else
+        hip_submit_gap(call, NULL, ARRAY_COPY);
+}
+
+HOOK_PROBE(hipMemcpyToArray)
+{
+    submit_whole(call, in_array(args->dst, args->wOffset, args->hOffset),
+                 in_memory(args->src, 0, is_from_host(args->kind)), args->count);
+}
+
+HOOK_PROBE(hipMemcpyFromArray)
+{
+    submit_whole(call, in_memory(args->dst, 0, false),
+                 in_array(args->srcArray, args->wOffset, args->hOffset), args->count);
+}
+
+#define TO_ARRAY in_array(args->dstArray, args->dstOffset, 0)
+#define FROM_ARRAY in_array(args->srcArray, args->srcOffset, 0)
+#define LINE_PROBE(function, timing, to, from, size)                                               \
     HOOK_PROBE(function)                                                                           \
     {                                                                                              \
-        hip_submit_gap(call, stream, ARRAY_COPY);                                                  \
+        submit_sides(call, timing, to, from, (struct tape_extent){args->size, 1, 1});              \
     }
 
-ARRAY_PROBE(hipMemcpyToArray, NULL)
-ARRAY_PROBE(hipMemcpyFromArray, NULL)
-ARRAY_PROBE(hipMemcpy2DToArray, NULL)
-ARRAY_PROBE(hipMemcpy2DToArrayAsync, args->stream)
-ARRAY_PROBE(hipMemcpy2DFromArray, NULL)
-ARRAY_PROBE(hipMemcpy2DFromArrayAsync, args->stream)
-ARRAY_PROBE(hipMemcpy2DArrayToArray, NULL)
-ARRAY_PROBE(hipMemcpyAtoA, NULL)
-ARRAY_PROBE(hipMemcpyAtoD, NULL)
-ARRAY_PROBE(hipMemcpyDtoA, NULL)
-ARRAY_PROBE(hipMemcpyAtoH, NULL)
-ARRAY_PROBE(hipMemcpyAtoHAsync, args->stream)
-ARRAY_PROBE(hipMemcpyHtoA, NULL)
-ARRAY_PROBE(hipMemcpyHtoAAsync, args->stream)
+LINE_PROBE(hipMemcpyAtoA, BLOCKING, TO_ARRAY, FROM_ARRAY, ByteCount)
+LINE_PROBE(hipMemcpyAtoD, BLOCKING, in_memory(args->dstDevice, 0, false), FROM_ARRAY, ByteCount)
+LINE_PROBE(hipMemcpyDtoA, BLOCKING, TO_ARRAY, in_memory(args->srcDevice, 0, false), ByteCount)
+LINE_PROBE(hipMemcpyAtoH, BLOCKING, in_memory(args->dst, 0, true), FROM_ARRAY, count)
+LINE_PROBE(hipMemcpyAtoHAsync, ASYNC, in_memory(args->dstHost, 0, true), FROM_ARRAY, ByteCount)
+LINE_PROBE(hipMemcpyHtoA, BLOCKING, TO_ARRAY, in_memory(args->srcHost, 0, true), count)
+LINE_PROBE(hipMemcpyHtoAAsync, ASYNC, TO_ARRAY, in_memory(args->srcHost, 0, true), ByteCount)
 
 /* Whether each entry is a copy, and nothing is there for which ROCm refuses the batch whole. */
 static bool is_plain_batch(const struct hipMemcpyBatchAsync_args *batch)

@@ -45,6 +45,9 @@ int submit(hipStream_t handle, const struct double_work *work);
 /* `value` is 1 in a plain copy, which a graph will not describe. */
 struct double_work linear_copy(const void *to, const void *from, size_t size);
 struct double_work box_copy(const hipMemcpy3DParms *copy);
+/* These two take arrays too. The second has widths in bytes, and rounds them down as ROCm does. */
+int copy_box(hipStream_t stream, const hipMemcpy3DParms *copy, bool waits);
+int copy_bytes(hipStream_t stream, hipMemcpy3DParms copy, bool waits);
 struct double_work rows_set(const hipMemsetParams *set);
 char *symbol_address(const void *symbol);
 /* The function is a host function or a hipFunction_t. Without a kernel, it is neither. */

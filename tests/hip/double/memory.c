@@ -167,13 +167,9 @@ TRANSFER(hipMemcpy2D,
          (void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width,
           size_t height, KIND),
          rows_copy(to, to_pitch, from, from_pitch, width, height))
-#define ROWS_OF(end)                                                                               \
-    (char *)(copy->end##Host ?: copy->end##Device) + copy->end##Y * copy->end##Pitch +             \
-        copy->end##XInBytes,                                                                       \
-        copy->end##Pitch
-TRANSFER(hipMemcpyParam2D, (const hip_Memcpy2D *copy),
-         rows_copy(ROWS_OF(dst), ROWS_OF(src), copy->WidthInBytes, copy->Height))
-TRANSFER(hipMemcpy3D, (const hipMemcpy3DParms *copy), box_copy(copy))
+SIMPLE(hipMemcpy3D, (const hipMemcpy3DParms *copy), copy_box(NULL, copy, true))
+SIMPLE(hipMemcpy3DAsync, (const hipMemcpy3DParms *copy, hipStream_t stream),
+       copy_box(stream, copy, false))
 TRANSFER(hipMemset, (void *to, int value, size_t size), set_of(to, size, value, 1, size, 1))
 TRANSFER(hipMemsetD32, (void *to, int value, size_t count),
          set_of(to, 4 * count, value, 4, count, 1))
@@ -184,25 +180,32 @@ PER_THREAD(hipMemcpy, (void *to, const void *from, size_t size, KIND),
 PER_THREAD(hipMemset, (void *to, int value, size_t size),
            finish(hipStreamPerThread, set_of(to, size, value, 1, size, 1)))
 
+#if DOUBLE_ROCM < 7
+#define OF_VERSION(name) name##_v5
+#else
+#define OF_VERSION(name) name
+#endif
+#define IS(end, type) ((int)copy->end##MemoryType == OF_VERSION(type))
+#define SIDE(end, z, rows)                                                                         \
+    .end##Array = IS(end, hipMemoryTypeArray) ? copy->end##Array : NULL,                           \
+    .end##Pos = {copy->end##XInBytes, copy->end##Y, z},                                            \
+    .end##Ptr = {IS(end, hipMemoryTypeHost) ? (void *)copy->end##Host : copy->end##Device,         \
+                 copy->end##Pitch, 0, rows}
+
+API(hipMemcpyParam2D)(const hip_Memcpy2D *copy)
+{
+    hipMemcpy3DParms box = {SIDE(src, 0, copy->Height), SIDE(dst, 0, copy->Height),
+                            .extent = {copy->WidthInBytes, copy->Height, 1}};
+    return answer(copy_bytes(NULL, box, true));
+}
+
 API(hipDrvMemcpy3D)(const HIP_MEMCPY3D *given)
 {
-#if DOUBLE_ROCM < 7
-    const HIP_MEMCPY3D_v5 *copy = (const void *)given;
-    const hipMemoryType_v5 host = hipMemoryTypeHost_v5;
-#else
-    const HIP_MEMCPY3D *copy = given;
-    const hipMemoryType host = hipMemoryTypeHost;
-#endif
-    hipMemcpy3DParms box = {
-        .srcPos = {copy->srcXInBytes, copy->srcY, copy->srcZ},
-        .srcPtr = {copy->srcMemoryType == host ? (void *)copy->srcHost : copy->srcDevice,
-                   copy->srcPitch, 0, copy->srcHeight},
-        .dstPos = {copy->dstXInBytes, copy->dstY, copy->dstZ},
-        .dstPtr = {copy->dstMemoryType == host ? copy->dstHost : copy->dstDevice, copy->dstPitch, 0,
-                   copy->dstHeight},
-        .extent = {copy->WidthInBytes, copy->Height, copy->Depth},
-    };
-    return answer(finish(NULL, box_copy(&box)));
+    const OF_VERSION(HIP_MEMCPY3D) *copy = (const void *)given;
+    hipMemcpy3DParms box = {SIDE(src, copy->srcZ, copy->srcHeight),
+                            SIDE(dst, copy->dstZ, copy->dstHeight),
+                            .extent = {copy->WidthInBytes, copy->Height, copy->Depth}};
+    return answer(copy_bytes(NULL, box, true));
 }
 
 #if DOUBLE_ROCM >= 7
