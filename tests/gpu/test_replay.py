@@ -185,7 +185,8 @@ class ReplayTest(harness.TestCase):
 
 
 @unittest.skipUnless(HAS_GPU, "needs an NVIDIA GPU")
-class SubjectTest(replay_cases.WithAddresses, replay_cases.AtRecordedAddresses, harness.TestCase):
+class SubjectTest(replay_cases.WithAddresses, replay_cases.AtRecordedAddresses,
+                  replay_cases.WithGraphs, harness.TestCase):
     @classmethod
     def setUpClass(cls):
         cls.subject = replay_cases.build_subject(cls, "nvcc", "-arch=native")

@@ -6,14 +6,13 @@ import harness
 from runtimes import BUILT, FULL, HERE, OnAnyDevice
 
 
-class WithRealKernels(OnAnyDevice):
-    """Needs `variable`, which names the folder with bin/hipcc, and `compiler`, which has hiprtc."""
+class WithHipcc:
+    """Needs `variable`, which names the folder with bin/hipcc."""
 
     def setUp(self):
         super().setUp()
         self.root = self.installed(self.variable)
         self.scenarios = self.compile("scenarios", "scenarios.hip")
-        self.kernels = self.compile("kernels.hipfb", "kernels.hip", "--cuda-device-only", "-c")
 
     def compile(self, name, source, *flags):
         output = BUILT / self.variable.lower() / name
@@ -23,6 +22,14 @@ class WithRealKernels(OnAnyDevice):
             subprocess.run([self.root / "bin" / "hipcc", "-O1", "-w", "-std=c++17", *flags,
                             "-x", "hip", HERE / source, "-o", output], check=True)
         return output
+
+
+class WithRealKernels(WithHipcc, OnAnyDevice):
+    """Needs `compiler`, the library that has hiprtc."""
+
+    def setUp(self):
+        super().setUp()
+        self.kernels = self.compile("kernels.hipfb", "kernels.hip", "--cuda-device-only", "-c")
 
     def record_planted(self, scenario="pipeline"):
         planted = self.compile("planted", "scenarios.hip", "-DPLANT")

@@ -109,8 +109,10 @@ class OnAnyDevice:
             self.kerntape("replay", tape, "--launch", launch, "--repeat", 2)
 
     def test_bare_preload_records_in_full_and_a_helper_leaves_nothing(self):
-        preload = f"{harness.sanitizer_environment().get('LD_PRELOAD', '')} {harness.LIBRARY}"
-        env = {"LD_PRELOAD": preload.strip(), "HIP_TRACE_LOCATION": self.folder / "traces"}
+        # An emulated device may be a preloaded library too.
+        loaded = {**os.environ, **harness.sanitizer_environment()}.get("LD_PRELOAD", "")
+        env = {"LD_PRELOAD": f"{loaded} {harness.LIBRARY}".strip(),
+               "HIP_TRACE_LOCATION": self.folder / "traces"}
         for scenario in ("idle", "pipeline", "idle", "pipeline"):
             self.execute(self.scenarios, scenario, env=env)
         tapes = sorted((self.folder / "traces").iterdir())

@@ -40,6 +40,7 @@ static void pools()
     char *range;
     hipMemAllocationProp properties = {};
     properties.type = hipMemAllocationTypePinned;
+    properties.location.type = hipMemLocationTypeDevice;
     hipMemAccessDesc access = {{hipMemLocationTypeDevice, 0}, hipMemAccessFlagsProtReadWrite};
     // Two mappings side by side, and a hole after them.
     CHECK(hipMemAddressReserve((void **)&range, 4 * granule, 0, nullptr, 0));

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import harness
 import replay_cases
-from real_kernels import WithRealKernels
+from real_kernels import WithHipcc, WithRealKernels
 from runtimes import HipTest, OnAnyRocm, WithRocmsOwnCalls
 
 ROOT = Path(os.environ.get("KERNTAPE_ROCM", "/absent"))
@@ -28,11 +28,34 @@ class Scenarios(WithRealKernels, OnAnyRocm, WithRocmsOwnCalls, HipTest):
 
 
 @unittest.skipUnless(ROOT.exists(), "KERNTAPE_ROCM does not name a ROCm with a device")
-class Reproducers(replay_cases.EveryRuntime, replay_cases.WithAddresses,
-                  replay_cases.AtRecordedAddresses, HipTest):
+class WithSubject(WithHipcc, HipTest):
+    variable = "KERNTAPE_ROCM"
+
     @classmethod
     def setUpClass(cls):
         cls.subject = replay_cases.build_subject(cls, ROOT / "bin" / "hipcc", "-x", "hip")
+
+    def can_map(self):
+        return "hipMemSetAccess" not in self.execute(self.scenarios, "pools", status=None).stdout
+
+
+class Reproducers(replay_cases.EveryRuntime, replay_cases.WithAddresses, replay_cases.WithGraphs,
+                  WithSubject):
+    pass
+
+
+class WithMapping(replay_cases.AtRecordedAddresses, WithSubject):
+    def setUp(self):
+        super().setUp()
+        if not self.can_map():
+            self.skipTest("this driver cannot map memory")
+
+
+class WithoutMapping(replay_cases.WhereMappingFails, WithSubject):
+    def setUp(self):
+        super().setUp()
+        if self.can_map():
+            self.skipTest("this driver can map memory")
 
 
 if __name__ == "__main__":

@@ -141,13 +141,21 @@ class Waits(HipTest):
                          [False, True])
 
 
-class Reproducers(replay_cases.EveryRuntime, replay_cases.WithAddresses,
-                  replay_cases.AtRecordedAddresses, HipTest):
+class WithSubject(HipTest):
     def setUp(self):
         super().setUp()
         self.environment.update(LD_LIBRARY_PATH=BUILT / "rocm7",
                                 KERNTAPE_DOUBLE_KERNELS=BUILT / "libsubject_kernels.so")
         self.subject = self.built("subject")
+
+
+class Reproducers(replay_cases.EveryRuntime, replay_cases.WithAddresses,
+                  replay_cases.AtRecordedAddresses, replay_cases.WithGraphs, WithSubject):
+    pass
+
+
+class WithoutMapping(replay_cases.WhereMappingFails, WithSubject):
+    environment = {"KERNTAPE_DOUBLE_CANNOT_MAP": 1}
 
 
 if __name__ == "__main__":

@@ -5,14 +5,14 @@ import sys
 import unittest
 
 import harness
-from replay_cases import AtRecordedAddresses, EveryRuntime, WithAddresses
+from replay_cases import AtRecordedAddresses, EveryRuntime, WithAddresses, WithGraphs
 
 SUBJECT = harness.PROGRAMS / "replay_subject_cuda"
 NVRTC = SUBJECT.with_suffix(".nvrtc").resolve()
 
 
 @unittest.skipUnless(SUBJECT.exists(), "needs CUDA 13's compiler, headers and NVRTC")
-class CudaDoubleTest(EveryRuntime, WithAddresses, AtRecordedAddresses, harness.TestCase):
+class CudaDoubleTest(EveryRuntime, WithAddresses, AtRecordedAddresses, WithGraphs, harness.TestCase):
     subject = SUBJECT
     environment = {"LD_LIBRARY_PATH": f"{harness.PROGRAMS}/cuda:{NVRTC.parent}",
                    "KERNTAPE_DOUBLE_KERNELS": f"{SUBJECT}.so"}

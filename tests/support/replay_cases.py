@@ -122,7 +122,7 @@ class WithAddresses(Helpers):
 
 
 class AtRecordedAddresses(Helpers):
-    """For the runtimes that can reserve addresses, and have graphs."""
+    """For the runtimes that can reserve addresses."""
 
     def test_number_that_looks_like_an_address_is_left_alone(self):
         tape = self.tape_of("number")
@@ -138,6 +138,24 @@ class AtRecordedAddresses(Helpers):
                           moved=None)
         folder = self.extract(self.folder / "a.tape", 1)
         self.assertNotIn("moved", self.execute(*fixed[:2], "make", "-C", folder, "run").stdout)
+
+
+class WhereMappingFails(Helpers):
+    """For a runtime that reserves addresses, and then cannot put memory there."""
+
+    def test_replays_and_reproducers_move_their_memory(self):
+        tape = self.tape_of("advance", "hidden")
+        report = self.replay(tape)
+        self.assert_holds(report, verdict="same", equal_launches=3)
+        self.assertIn("hipMemSetAccess", report["moved"])
+        self.assertRegex(self.reproduce(self.extract(tape, 3)), "(?s)moved.*bit for bit")
+
+    def test_a_number_that_moved_with_the_memory_is_inconclusive(self):
+        self.assert_holds(self.replay(self.tape_of("number"), status=3), launch=1)
+
+
+class WithGraphs(Helpers):
+    """For the runtimes that have graphs, and keep a program's allocations near each other."""
 
     def test_hunt_finds_the_launch_that_wrote_a_buffer_it_was_not_given(self):
         report = self.hunt("--", self.subject, "tally=-500")

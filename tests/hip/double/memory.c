@@ -5,6 +5,12 @@
 #define PITCH 256
 #define GRANULE (2 * MIB)
 
+#if DOUBLE_ROCM < 7
+#define OF_VERSION(name) name##_v5
+#else
+#define OF_VERSION(name) name
+#endif
+
 static int allocate(void **pointer, enum double_memory_kind kind, size_t size)
 {
     if (!pointer)
@@ -59,10 +65,17 @@ API(hipMemGetAddressRange)(hipDeviceptr_t *base, size_t *size, hipDeviceptr_t po
     return answer(hipSuccess);
 }
 
-static bool is_pinned(const hipMemAllocationProp *properties)
+static bool is_device_memory(const hipMemAllocationProp *given)
 {
-    return (DOUBLE_ROCM < 7 ? ((const hipMemAllocationProp_v5 *)properties)->type
-                            : properties->type) == hipMemAllocationTypePinned;
+    const OF_VERSION(hipMemAllocationProp) *properties = (const void *)given;
+    return properties->type == hipMemAllocationTypePinned &&
+           properties->location.type == hipMemLocationTypeDevice;
+}
+
+/* Where its driver cannot map memory, ROCm's hipMemMap still succeeds, and hipMemUnmap crashes. */
+static bool can_map(void)
+{
+    return !getenv("KERNTAPE_DOUBLE_CANNOT_MAP");
 }
 
 SIMPLE(hipMemGetAllocationGranularity,
@@ -78,17 +91,18 @@ SIMPLE(hipMemAddressFree, (void *pointer, size_t size),
 SIMPLE(hipMemCreate,
        (hipMemGenericAllocationHandle_t * handle, size_t size,
         const hipMemAllocationProp *properties, UNUSED unsigned long long flags),
-       is_pinned(properties) ? (*handle = (void *)(intptr_t)double_physical_create(size), 0)
-                             : hipErrorInvalidValue)
+       is_device_memory(properties) ? (*handle = (void *)(intptr_t)double_physical_create(size), 0)
+                                    : hipErrorInvalidValue)
 SIMPLE(hipMemRelease, (hipMemGenericAllocationHandle_t handle), close((int)(intptr_t)handle))
 SIMPLE(hipMemMap,
        (void *pointer, size_t size, size_t offset, hipMemGenericAllocationHandle_t handle,
         UNUSED unsigned long long flags),
-       double_map((uintptr_t)pointer, size, (int)(intptr_t)handle, offset))
+       can_map() ? double_map((uintptr_t)pointer, size, (int)(intptr_t)handle, offset) : 0)
 SIMPLE(hipMemSetAccess,
        (void *pointer, size_t size, const hipMemAccessDesc *access, UNUSED size_t count),
        double_set_access((uintptr_t)pointer, size, access->flags))
-SIMPLE(hipMemUnmap, (void *pointer, UNUSED size_t size), double_free((uintptr_t)pointer))
+SIMPLE(hipMemUnmap, (void *pointer, UNUSED size_t size),
+       can_map() ? double_free((uintptr_t)pointer) : (abort(), 0))
 
 static struct double_place place_in(hipPitchedPtr box, hipPos at)
 {
@@ -180,11 +194,6 @@ PER_THREAD(hipMemcpy, (void *to, const void *from, size_t size, KIND),
 PER_THREAD(hipMemset, (void *to, int value, size_t size),
            finish(hipStreamPerThread, set_of(to, size, value, 1, size, 1)))
 
-#if DOUBLE_ROCM < 7
-#define OF_VERSION(name) name##_v5
-#else
-#define OF_VERSION(name) name
-#endif
 #define IS(end, type) ((int)copy->end##MemoryType == OF_VERSION(type))
 #define SIDE(end, z, rows)                                                                         \
     .end##Array = IS(end, hipMemoryTypeArray) ? copy->end##Array : NULL,                           \
