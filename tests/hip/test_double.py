@@ -1,6 +1,7 @@
 """hipcc's real output on the doubles of ROCm 5.2 and 7.2."""
 
 import os
+import signal
 import struct
 import sys
 
@@ -43,11 +44,11 @@ class Rocm5(OnDouble, WithRocmsOwnCalls, HipTest):
     def test_two_devices_and_a_reset(self):
         self.assertEqual(self.symbols(self.twice("devices")), ["scale"] * 4)
 
-    def test_names_the_kernel_that_faulted(self):
-        tape = self.record_faithfully(self.scenarios, "crash", status=1).tape
-        faulted = [launch["symbol"] for launch in self.show(tape, type="launch", status=None)
-                   if launch["status"] == "faulted"]
-        self.assertEqual(faulted, ["accumulate"])
+    def test_hunt_names_the_kernel_over_which_the_runtime_aborts(self):
+        self.record_faithfully(self.scenarios, "crash", status=128 + signal.SIGABRT)
+        report = self.kerntape("hunt", "--", self.scenarios, "crash", status=1).stdout
+        self.assertRegex(report, r"(?s)launch 2.*accumulate")
+        self.assertIn("the kernel faults", self.execute("make", "-C", "hunt-1/repro", "run").stdout)
 
     def test_replay_says_why_the_runtime_does_not_load(self):
         tape = self.scenario("pipeline", flags=FULL)
@@ -63,6 +64,12 @@ class Rocm5(OnDouble, WithRocmsOwnCalls, HipTest):
 
 class Rocm7(OnDouble, HipTest):
     version = "rocm7"
+
+    def test_names_the_kernel_that_faulted(self):
+        tape = self.record_faithfully(self.scenarios, "crash", status=1).tape
+        faulted = [launch["symbol"] for launch in self.show(tape, type="launch", status=None)
+                   if launch["status"] == "faulted"]
+        self.assertEqual(faulted, ["accumulate"])
 
     def test_new_calls_and_layouts_through_get_proc_address(self):
         result = self.record_faithfully(NEWER, "launch", self.kernels, flags=FULL)
@@ -152,6 +159,11 @@ class WithSubject(HipTest):
 class Reproducers(replay_cases.EveryRuntime, replay_cases.WithAddresses,
                   replay_cases.AtRecordedAddresses, replay_cases.WithGraphs, WithSubject):
     pass
+
+
+class WhereFaultsAbort(replay_cases.Helpers, WithSubject):
+    environment = {"HIP_SKIP_ABORT_ON_GPU_ERROR": 0}
+    test_a_faulting_kernel = replay_cases.EveryRuntime.test_hunt_extracts_a_faulting_kernel
 
 
 class WithoutMapping(replay_cases.WhereMappingFails, WithSubject):

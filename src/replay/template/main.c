@@ -151,7 +151,7 @@ static _Noreturn void end_with_fault(void)
     _exit(launch.faults && written ? 0 : guessed ? 3 : 1);
 }
 
-/* On a CPU device, a faulting kernel takes the process with it. */
+/* A faulting kernel takes the process with it on a CPU device, and ROCm aborts over one. */
 static void catch_fault(int signal_number)
 {
     if (kernel_is_running)
@@ -245,8 +245,9 @@ int main(int argc, char **argv)
         fail("usage: ./repro [RUNS [MODULE]]");
 
     /* A runtime that needs these signals takes them over. */
-    signal(SIGSEGV, catch_fault);
-    signal(SIGBUS, catch_fault);
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP};
+    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
+        signal(faults[i], catch_fault);
     runtime_open(argv);
     size_t size;
     char *image = argc > 2 && *argv[2] ? read_file(argv[2], &size) : NULL;

@@ -13,8 +13,16 @@ static struct double_context *contexts[DEVICES];
 static _Thread_local int current;
 static _Thread_local hipError_t last_error;
 
+/* ROCm ends the process over a fault, unless it is new enough to be told otherwise. */
+static bool aborts(void)
+{
+    return DOUBLE_ROCM < 7 || strcmp(getenv("HIP_SKIP_ABORT_ON_GPU_ERROR") ?: "1", "0") == 0;
+}
+
 hipError_t answer(int status)
 {
+    if (status == hipErrorIllegalAddress && aborts())
+        abort();
     if (DOUBLE_ROCM < 7 || (status != hipSuccess && status != hipErrorNotReady))
         last_error = status;
     return status;
