@@ -1,7 +1,8 @@
 /*
  * `compile LIBRARY PREFIX GETTER OPTION...` compiles a program with a header and a name expression,
- * and writes the output that GETTER gives to the file "output". If the library can load code, it
- * then launches the kernel with an array of arguments and with a packed block.
+ * and writes the output that GETTER gives to the file "output". If the library, or the one that
+ * COMPILE_FOR names, can load code, it then launches the kernel with an array of arguments and with
+ * a packed block.
  */
 #include <dlfcn.h>
 #include <stdio.h>
@@ -17,7 +18,7 @@ static const char source[] = "#include \"twice.h\"\n"
 static const char *header = "template <class T> __device__ T twice(T x) { return FACTOR * x; }\n";
 static const char *header_name = "twice.h";
 
-static void *library;
+static void *library, *runtime;
 
 static void *find(const char *prefix, const char *name, const char *suffix)
 {
@@ -27,7 +28,7 @@ static void *find(const char *prefix, const char *name, const char *suffix)
 }
 
 #define RTC(name, suffix) ((int (*)())find(argv[2], name, suffix))
-#define HIP(name) ((name##_fn *)dlsym(library, #name))
+#define HIP(name) ((name##_fn *)dlsym(runtime, #name))
 
 static int launch(const char *code, const char *symbol)
 {
@@ -59,10 +60,11 @@ static int launch(const char *code, const char *symbol)
 int main(int argc, char **argv)
 {
     library = argc > 3 ? dlopen(argv[1], RTLD_NOW | RTLD_LOCAL) : NULL;
+    runtime = getenv("COMPILE_FOR") ? dlopen(getenv("COMPILE_FOR"), RTLD_NOW) : library;
     void *program;
     const char *symbol;
     size_t size;
-    if (!library ||
+    if (!library || !runtime ||
         RTC("CreateProgram", "")(&program, source, "grow.cu", 1, &header, &header_name) ||
         RTC("AddNameExpression", "")(program, "grow<float>"))
         return 2;

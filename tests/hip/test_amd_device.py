@@ -5,13 +5,15 @@ KERNTAPE_ROCM names its folder, with bin/hipcc; the environment must let it find
 """
 
 import os
+import sys
 import unittest
 from pathlib import Path
 
 import harness
 import replay_cases
 from real_kernels import WithHipcc, WithRealKernels
-from runtimes import HipTest, OnAnyRocm, WithRocmsOwnCalls
+from runtimes import FULL, HERE, HipTest, OnAnyRocm, WithRocmsOwnCalls
+from texture_cases import TextureCases
 
 ROOT = Path(os.environ.get("KERNTAPE_ROCM", "/absent"))
 
@@ -22,9 +24,54 @@ def library(name):
 
 class Scenarios(WithRealKernels, OnAnyRocm, WithRocmsOwnCalls, HipTest):
     variable, compiler = "KERNTAPE_ROCM", library("hiprtc")
+    environment = {"COMPILE_FOR": library("amdhip64")}
 
     def test_scan_equals_the_hosts_digest(self):
         self.execute(harness.PROGRAMS / "hip_scan", library("amdhip64"), 128)
+
+
+class Libraries(WithHipcc, HipTest):
+    variable = "KERNTAPE_ROCM"
+
+    def setUp(self):
+        super().setUp()
+        if not all((ROOT / "include" / name).exists() for name in ("rocprim", "rocrand")):
+            self.skipTest("this ROCm lacks the headers of rocPRIM or rocRAND")
+        self.program = self.compile("libraries", "libraries.cu")
+
+    def recorded(self, *words, flags=FULL):
+        return self.record_faithfully(self.program, *words, flags=flags).tape
+
+    def test_equal_runs_are_the_same_and_another_seed_is_named(self):
+        tape = self.recorded()
+        self.assert_same(tape, self.recorded(flags=[]))
+        self.assert_first(tape, self.recorded("seed"), launch=1, detail="scalar")
+
+    def test_an_audit_finds_nothing_and_sketches_equal_stored_values(self):
+        tape, audited = self.recorded(), self.recorded(flags=["--audit", "all"])
+        self.assert_same(tape, audited)
+        self.assertRegex(self.kerntape("audit", audited).stdout, "^Nothing found")
+        self.assertIn("output is bit-equal\n",
+                      self.kerntape("drift", tape, self.recorded(flags=["--sketch"])).stdout)
+
+    def test_replays_and_the_scan_extracts(self):
+        tape = self.recorded()
+        self.kerntape("replay", tape)
+        scan = [launch["launch"] for launch in self.show(tape, type="launch")
+                if "lookback_scan" in launch["symbol"]][-1]
+        self.kerntape("extract", tape, "--launch", scan, "-o", "repro")
+        self.assertIn("bit for bit", self.execute("make", "-C", "repro", "run").stdout)
+
+
+class Textures(TextureCases, WithHipcc, HipTest):
+    variable = "KERNTAPE_ROCM"
+
+    def setUp(self):
+        super().setUp()
+        probe = sys.executable, HERE / "arrays.py", library("amdhip64"), "texture"
+        if "AssertionError: hipArrayCreate" in self.execute(*probe, status=None).stderr:
+            self.skipTest("this device has no images")
+        self.program = self.compile("textures", "../gpu/textures.cu")
 
 
 @unittest.skipUnless(ROOT.exists(), "KERNTAPE_ROCM does not name a ROCm with a device")

@@ -24,6 +24,10 @@ class ChipStar(WithRealKernels, HipTest):
         tapes = [self.scenario("captured_graph", gaps=1) for _ in range(2)]
         self.assertEqual(self.diff(*tapes)["verdict"], "inconclusive")
 
+    def test_a_texture_is_a_gap(self):
+        tape = self.record_faithfully(self.compile("texture", "texture.cu")).tape
+        self.assertIn("hipCreateTextureObject", self.show(tape, type="gap")[-1]["reason"])
+
     def test_its_own_samples_print_what_they_print_untraced(self):
         folder = self.installed("KERNTAPE_CHIPSTAR_SAMPLES")
         samples = [path for path in sorted(folder.iterdir()) if os.access(path, os.X_OK)]
