@@ -142,6 +142,11 @@ class OnAnyRocm(OnAnyDevice):
         self.assert_first(tape, self.scenario("built_graph", "other"), launch=6, cause="launch")
 
 
+class SinceRocm56:
+    def test_a_set_or_copy_on_the_device_returns_before_it_has_run(self):
+        self.scenario("held_transfers", flags=["--patience", 3600], timeout=120)
+
+
 class WithRocmsOwnCalls:
     """More that chipStar lacks, where versions of ROCm differ little."""
 

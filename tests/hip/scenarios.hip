@@ -294,6 +294,7 @@ int main(int argc, char **argv)
         SCENARIO(launch_forms),  SCENARIO(pools),          SCENARIO(driver_copy),
         SCENARIO(updated_graph), SCENARIO(built_graph),    SCENARIO(devices),
         SCENARIO(crash),         SCENARIO(capture_beside), SCENARIO(configured),
+        SCENARIO(held_transfers),
 #endif
     };
     argument = argc > 2 ? argv[2] : "";

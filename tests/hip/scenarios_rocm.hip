@@ -172,6 +172,22 @@ static void capture_beside()
     print(b);
 }
 
+// Since ROCm 5.6, none of these calls waits for its stream, which only the host can release.
+static void held_transfers()
+{
+    static std::atomic<bool> released;
+    auto hold = [](hipStream_t, hipError_t, void *) {
+        while (!released)
+            std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    };
+    float *a = upload(), *b = upload();
+    CHECK(hipStreamAddCallback(nullptr, hold, nullptr, 0));
+    CHECK(hipMemset(a, 0, 64));
+    CHECK(hipMemcpy(b, a, bytes, hipMemcpyDeviceToDevice));
+    released = true;
+    print(b);
+}
+
 static void devices()
 {
     for (int round = 0; round < 4; round++) {

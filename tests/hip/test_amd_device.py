@@ -12,7 +12,7 @@ from pathlib import Path
 import harness
 import replay_cases
 from real_kernels import WithHipcc, WithRealKernels
-from runtimes import FULL, HERE, HipTest, OnAnyRocm, WithRocmsOwnCalls
+from runtimes import FULL, HERE, HipTest, OnAnyRocm, SinceRocm56, WithRocmsOwnCalls
 from texture_cases import TextureCases
 
 ROOT = Path(os.environ.get("KERNTAPE_ROCM", "/absent"))
@@ -22,7 +22,7 @@ def library(name):
     return min((ROOT / "lib").glob(f"lib{name}.so*"), default=None)
 
 
-class Scenarios(WithRealKernels, OnAnyRocm, WithRocmsOwnCalls, HipTest):
+class Scenarios(WithRealKernels, OnAnyRocm, SinceRocm56, WithRocmsOwnCalls, HipTest):
     variable, compiler = "KERNTAPE_ROCM", library("hiprtc")
     environment = {"COMPILE_FOR": library("amdhip64")}
 

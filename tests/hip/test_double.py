@@ -9,7 +9,7 @@ import harness
 import kernel_packs
 import replay_cases
 from facts import Facts
-from runtimes import BUILT, FULL, HERE, HipTest, OnAnyRocm, WithRocmsOwnCalls
+from runtimes import BUILT, FULL, HERE, HipTest, OnAnyRocm, SinceRocm56, WithRocmsOwnCalls
 
 NEWER = harness.PROGRAMS / "hip_newer"
 
@@ -62,7 +62,7 @@ class Rocm5(OnDouble, WithRocmsOwnCalls, HipTest):
                          self.scenario("module", self.built("compressed.hipfb")))
 
 
-class Rocm7(OnDouble, HipTest):
+class Rocm7(OnDouble, SinceRocm56, HipTest):
     version = "rocm7"
 
     def test_names_the_kernel_that_faulted(self):
@@ -133,15 +133,25 @@ class Rocm7(OnDouble, HipTest):
 
 
 class Waits(HipTest):
-    def facts(self, *words):
+    def facts(self, *words, version="rocm5"):
         return Facts(self, self.record(sys.executable, HERE / "waits.py", *words,
-                                       env={"LD_LIBRARY_PATH": BUILT / "rocm5"}).tape)
+                                       env={"LD_LIBRARY_PATH": BUILT / version}).tape)
 
     def test_each_wait_orders_two_streams(self):
         self.assertEqual(self.facts().unordered("set"), [(1, 2)])
         for way in "stream", "event", "device", "download", "free", "callback", "stream_event":
             with self.subTest(way):
                 self.assertEqual(self.facts(way).unordered("set"), [])
+
+    def test_newer_runtimes_do_not_wait_for_work_that_stays_on_the_device(self):
+        def unordered(way, version):
+            facts = self.facts(way, version=version)
+            return (1, len(facts.of_type("set"))) in facts.unordered("set")
+
+        for way in "set", "copy", "rows":
+            self.assertEqual((unordered(way, "rocm5"), unordered(way, "rocm7")), (False, True), way)
+        for way in "inner_set", "pinned_set", "pinned_copy", "undeclared_rows":
+            self.assertFalse(unordered(way, "rocm7"), way)
 
     def test_an_upload_of_pinned_memory_is_read_later(self):
         self.assertEqual([copy.offered for copy in self.facts("uploads").of_type("copy")],

@@ -3,17 +3,18 @@
 #include "hook/common/arrays.h"
 #include "hook/hip/graphs.h"
 #include "hook/hip/modules.h"
+#include "hook/hip/timing.h"
 
 #define ARRAY_COPY "such a copy to or from an array"
 
 /* The stream of a call, and whether the call waits for its work. */
 struct timing {
     hipStream_t stream;
-    bool blocking;
+    enum hip_timing waits;
 };
 
-#define BLOCKING ((struct timing){NULL, true})
-#define ASYNC ((struct timing){args->stream, false})
+#define BLOCKING ((struct timing){NULL, HIP_WAITS_OFF_DEVICE})
+#define ASYNC ((struct timing){args->stream, HIP_QUEUED})
 
 /* Defines the probes of a function and of its twin that also takes a stream. */
 #define BOTH_PROBES(function, submit, ...)                                                         \
@@ -26,24 +27,19 @@ struct timing {
         submit(call, ASYNC, __VA_ARGS__);                                                          \
     }
 
-/* ROCm finishes a copy to pageable memory before it returns, and reads pinned memory only later. */
-static void time_queued_copy(const struct hip_runtime *runtime, struct capture_work *work)
+/* For a copy of rows or between peers, ROCm goes by where the program says that the memory is. */
+static struct timing as_declared(struct timing timing, bool between_devices)
 {
-    struct tape_allocation from;
-    if (!capture_find_memory(work->copy.from.address, &from))
-        return;
-    if (capture_find_memory(work->copy.to.address, NULL))
-        work->reads_host_later = from.kind == TAPE_MEMORY_PINNED;
-    else
-        work->blocking = !runtime->is_chipstar && work->copy.extent.width;
+    if (timing.waits != HIP_QUEUED)
+        timing.waits = between_devices ? HIP_WAITS_IN_OLD_ROCMS : HIP_WAITS;
+    return timing;
 }
 
 static void submit(struct hook_call *call, struct timing timing, struct capture_work work)
 {
     struct hip_target target = hip_target_of(call, timing.stream);
-    work.blocking = timing.blocking;
-    if (target.stream && work.type == TAPE_OP_COPY && !timing.blocking)
-        time_queued_copy(target.context->runtime, &work);
+    if (target.stream)
+        hip_time_transfer(target.context->runtime, timing.waits, &work);
     if (hip_submit(call, &target, &work) && target.captured)
         hip_graph_note_work(&target, &work);
 }
@@ -91,14 +87,22 @@ BOTH_PROBES(hipMemcpy, submit, LINEAR(args->kind))
 BOTH_PROBES(hipMemcpyHtoD, submit, LINEAR(hipMemcpyHostToDevice))
 BOTH_PROBES(hipMemcpyDtoH, submit, LINEAR(hipMemcpyDeviceToHost))
 BOTH_PROBES(hipMemcpyDtoD, submit, LINEAR(hipMemcpyDeviceToDevice))
-BOTH_PROBES(hipMemcpyPeer, submit, LINEAR(hipMemcpyDeviceToDevice))
-BOTH_PROBES(hipMemcpy2D, submit,
+
+static void submit_declared(struct hook_call *call, struct timing timing, hipMemcpyKind kind,
+                            struct capture_work work)
+{
+    submit(call, as_declared(timing, kind == hipMemcpyDeviceToDevice), work);
+}
+
+BOTH_PROBES(hipMemcpyPeer, submit_declared, hipMemcpyDeviceToDevice,
+            LINEAR(hipMemcpyDeviceToDevice))
+BOTH_PROBES(hipMemcpy2D, submit_declared, args->kind,
             rows_copy(args->dst, args->dpitch, args->src, args->spitch, args->width, args->height,
                       args->kind))
 
 HOOK_PROBE(hipMemcpyWithStream)
 {
-    submit(call, (struct timing){args->stream, true}, LINEAR(args->kind));
+    submit(call, (struct timing){args->stream, HIP_WAITS_OFF_DEVICE}, LINEAR(args->kind));
 }
 
 static const void *in_symbol(struct hook_call *call, const void *symbol, size_t offset)
@@ -117,6 +121,7 @@ BOTH_PROBES(hipMemcpyFromSymbol, submit,
 struct side {
     enum {
         IN_MEMORY,
+        ON_DEVICE,
         ON_HOST,
         IN_ARRAY
     } kind;
@@ -166,7 +171,8 @@ static void submit_sides(struct hook_call *call, struct timing timing, struct si
     struct capture_place places[2];
     if (can_follow(call, timing, to, from) && locate(to, extent, &places[0]) &&
         locate(from, extent, &places[1]))
-        submit(call, timing, copy_of(places[0], places[1], extent, from.kind == ON_HOST));
+        submit(call, as_declared(timing, to.kind == ON_DEVICE && from.kind == ON_DEVICE),
+               copy_of(places[0], places[1], extent, from.kind == ON_HOST));
     else
         hip_submit_gap(call, timing.stream, ARRAY_COPY);
 }
@@ -196,7 +202,7 @@ static void submit_box(struct hook_call *call, struct timing timing, const hipMe
     if (!copy)
         hook_forward(call);
     else if (!copy->srcArray && !copy->dstArray)
-        submit(call, timing, hip_describe_copy(copy));
+        submit_declared(call, timing, copy->kind, hip_describe_copy(copy));
     else
         submit_sides(
             call, timing, side_of_box(copy->dstArray, copy->dstPos, copy->dstPtr, false),
@@ -237,6 +243,8 @@ static struct side of_type(struct hook_call *call, int type, const void *host, c
         return (struct side){ON_HOST, host, side.position, side.row_pitch, side.rows};
     if (type == (since_6 ? hipMemoryTypeArray : hipMemoryTypeArray_v5))
         return (struct side){IN_ARRAY, array, .position = side.position};
+    if (type == (since_6 ? hipMemoryTypeDevice : hipMemoryTypeDevice_v5))
+        side.kind = ON_DEVICE;
     return side;
 }
 
@@ -477,7 +485,7 @@ HOOK_PROBE(hipMemsetD32Async)
 static void write_value(struct hook_call *call, hipStream_t stream, void *address,
                         const void *value, size_t size)
 {
-    submit(call, (struct timing){stream, false}, linear_set(address, 1, value, size));
+    submit(call, (struct timing){stream, HIP_QUEUED}, linear_set(address, 1, value, size));
     if (call->status == hipSuccess)
         waits_value_written((uintptr_t)address, hip_target_of(call, stream).stream);
 }

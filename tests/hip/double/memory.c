@@ -158,9 +158,20 @@ static int queue(hipStream_t stream, struct double_work work)
     return submit(stream, &work);
 }
 
+static bool is_on_device(uint64_t address, struct double_memory *memory)
+{
+    return double_find_memory(address, memory) && memory->kind == DOUBLE_MEMORY_DEVICE;
+}
+
+/* Since 5.6, ROCm waits neither for a copy on the device, nor for a set of an allocation's start.
+ */
 static int finish(hipStream_t stream, struct double_work work)
 {
-    return submit(stream, &work) ?: double_stream_synchronize(stream_of(stream));
+    struct double_memory to, from;
+    bool returns = DOUBLE_ROCM >= 7 && is_on_device(work.to.address, &to) &&
+                   (work.type == DOUBLE_WORK_SET ? to.address == work.to.address
+                                                 : is_on_device(work.from.address, &from));
+    return submit(stream, &work) ?: returns ? 0 : double_stream_synchronize(stream_of(stream));
 }
 
 #define LIST(...) __VA_ARGS__
