@@ -119,7 +119,7 @@ static bool add_launch(const struct lister *lister, bool by_value)
     for (uint32_t i = 0; ok && i < op->scan_count; i++) {
         const struct tape_allocation *memory =
             tape_allocation(lister->reader, op->scans[i].allocation);
-        if (memory->kind == TAPE_MEMORY_VARIABLE && (memory->module == module || !memory->module))
+        if (tape_is_variable(memory) && (memory->module == module || !memory->module))
             ok = add(lister, access_at(lister, ACCESS_VARIABLE, memory->id, 0, 0, memory->size));
     }
     for (uint32_t i = 0; ok && i < lister->value_count; i++) {

@@ -22,7 +22,7 @@ void address_set_settle(struct address_set *set)
 bool address_set_add(struct address_set *set, const struct tape_allocation *allocation,
                      struct span part, struct error *error)
 {
-    if (allocation->by_handle || allocation->kind == TAPE_MEMORY_VARIABLE || span_is_empty(part))
+    if (allocation->by_handle || tape_is_variable(allocation) || span_is_empty(part))
         return true;
     if (allocation->address > INT64_MAX || allocation->size > INT64_MAX - allocation->address)
         return error_set(error, "allocation %u lies outside any address space", allocation->id);

@@ -126,7 +126,7 @@ static void describe_block(struct reproducer *reproducer, const struct stored_la
             size += span_size(piece->snapshot->span);
     buffer_clear(text);
     buffer_printf(text, "%s of memory", text_size(size).text);
-    if (block->allocation->kind == TAPE_MEMORY_VARIABLE)
+    if (tape_is_variable(block->allocation))
         buffer_printf(text, ", the variable %s", block->allocation->name);
     for (uint32_t i = 0; i < launch->pointer_count; i++) {
         if (launch->pointers[i].allocation == block->allocation->id) {

@@ -109,7 +109,7 @@ static size_t displaced_below(const struct machine *machine, uint64_t address)
 static bool find_start(struct machine *machine, const struct tape_allocation *allocation,
                        uint64_t offset, struct device_memory *start, struct error *error)
 {
-    if (allocation->kind == TAPE_MEMORY_VARIABLE)
+    if (tape_is_variable(allocation))
         return machine_find_variable(machine, allocation, start, error);
     if (allocation->by_handle)
         return machine->device->api->allocate(machine->device, allocation->size, start, error);

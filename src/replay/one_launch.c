@@ -51,7 +51,7 @@ static bool place_blocks(struct rerun *rerun, struct error *error)
     array_each (block, &rerun->stored.blocks) {
         const struct machine_memory *memory =
             machine_place(rerun->machine, block->allocation, block->needed.begin, error);
-        if (!memory || (block->allocation->kind != TAPE_MEMORY_VARIABLE &&
+        if (!memory || (!tape_is_variable(block->allocation) &&
                         !device->api->fill(device, rerun->machine->queue,
                                            device_memory_at(memory->start, block->needed.begin), 0,
                                            span_size(block->needed), error)))

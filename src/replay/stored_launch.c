@@ -97,11 +97,11 @@ static bool need(struct stored_launch *stored, uint32_t id, struct span part, bo
     struct span whole = {0, allocation->size};
     part = (struct span){round_down(part.begin - MIN(part.begin, MARGIN), DIGEST_CHUNK_SIZE),
                          part.end + MARGIN};
-    bool is_whole = allocation->by_handle || allocation->kind == TAPE_MEMORY_VARIABLE;
+    bool is_whole = allocation->by_handle || tape_is_variable(allocation);
     block->needed = is_whole ? whole : span_hull(block->needed, span_intersect(part, whole));
     block->is_pointed_to |= is_pointed_to;
     block->is_own_variable =
-        allocation->kind == TAPE_MEMORY_VARIABLE && allocation->module == stored->kernel->module;
+        tape_is_variable(allocation) && allocation->module == stored->kernel->module;
     return true;
 }
 
@@ -126,7 +126,7 @@ static bool survey(struct stored_launch *stored, struct stored_launch_piece *pie
 {
     const struct tape_snapshot *snapshot = piece->snapshot;
     struct stored_launch_block *block = stored_launch_block(stored, snapshot->allocation);
-    bool is_variable = block->allocation->kind == TAPE_MEMORY_VARIABLE;
+    bool is_variable = tape_is_variable(block->allocation);
     bool changed = stored->finished && snapshot->before.key != snapshot->after.key;
     uint8_t *after = before + SLAB;
     uint64_t digest = 0;
@@ -214,7 +214,7 @@ static bool gather_memory(struct stored_launch *stored, const struct map *first_
     struct span variables = {0};
     array_each (block, &stored->blocks) {
         uint64_t address = block->allocation->address;
-        if (block->allocation->kind == TAPE_MEMORY_VARIABLE)
+        if (tape_is_variable(block->allocation))
             variables =
                 span_hull(variables, (struct span){address, address + block->allocation->size});
     }

@@ -158,6 +158,12 @@ struct tape_allocation {
     const char *name; /* a variable's symbol */
 };
 
+/* A __managed__ variable is managed memory that a module holds. */
+static inline bool tape_is_variable(const struct tape_allocation *allocation)
+{
+    return allocation->kind == TAPE_MEMORY_VARIABLE || allocation->module;
+}
+
 /* A stretch of one thread that the program named. */
 struct tape_range {
     uint32_t id;

@@ -174,7 +174,7 @@ static bool may_hold_addresses(const struct stored_launch *stored, uint32_t allo
             if (j != i && pointers[j].flags & TAPE_POINTER_INDIRECT &&
                 pointers[j].position == pointers[i].position)
                 return true;
-    return tape_allocation(stored->view.reader, allocation)->kind == TAPE_MEMORY_VARIABLE;
+    return tape_is_variable(tape_allocation(stored->view.reader, allocation));
 }
 
 static bool list_inputs(struct shrinker *shrinker, const struct stored_launch *stored)

@@ -7,6 +7,7 @@ find_program(KERNTAPE_CLANG_19 clang++-19)
 file(GLOB kernel_sources CONFIGURE_DEPENDS *.hip)
 set(kernels ${CMAKE_CURRENT_SOURCE_DIR}/kernels.hip)
 set(subject ${PROJECT_SOURCE_DIR}/tests/replay/subject)
+set(managed ${CMAKE_CURRENT_SOURCE_DIR}/managed.cu)
 set(textures ${PROJECT_SOURCE_DIR}/tests/gpu/textures.cu)
 set(texture_kernels ${PROJECT_SOURCE_DIR}/tests/cuda/program/texture_kernels.h)
 set(outputs "")
@@ -25,6 +26,8 @@ if(KERNTAPE_HIPCC)
   file(GLOB subject_sources CONFIGURE_DEPENDS ${subject}/*)
   hip_output(subject.o "${subject_sources}" ${hipcc} -O1 -Xarch_host -O0 -fPIC -c -x hip
              ${subject}/runtime.cu)
+  hip_output(managed.o ${managed} ${hipcc} -O1 -Xarch_host -O0 -fPIC -c -x hip ${managed})
+  hip_output(managed managed.o ${KERNTAPE_CXX} managed.o -lamdhip64)
   hip_output(textures.o "${textures};${texture_kernels}" ${hipcc} -O1 -Xarch_host -O0 -fPIC -c -x hip
              ${textures})
   hip_output(textures textures.o ${KERNTAPE_CXX} textures.o -lamdhip64)
@@ -38,9 +41,11 @@ endif()
 double_kernels(libhip_kernels.so ${kernels})
 double_kernels(libhip_kernels_planted.so ${kernels} -DPLANT)
 double_kernels(libsubject_kernels.so ${subject}/kernels.h)
+double_kernels(libmanaged_kernels.so ${managed})
 double_kernels(libtexture_kernels.so ${texture_kernels} -DTEXTURES_OF_HIP -w)
 add_custom_target(hip_outputs ALL DEPENDS ${outputs}
-  libhip_kernels.so libhip_kernels_planted.so libsubject_kernels.so libtexture_kernels.so)
+  libhip_kernels.so libhip_kernels_planted.so libmanaged_kernels.so libsubject_kernels.so
+  libtexture_kernels.so)
 
 # hip_double(NAME VERSION SOURCES...): rocmVERSION/libNAME.so.VERSION
 function(hip_double name version)

@@ -142,6 +142,25 @@ class OnAnyRocm(OnAnyDevice):
         self.assert_first(tape, self.scenario("built_graph", "other"), launch=6, cause="launch")
 
 
+class WithManagedVariables:
+    """Needs `program`, from managed.cu."""
+
+    def recorded(self, *words):
+        return self.record_faithfully(self.program, *words, flags=FULL).tape
+
+    def test_the_hosts_writes_are_the_cause_and_no_kernel_is(self):
+        origins = self.diff(self.recorded(), self.recorded("other"))["origins"]
+        self.assertEqual([origin["cause"] for origin in origins], ["input"] * 2, origins)
+
+    def test_replays_and_extracts(self):
+        tape = self.recorded()
+        self.kerntape("replay", tape)
+        for launch in 1, 2:
+            self.kerntape("replay", tape, "--launch", launch, "--repeat", 2)
+        self.kerntape("extract", tape, "--launch", 1, "-o", "repro")
+        self.assertIn("bit for bit", self.execute("make", "-C", "repro", "run").stdout)
+
+
 class SinceRocm56:
     def test_a_set_or_copy_on_the_device_returns_before_it_has_run(self):
         self.scenario("held_transfers", flags=["--patience", 3600], timeout=120)

@@ -12,7 +12,8 @@ from pathlib import Path
 import harness
 import replay_cases
 from real_kernels import WithHipcc, WithRealKernels
-from runtimes import FULL, HERE, HipTest, OnAnyRocm, SinceRocm56, WithRocmsOwnCalls
+from runtimes import (FULL, HERE, HipTest, OnAnyRocm, SinceRocm56, WithManagedVariables,
+                      WithRocmsOwnCalls)
 from texture_cases import TextureCases
 
 ROOT = Path(os.environ.get("KERNTAPE_ROCM", "/absent"))
@@ -28,6 +29,14 @@ class Scenarios(WithRealKernels, OnAnyRocm, SinceRocm56, WithRocmsOwnCalls, HipT
 
     def test_scan_equals_the_hosts_digest(self):
         self.execute(harness.PROGRAMS / "hip_scan", library("amdhip64"), 128)
+
+
+class ManagedVariables(WithManagedVariables, WithHipcc, HipTest):
+    variable = "KERNTAPE_ROCM"
+
+    def setUp(self):
+        super().setUp()
+        self.program = self.compile("managed", "managed.cu")
 
 
 class Libraries(WithHipcc, HipTest):

@@ -9,7 +9,8 @@ import harness
 import kernel_packs
 import replay_cases
 from facts import Facts
-from runtimes import BUILT, FULL, HERE, HipTest, OnAnyRocm, SinceRocm56, WithRocmsOwnCalls
+from runtimes import (BUILT, FULL, HERE, HipTest, OnAnyRocm, SinceRocm56, WithManagedVariables,
+                      WithRocmsOwnCalls)
 
 NEWER = harness.PROGRAMS / "hip_newer"
 
@@ -130,6 +131,14 @@ class Rocm7(OnDouble, SinceRocm56, HipTest):
             (self.folder / "code.kpack").write_bytes(pack)
             tape = self.record_faithfully(NEWER, "packed", "reference").tape
             self.assertIn(words, self.show(tape, type="gap")[0]["reason"])
+
+
+class ManagedVariables(WithManagedVariables, HipTest):
+    def setUp(self):
+        super().setUp()
+        self.environment.update(LD_LIBRARY_PATH=BUILT / "rocm7",
+                                KERNTAPE_DOUBLE_KERNELS=BUILT / "libmanaged_kernels.so")
+        self.program = self.built("managed")
 
 
 class Waits(HipTest):

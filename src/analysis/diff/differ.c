@@ -183,7 +183,7 @@ static void count_extra_allocations(struct differ *differ)
         for (uint32_t id = 1; id < differ->marks.holdings[side].count; id++)
             differ->process->extras[side].allocations +=
                 !marks_holding(&differ->marks, side, id)->used_at &&
-                marks_allocation(&differ->marks, side, id)->kind != TAPE_MEMORY_VARIABLE;
+                !tape_is_variable(marks_allocation(&differ->marks, side, id));
 }
 
 static bool finish(struct pass *pass)

@@ -102,7 +102,7 @@ static void close_listing(struct listing *listing)
 static bool is_variable(const struct view *view, const struct tape_op *op)
 {
     return (op->type == TAPE_OP_ALLOC || op->type == TAPE_OP_FREE) &&
-           tape_allocation(view->reader, op->allocation)->kind == TAPE_MEMORY_VARIABLE;
+           tape_is_variable(tape_allocation(view->reader, op->allocation));
 }
 
 /* A line of its own, wherever the step, the phase or the module changes. */

@@ -85,6 +85,14 @@ static int find_variable(const struct module *module, const char *name, void **a
     return hipSuccess;
 }
 
+/* The host's code reaches the variable through `pointer`. */
+EXPORT void __hipRegisterManagedVar(void **module, void **pointer, UNUSED void *first_value,
+                                    const char *name)
+{
+    size_t size;
+    find_variable((struct module *)module, name, pointer, &size);
+}
+
 char *symbol_address(const void *handle)
 {
     const struct symbol *symbol = find_symbol(handle);
