@@ -13,6 +13,7 @@ struct reading {
     struct index_builder *builder;
     struct elf_file file;
     struct map functions; /* from a name's hash to its symbol, until it has been listed */
+    struct map managed;   /* from the hash of a variable's name to the size of its contents */
 };
 
 struct bytes amd_elf_architecture(struct bytes object, struct buffer *storage)
@@ -80,6 +81,17 @@ static bool has_suffix(struct bytes name, const char *suffix)
     return name.size > length && token_is(bytes_of(name.data + name.size - length, length), suffix);
 }
 
+/* A managed variable's own symbol is a pointer, which the runtime aims at a copy of this one. */
+static void note_managed(struct reading *reading, size_t index)
+{
+    struct elf_symbol symbol = elf_file_symbol(&reading->file, index);
+    struct bytes name = bytes_of_text(symbol.name);
+    if (!has_suffix(name, ".managed"))
+        return;
+    name.size -= strlen(".managed");
+    reading->builder->pool.failed |= !map_put(&reading->managed, hash_of(name), symbol.size);
+}
+
 static void read_symbol(struct reading *reading, size_t index)
 {
     struct index_builder *builder = reading->builder;
@@ -92,9 +104,11 @@ static void read_symbol(struct reading *reading, size_t index)
         has_suffix(name, ".kd") || has_suffix(name, ".managed"))
         return;
     uint64_t flags = elf_file_section(&reading->file, symbol.section).header.sh_flags;
-    builder_add_variable(
-        builder, name,
-        (struct code_variable){.size = symbol.size, .constant = !(flags & SHF_WRITE)});
+    uint64_t managed_size = map_get(&reading->managed, hash_of(name));
+    builder_add_variable(builder, name,
+                         (struct code_variable){.size = managed_size ?: symbol.size,
+                                                .constant = !(flags & SHF_WRITE),
+                                                .managed = managed_size});
 }
 
 /* A kernel that no metadata describes still has its descriptor. */
@@ -118,6 +132,8 @@ bool amd_elf_index(struct bytes object, struct index_builder *builder, struct er
     if (!elf_file_open(&reading.file, object, error))
         return false;
     for (size_t i = 0; i < reading.file.symbol_count; i++)
+        note_managed(&reading, i);
+    for (size_t i = 0; i < reading.file.symbol_count; i++)
         read_symbol(&reading, i);
     bool read = true;
     if (builder->parts & CODE_KERNELS) {
@@ -127,6 +143,7 @@ bool amd_elf_index(struct bytes object, struct index_builder *builder, struct er
             add_undescribed(&reading, i);
     }
     map_free(&reading.functions);
+    map_free(&reading.managed);
     elf_file_close(&reading.file);
     return read;
 }

@@ -28,6 +28,7 @@ if(KERNTAPE_HIPCC)
              ${subject}/runtime.cu)
   hip_output(managed.o ${managed} ${hipcc} -O1 -Xarch_host -O0 -fPIC -c -x hip ${managed})
   hip_output(managed managed.o ${KERNTAPE_CXX} managed.o -lamdhip64)
+  hip_output(managed.hipfb ${managed} ${hipcc} --genco -x hip ${managed})
   hip_output(textures.o "${textures};${texture_kernels}" ${hipcc} -O1 -Xarch_host -O0 -fPIC -c -x hip
              ${textures})
   hip_output(textures textures.o ${KERNTAPE_CXX} textures.o -lamdhip64)

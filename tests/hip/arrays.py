@@ -41,6 +41,15 @@ def texture(array, view=None):
     return create("hipTexObjectCreate", struct.pack("2Q128x", 0, array), bytes(104), view)
 
 
+def run_as_graph(stream, *work):
+    graph = c_void_p()
+    call("hipStreamBeginCapture", stream, 0)
+    call(*work)
+    call("hipStreamEndCapture", stream, byref(graph))
+    call("hipGraphLaunch", create("hipGraphInstantiate", graph, None, None, 0), stream)
+    call("hipStreamSynchronize", stream)
+
+
 def copies():
     first, second, rows, back = plane("whole"), plane("second"), values("rows"), values("")
     call("hipMemcpyHtoA", first, 8, values("line"), 40)
@@ -65,7 +74,12 @@ def stored():
     handles = struct.pack("2Q", *textures[::-1 if "swapped" in WORDS else 1])
     call("hipMemcpy", table, handles, 16, UP)
     arguments = (c_void_p * 2)(ctypes.addressof(to), ctypes.addressof(table))
-    call("hipModuleLaunchKernel", kernel, HEIGHT, 1, 1, WIDTH, 1, 1, 0, None, arguments, None)
+    stream = create("hipStreamCreate")
+    launch = "hipModuleLaunchKernel", kernel, HEIGHT, 1, 1, WIDTH, 1, 1, 0, stream, arguments, None
+    if "graph" in WORDS:
+        run_as_graph(stream, *launch)
+    else:
+        call(*launch)
     back = values("")
     call("hipMemcpy", back, to, ROW * HEIGHT, DOWN)
     print(back[0], back[1])
@@ -77,13 +91,9 @@ def layers_of_a_line():
 
 
 def captured():
-    array, stream, graph = plane(""), create("hipStreamCreate"), c_void_p()
-    memory = create("hipMalloc", ROW)
-    call("hipStreamBeginCapture", stream, 0)
-    call("hipMemcpy2DFromArrayAsync", memory, ROW, array, 0, 0, ROW, 1, ACROSS, stream)
-    call("hipStreamEndCapture", stream, byref(graph))
-    call("hipGraphLaunch", create("hipGraphInstantiate", graph, None, None, 0), stream)
-    call("hipStreamSynchronize", stream)
+    stream = create("hipStreamCreate")
+    run_as_graph(stream, "hipMemcpy2DFromArrayAsync", create("hipMalloc", ROW), ROW, plane(""),
+                 0, 0, ROW, 1, ACROSS, stream)
 
 
 {

@@ -143,22 +143,23 @@ class OnAnyRocm(OnAnyDevice):
 
 
 class WithManagedVariables:
-    """Needs `program`, from managed.cu."""
+    """Needs `program` and `module`, from managed.cu."""
 
     def recorded(self, *words):
         return self.record_faithfully(self.program, *words, flags=FULL).tape
 
-    def test_the_hosts_writes_are_the_cause_and_no_kernel_is(self):
-        origins = self.diff(self.recorded(), self.recorded("other"))["origins"]
-        self.assertEqual([origin["cause"] for origin in origins], ["input"] * 2, origins)
+    def test_the_hosts_write_is_the_cause_and_no_kernel_is(self):
+        for code in [], [self.module]:
+            origins = self.diff(self.recorded(1, *code), self.recorded(2, *code))["origins"]
+            self.assertEqual({origin["type"] for origin in origins}, {"host_write"}, origins)
 
     def test_replays_and_extracts(self):
-        tape = self.recorded()
-        self.kerntape("replay", tape)
-        for launch in 1, 2:
-            self.kerntape("replay", tape, "--launch", launch, "--repeat", 2)
-        self.kerntape("extract", tape, "--launch", 1, "-o", "repro")
-        self.assertIn("bit for bit", self.execute("make", "-C", "repro", "run").stdout)
+        for code in [], [self.module]:
+            tape = self.recorded(1, *code)
+            self.kerntape("replay", tape)
+            self.kerntape("replay", tape, "--launch", 2, "--repeat", 2)
+            self.kerntape("extract", tape, "--launch", 1, "-o", tape.stem)
+            self.assertIn("bit for bit", self.execute("make", "-C", tape.stem, "run").stdout)
 
 
 class SinceRocm56:

@@ -37,6 +37,7 @@ class ManagedVariables(WithManagedVariables, WithHipcc, HipTest):
     def setUp(self):
         super().setUp()
         self.program = self.compile("managed", "managed.cu")
+        self.module = self.compile("managed.hipfb", "managed.cu", "--cuda-device-only", "-c")
 
 
 class Libraries(WithHipcc, HipTest):

@@ -43,6 +43,7 @@ class Arrays(WithTextureKernels):
         stored = "stored", self.built("textures.hipfb")
         tape = self.scenario(*stored)
         self.assert_same(tape, self.scenario(*stored))
+        self.assert_same(tape, self.scenario(*stored, "graph"))
         report = self.diff(tape, self.scenario(*stored, "odd"))
         self.assertEqual([origin["cause"] for origin in report["origins"]], ["input"])
         self.assert_first(tape, self.scenario(*stored, "swapped"), launch=1, detail="other_buffer")

@@ -138,7 +138,7 @@ class ManagedVariables(WithManagedVariables, HipTest):
         super().setUp()
         self.environment.update(LD_LIBRARY_PATH=BUILT / "rocm7",
                                 KERNTAPE_DOUBLE_KERNELS=BUILT / "libmanaged_kernels.so")
-        self.program = self.built("managed")
+        self.program, self.module = self.built("managed"), self.built("managed.hipfb")
 
 
 class Waits(HipTest):
