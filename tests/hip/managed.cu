@@ -34,8 +34,9 @@ int main(int argc, char **argv)
     // The recorder may first meet the variable after this, when it is no longer as it was loaded.
     *step = 5;
     for (int round = 0; round < 2; round++) {
-        if ((loaded ? hipModuleLaunchKernel(loaded, 1, 1, 1, 1, 1, 1, 0, nullptr, arguments, nullptr)
-                    : hipLaunchKernel((void *)walk, 1, 1, arguments, 0, nullptr)) ||
+        if ((loaded
+                 ? hipModuleLaunchKernel(loaded, 1, 1, 1, 1, 1, 1, 0, nullptr, arguments, nullptr)
+                 : hipLaunchKernel((void *)walk, 1, 1, arguments, 0, nullptr)) ||
             hipMemcpy(&reached, place, sizeof reached, hipMemcpyDeviceToHost))
             return 1;
         *step += round ? 0 : atoi(argv[1]);

@@ -281,19 +281,22 @@ static void captured_graph()
 #include "scenarios_rocm.hip"
 #endif
 
-#define SCENARIO(name) {#name, name}
+#define SCENARIO(name)                                                                             \
+    {                                                                                              \
+#name, name                                                                                \
+    }
 
 int main(int argc, char **argv)
 {
     const std::map<std::string, void (*)()> scenarios = {
-        SCENARIO(idle),          SCENARIO(pipeline),       SCENARIO(transfers),
-        SCENARIO(host_memory),   SCENARIO(errors),         SCENARIO(module),
-        SCENARIO(per_thread),    SCENARIO(callback),       SCENARIO(captured_graph),
+        SCENARIO(idle),           SCENARIO(pipeline),       SCENARIO(transfers),
+        SCENARIO(host_memory),    SCENARIO(errors),         SCENARIO(module),
+        SCENARIO(per_thread),     SCENARIO(callback),       SCENARIO(captured_graph),
         SCENARIO(reset),
 #ifndef __HIP_PLATFORM_SPIRV__
-        SCENARIO(launch_forms),  SCENARIO(pools),          SCENARIO(driver_copy),
-        SCENARIO(updated_graph), SCENARIO(built_graph),    SCENARIO(devices),
-        SCENARIO(crash),         SCENARIO(capture_beside), SCENARIO(configured),
+        SCENARIO(launch_forms),   SCENARIO(pools),          SCENARIO(driver_copy),
+        SCENARIO(updated_graph),  SCENARIO(built_graph),    SCENARIO(devices),
+        SCENARIO(crash),          SCENARIO(capture_beside), SCENARIO(configured),
         SCENARIO(held_transfers),
 #endif
     };

@@ -12,7 +12,8 @@ NVRTC = SUBJECT.with_suffix(".nvrtc").resolve()
 
 
 @unittest.skipUnless(SUBJECT.exists(), "needs CUDA 13's compiler, headers and NVRTC")
-class CudaDoubleTest(EveryRuntime, WithAddresses, AtRecordedAddresses, WithGraphs, harness.TestCase):
+class CudaDoubleTest(EveryRuntime, WithAddresses, AtRecordedAddresses, WithGraphs,
+                     harness.TestCase):
     subject = SUBJECT
     environment = {"LD_LIBRARY_PATH": f"{harness.PROGRAMS}/cuda:{NVRTC.parent}",
                    "KERNTAPE_DOUBLE_KERNELS": f"{SUBJECT}.so"}
