@@ -42,7 +42,9 @@ SIMPLE(hipArrayDestroy, (hipArray_t array), hipFreeArray(array))
 
 static size_t element_size_of(const void *array)
 {
-    return double_is(DOUBLE_ARRAY, array) ? ((const struct double_array *)array)->element_size : 1;
+    return array && double_is(DOUBLE_ARRAY, array)
+               ? ((const struct double_array *)array)->element_size
+               : 1;
 }
 
 static int locate(const void *array, hipPos at, const struct double_work *work,
