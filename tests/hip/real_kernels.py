@@ -50,11 +50,6 @@ class WithRealKernels(WithHipcc, OnAnyDevice):
         self.assertEqual(len(self.symbols(tape)), 8)
         self.kerntape("replay", tape, "--launch", 8)
 
-    def test_variables_replay_across_a_reset(self):
-        tape = self.scenario("reset", flags=FULL)
-        self.assertEqual(self.symbols(tape), ["_Z5countPf"] * 4)
-        self.kerntape("replay", tape)
-
     def test_hunt_finds_the_bug_in_the_example(self):
         subprocess.run(["make", "-s", "-C", harness.SOURCE / "examples" / "heat", "hip",
                         f"OUT={self.folder}", f"HIPCC={self.root / 'bin' / 'hipcc'}"], check=True)

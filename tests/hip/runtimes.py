@@ -108,6 +108,11 @@ class OnAnyDevice:
         for launch in (9, 11):
             self.kerntape("replay", tape, "--launch", launch, "--repeat", 2)
 
+    def test_variables_replay_across_a_reset(self):
+        tape = self.scenario("reset", flags=FULL)
+        self.assertEqual(self.symbols(tape), ["_Z5countPf"] * 4)
+        self.kerntape("replay", tape)
+
     def test_bare_preload_records_in_full_and_a_helper_leaves_nothing(self):
         # An emulated device may be a preloaded library too.
         loaded = {**os.environ, **harness.sanitizer_environment()}.get("LD_PRELOAD", "")

@@ -162,6 +162,9 @@ class Waits(HipTest):
         for way in "inner_set", "pinned_set", "pinned_copy", "undeclared_rows":
             self.assertFalse(unordered(way, "rocm7"), way)
 
+    def test_freeing_an_array_is_a_wait(self):
+        self.assertEqual(self.facts("array_free", version="rocm7").unordered("set"), [])
+
     def test_an_upload_of_pinned_memory_is_read_later(self):
         self.assertEqual([copy.offered for copy in self.facts("uploads").of_type("copy")],
                          [False, True])

@@ -30,12 +30,19 @@ def rows(kind):
     on_stream_0("hipMemcpy2D", spare, width, other, width, width, width, kind)
 
 
+def free_an_array():
+    array = c_void_p()
+    call("hipMallocArray", byref(array), (ctypes.c_int * 5)(32), c_size_t(64), c_size_t(1), 0)
+    call("hipFreeArray", array)
+
+
 WAITS = {
     "stream": lambda: call("hipStreamSynchronize", earlier),
     "event": lambda: call("hipEventSynchronize", event),
     "device": lambda: call("hipDeviceSynchronize"),
     "download": lambda: call("hipMemcpyAsync", pageable, spare, SIZE, BY_ADDRESS, earlier),
     "free": lambda: call("hipFree", spare),
+    "array_free": free_an_array,
     "callback": lambda: (call("hipStreamAddCallback", earlier, wake, None, 0), called.wait()),
     "stream_event": lambda: call("hipStreamWaitEvent", later, event, 0),
     "set": lambda: on_stream_0("hipMemset", spare, 0, SIZE),

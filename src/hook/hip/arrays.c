@@ -70,10 +70,14 @@ HOOK_PROBE(hipArray3DCreate)
                                     given->Flags});
 }
 
+/* The runtime waits for the device first, as in any free. */
 HOOK_PROBE(hipFreeArray)
 {
     struct array *array = arrays_free_begin(args->array);
-    arrays_free_end(array, hook_forward(call) == hipSuccess);
+    bool is_known = array, freed = hook_forward(call) == hipSuccess;
+    arrays_free_end(array, freed);
+    if (is_known && freed)
+        waits_device_finished(device_with_images(call));
 }
 HOOK_SAME_PROBE(hipArrayDestroy, hipFreeArray);
 
