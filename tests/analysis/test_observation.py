@@ -1,6 +1,8 @@
 """What the recorders read, missed or could not see never makes a verdict false."""
 
 import harness
+import itertools
+
 import script
 from script import CHUNK, Run, f32, noise, normal
 
@@ -99,6 +101,33 @@ class Overlap(script.TestCase):
             first = self.assert_first(*tapes, cause="result", overlapped=True, certain=False)
             self.assertEqual(first["window"]["last_launch"], 2)
             self.assertIn("--serialize", self.said("diff", *tapes).splitlines()[-1])
+
+    def test_a_write_that_a_later_scan_took_is_no_difference(self):
+        def program(run, is_taken):
+            memory = run.alloc(2 * CHUNK)
+            low = {memory.part(0, 4096): noise("low")}
+            high = {memory.part(CHUNK, 4096): noise(f"high {is_taken}")}
+            run.launch("low", {"x": memory}, {} if is_taken else low, stream=1, overlapped=is_taken)
+            run.launch("high", {"x": memory}, {**low, **high}, stream=2, overlapped=is_taken)
+            run.sweep("settle")
+            run.download(memory)
+
+        for tapes in itertools.permutations(self.both(program)):
+            first = self.assert_first(*tapes, overlapped=True, certain=False)
+            self.assertEqual(first["window"]["last_launch"], 2)
+
+    def test_serialized_work_races_only_between_threads(self):
+        def program(run, changed, thread):
+            memory = run.alloc(2 * CHUNK)
+            run.launch("low", {"x": memory}, {memory.part(0, 4096): noise("low")}, stream=1)
+            run.launch("high", {"x": memory}, {memory.part(CHUNK, 4096): noise(f"high {changed}")},
+                       stream=2, thread=thread)
+
+        cases = (False, 0, "race"), (True, 1, "race"), (True, 0, "result")
+        for serialized, thread, detail in cases:
+            tapes = [self.tape(program, changed, thread, ordered=True, serialized=serialized)
+                     for changed in (False, True)]
+            self.assert_first(*tapes, launch=2, detail=detail)
 
     def test_another_scalar_explains_what_a_neighbour_saw(self):
         for late in False, True:

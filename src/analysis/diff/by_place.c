@@ -205,11 +205,15 @@ static void note_unread_chunks(const struct differ *differ, const struct step_pa
         struct span there = {0, other ? other->size : UINT64_MAX};
         for (uint32_t i = 0; i < step->change_count; i++) {
             const struct tape_scan *scan = step->changes[i].scan;
-            if (scan->allocation == ids[side] &&
-                span_overlaps(scan->changed, cluster->changed[side]) &&
-                !op_has_read(pair->ops.ops[!side], ids[!side], span_intersect(scan->changed, there),
-                             false))
+            struct span place = span_intersect(scan->changed, there);
+            if (scan->allocation != ids[side] ||
+                !span_overlaps(scan->changed, cluster->changed[side]))
+                continue;
+            /* The other run's scan may have found nothing, since an overlapping one came first. */
+            if (!op_has_read(pair->ops.ops[!side], ids[!side], place, false))
                 output->unknowns |= UNKNOWN_UNREAD;
+            else if (!op_has_read(pair->ops.ops[!side], ids[!side], place, true))
+                output->unknowns |= UNKNOWN_OVERLAPPED;
         }
     }
     output->unknowns |= cluster->shared ? UNKNOWN_OVERLAPPED : 0;

@@ -133,8 +133,15 @@ void candidates_note_rivals(struct differ *differ, int side, const struct flow_s
                             struct candidate *own)
 {
     const struct tape_op *op = step->op;
+    struct map *issuers = &differ->course.issuers[side];
+    uint64_t issuer = (uint64_t)op->thread + 1;
+    if (op->stream && differ->process->views[side].process->flags & TAPE_SERIALIZED)
+        map_put(issuers, op->stream, issuer);
     for (uint32_t i = 0; i < step->rival_count; i++) {
         struct rival rival = step->rivals[i];
+        /* Under --serialize, one thread's operations run in its order, and cannot have raced. */
+        if (rival.stamp.stream && map_get(issuers, rival.stamp.stream) == issuer)
+            continue;
         if (rival.writes)
             add_rival(own, side, rival);
         if (rival.is_written)

@@ -242,5 +242,7 @@ bool differ_run(struct diff_process *process, size_t index, const struct diff_op
     map_free(&differ->course.written);
     parameter_noise_free(&differ->course.noise);
     map_free(&differ->course.extra_since);
+    map_free(&differ->course.issuers[0]);
+    map_free(&differ->course.issuers[1]);
     return ok;
 }

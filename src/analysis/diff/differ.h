@@ -21,6 +21,7 @@ struct course {
     struct map habits;  /* by kernel and pointer */
     struct map written; /* by kernel: a bit for each pointer that it was seen to write through */
     struct map extra_since; /* by extra_key: the step, from 1, at which such work was first extra */
+    struct map issuers[2];  /* of a serialized run, by stream: the thread that last used it */
     struct parameter_noise noise;
 };
 
