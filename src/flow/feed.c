@@ -1,7 +1,6 @@
 #include "flow/feed.h"
 
 #include <errno.h>
-#include <malloc.h>
 #include <pthread.h>
 
 #include "flow/flow.h"
@@ -49,11 +48,12 @@ static void free_steps(struct step_list *list, size_t first)
 static struct flow_step *copy_step(const struct flow_step *step, struct step_list *spent)
 {
     size_t size = MAX(flow_step_size(step), USUAL_STEP_SIZE);
-    void *room = spent->steps.count ? spent->steps.items[--spent->steps.count] : NULL;
-    if (!room || malloc_usable_size(room) - size >= USUAL_STEP_SIZE) {
-        free(room);
-        room = malloc(size);
-    }
+    void *room = size == USUAL_STEP_SIZE && spent->steps.count
+                     ? spent->steps.items[--spent->steps.count]
+                     : malloc(size);
+    /* Another core has read the next block. */
+    for (size_t at = 0; spent->steps.count && at < USUAL_STEP_SIZE / 2; at += CACHE_LINE)
+        __builtin_prefetch((char *)spent->steps.items[spent->steps.count - 1] + at, 1);
     return room ? flow_step_copy_to(step, room) : NULL;
 }
 
@@ -161,6 +161,7 @@ enum read_status feed_next(struct feed *feed, struct flow_step **step, struct er
 
 void feed_give_back(struct feed *feed, struct flow_step *step)
 {
-    if (!feed->current || !array_push(&feed->current->spent.steps, step))
+    if (!feed->current || flow_step_size(step) > USUAL_STEP_SIZE ||
+        !array_push(&feed->current->spent.steps, step))
         free(step);
 }
