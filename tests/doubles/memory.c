@@ -71,10 +71,15 @@ static int find_room(uint64_t size, uint64_t *address)
     return DOUBLE_OK;
 }
 
-static void fill_with_rubbish(uint64_t *words, uint64_t size)
+/* Every test passes through here, so it is kept quick. */
+__attribute__((no_sanitize("address", "thread", "undefined"))) static void
+fill_with_rubbish(uint64_t *words, uint64_t size)
 {
-    for (uint64_t i = 0; i < MIN(size, MOST_RUBBISH) / sizeof *words; i++)
-        words[i] = double_random();
+    uint64_t state = double_random(), count = MIN(size, MOST_RUBBISH) / sizeof *words;
+    for (uint64_t i = 0; i < count; i++) {
+        state = state * 6364136223846793005 + 1442695040888963407;
+        words[i] = state ^ state >> 32;
+    }
 }
 
 static struct block *block_at(uint64_t address)

@@ -273,10 +273,14 @@ class WithContext(PageTest):
                     device.apply("root", x).get()"""
         self.visit("audit", "--", "/usr/bin/python3", "-c", program)
         self.assertEqual(self.text("#verdict"), "Found")
-        self.assertIn("Where test:first", self.text("#finding"))
         self.assertEqual(self.page.texts("#stops b"), ["add_clock", "root", "The host"])
+        # The larger error comes first, and the clock decides that.
+        shown = [self.text("#finding")]
         self.page.mouse("#finding-list tr:last-child")
-        self.assertIn("Kernel add_clock, launch 3", self.text("#finding"))
+        shown.append(self.text("#finding"))
+        first, second = sorted(shown, key=lambda text: "test:second" in text)
+        self.assertRegex(first, "Where test:first .*Kernel add_clock, launch 1")
+        self.assertRegex(second, "Where test:second .*Kernel add_clock, launch 3")
         self.page.mouse("#grid-cells .found")
         self.assertIn("Kernel add_clock, launch 1", self.text("#finding"))
 

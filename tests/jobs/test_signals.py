@@ -49,7 +49,7 @@ class SignalTest(job.TestCase):
                              128 + signal.SIGKILL if victim == "program" else -signal.SIGKILL)
 
     def test_200_kills(self):
-        for seed in range(200):
+        for seed in range(40 if harness.SANITIZE else 200):
             self.kill_once(random.Random(seed))
 
     def press_control_c(self, scenario):

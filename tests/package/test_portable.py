@@ -22,9 +22,10 @@ PIP = "--quiet", "--no-index", "--no-deps", "--no-cache-dir"
 class Portable(TestCase):
     def setUp(self):
         super().setUp()
+        # The cache goes by the compiler's name, and each Python has its own idea of that.
         self.environment = {"PYTHONPATH": "", "TMPDIR": self.folder, "KERNTAPE_WHEEL_TOOLS": TOOLS,
                             "CMAKE_GENERATOR": "Ninja", "CMAKE_C_COMPILER_LAUNCHER": "ccache",
-                            "CCACHE_BASEDIR": self.folder}
+                            "CCACHE_BASEDIR": self.folder, "CC": "cc"}
 
     def old_glibc_settings(self):
         listing = self.execute("bash", "-c", '. "$0"; use_old_glibc; env -0',

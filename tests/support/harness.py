@@ -32,7 +32,7 @@ def sanitizer_environment(*options):
     # have a file in leak_checks: the sanitizer reads %b as the program's name.
     leaks = "detect_leaks=0", f"include_if_exists='{Path(__file__).parent}/leak_checks/%b'"
     return {"LD_PRELOAD": sanitizer_runtime(),
-            "ASAN_OPTIONS": ":".join([*leaks, "protect_shadow_gap=0", *options])}
+            "ASAN_OPTIONS": ":".join([*leaks, "protect_shadow_gap=0", "quarantine_size_mb=32", *options])}
 
 
 # For a program that is meant to crash: the sanitizer would take the signal for itself.
