@@ -6,6 +6,10 @@ target_link_libraries(kerntape_cli PUBLIC kerntape_workflow kerntape_watch kernt
 # Nothing refers to a command, so the program takes every object.
 add_executable(kerntape $<TARGET_OBJECTS:kerntape_cli>)
 target_link_libraries(kerntape PRIVATE kerntape_cli)
+if(KERNTAPE_SANITIZE)
+  # Relocating the sanitizers' tables takes a quarter of each start, and tests make thousands.
+  target_link_options(kerntape PRIVATE -no-pie)
+endif()
 kerntape_embed(kerntape_cli html_template html/page.html)
 kerntape_embed(kerntape_cli html_style html/page.css)
 kerntape_embed(kerntape_cli html_script html/elements.js html/findings.js html/route.js html/steps.js
