@@ -31,8 +31,8 @@ def sanitizer_environment(*options):
     # Runtimes and interpreters keep memory to the end, so leaks count only in the programs that
     # have a file in leak_checks: the sanitizer reads %b as the program's name.
     leaks = "detect_leaks=0", f"include_if_exists='{Path(__file__).parent}/leak_checks/%b'"
-    return {"LD_PRELOAD": sanitizer_runtime(),
-            "ASAN_OPTIONS": ":".join([*leaks, "protect_shadow_gap=0", "quarantine_size_mb=32", *options])}
+    options = *leaks, "protect_shadow_gap=0", "quarantine_size_mb=32", *options
+    return {"LD_PRELOAD": sanitizer_runtime(), "ASAN_OPTIONS": ":".join(options)}
 
 
 # For a program that is meant to crash: the sanitizer would take the signal for itself.
