@@ -80,6 +80,8 @@ enum log_ending {
 
 /* Notes any ending, as log_file_finish does. A failure's ending stays. */
 void log_file_set_ending(struct log_file *file, enum log_ending ending);
+/* Of the ring that this log heads. Without it, a ring that lost its end would look whole. */
+void log_file_set_newest_segment(struct log_file *file, uint64_t number);
 
 struct log_record {
     uint8_t type;
@@ -117,6 +119,8 @@ struct log_view *log_view_hold(struct log_view *view);
 void log_view_close(struct log_view *view);
 /* Takes over a ring's next segment. Its lanes of calls count as further ones of the view's. */
 bool log_view_add_segment(struct log_view *view, struct log_view *segment);
+/* The number that the header gives, whichever segments were found; 0 if this is no ring. */
+uint64_t log_view_newest_segment(const struct log_view *view);
 size_t log_view_segment_count(const struct log_view *view);
 struct log_view *log_view_segment(const struct log_view *view, size_t index);
 /* Lets go of the pages that have been read. They come back when they are needed. */

@@ -12,7 +12,9 @@ struct log_header {
     uint32_t version;
     uint32_t size;
     uint64_t checksum;
-    uint64_t state; /* rewritten in one store */
+    /* Each is rewritten in one store. */
+    uint64_t state;
+    uint64_t newest_segment;
 };
 
 struct log_block_header {
@@ -35,20 +37,30 @@ static inline uint32_t log_block_checksum(const struct log_block_header *header,
     return checksum_of(bytes_of(header, offsetof(struct log_block_header, checksum)), offset);
 }
 
+/* 40 bits, and their checksum. */
+static inline uint64_t log_checked_word(uint64_t value)
+{
+    return value << 24 | (checksum_of(bytes_of(&value, sizeof value), 0) & 0xffffff);
+}
+
+static inline uint64_t log_checked_value(uint64_t word)
+{
+    return word >> 24;
+}
+
 static inline uint64_t log_state(uint64_t length, enum log_ending ending)
 {
-    uint64_t state = length / LOG_UNIT << 4 | ending;
-    return state << 24 | (checksum_of(bytes_of(&state, sizeof state), 0) & 0xffffff);
+    return log_checked_word(length / LOG_UNIT << 4 | ending);
 }
 
 static inline uint64_t log_state_length(uint64_t state)
 {
-    return (state >> 28) * LOG_UNIT;
+    return (log_checked_value(state) >> 4) * LOG_UNIT;
 }
 
 static inline enum log_ending log_state_ending(uint64_t state)
 {
-    return (enum log_ending)(state >> 24 & 15);
+    return (enum log_ending)(log_checked_value(state) & 15);
 }
 
 static inline uint64_t log_record_header(uint8_t type, struct bytes payload)

@@ -18,7 +18,7 @@ struct block {
 struct log_view {
     char *path;
     struct bytes file;
-    uint64_t header_size, length;
+    uint64_t header_size, length, newest_segment;
     enum log_ending ending;
     ARRAY(struct block) blocks;
     struct map first_blocks;
@@ -73,6 +73,10 @@ static bool read_header(struct log_view *view, struct error *error)
     if (!checksum_matches(header.state, log_state(view->length, view->ending)) ||
         view->ending > LOG_UNSWEPT || header.size < sizeof header || header.size > view->length)
         return damaged(view, offsetof(struct log_header, state), error);
+    view->newest_segment = log_checked_value(header.newest_segment);
+    if (header.newest_segment &&
+        !checksum_matches(header.newest_segment, log_checked_word(view->newest_segment)))
+        return damaged(view, offsetof(struct log_header, newest_segment), error);
     /* Its writer may have added a block since the file was mapped. */
     if (view->file.size < view->length) {
         file_unmap(view->file);
@@ -174,6 +178,11 @@ struct log_view *log_view_hold(struct log_view *view)
 bool log_view_add_segment(struct log_view *view, struct log_view *segment)
 {
     return array_push(&view->segments, segment);
+}
+
+uint64_t log_view_newest_segment(const struct log_view *view)
+{
+    return view->newest_segment;
 }
 
 size_t log_view_segment_count(const struct log_view *view)

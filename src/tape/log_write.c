@@ -133,6 +133,11 @@ void log_file_set_ending(struct log_file *file, enum log_ending ending)
     pthread_mutex_unlock(&file->growing);
 }
 
+void log_file_set_newest_segment(struct log_file *file, uint64_t number)
+{
+    __atomic_store_n(&file->header->newest_segment, log_checked_word(number), __ATOMIC_RELEASE);
+}
+
 void log_file_finish(struct log_file *file)
 {
     log_file_set_ending(file, LOG_FINISHED);

@@ -25,6 +25,10 @@ def size_of(tape):
     return sizes
 
 
+def segments_of(tape):
+    return sorted(tape.glob("*/segment-*.log"), key=lambda log: (len(log.name), log.name))
+
+
 class Ring(LoopTest):
     def launches(self, tape):
         return {op["launch"]: op for op in self.show(tape, type="launch")}
@@ -77,8 +81,7 @@ class Ring(LoopTest):
         whole, chance = self.loop(LONG, *RING), random.Random(2)
         for run in range(300 if THOROUGH else 9):
             tape = shutil.copytree(whole, self.folder / "damaged", dirs_exist_ok=True)
-            logs = sorted(tape.glob("*/segment-*.log"), key=lambda log: (len(log.name), log.name))
-            log = chance.choice(logs[1:])
+            log = chance.choice(segments_of(tape)[1:])
             data = bytearray(log.read_bytes())
             place = chance.randrange(len(data.rstrip(b"\0")))
             data[place] ^= 1 << chance.randrange(8)
@@ -97,6 +100,19 @@ class Ring(LoopTest):
                     self.assertEqual(len(self.show(tape, type="gap")), 2)
                 elif report.returncode == 0:
                     self.assertEqual(self.launches(tape), self.launches(whole))
+
+    def test_a_ring_without_its_end_is_refused(self):
+        whole = self.loop("20 rounds=25 nan=19", *RING)
+        self.nan(whole)
+        tape = shutil.copytree(whole, self.folder / "copied")
+        segments = segments_of(tape)
+        self.assertGreater(len(segments), 2)
+        for segment in reversed(segments):
+            segment.unlink()
+            for command in ["check", tape], ["show", tape, "--nan"], ["diff", whole, tape]:
+                result = self.kerntape(*command, status=2)
+                self.assertIn(f"{segments[-1].name}: the ring's last segment is missing",
+                              result.stderr)
 
     def test_states_in_a_ring(self):
         flags = *RING, "--level", "step"

@@ -54,6 +54,24 @@ static bool open_segments(const char *folder, view_list *views, bool *is_outrun,
     return ok;
 }
 
+/* Lists the folder anew, since a writer may have gone on while the segments were opened. */
+static bool has_its_end(const char *folder, const struct log_view *log, struct error *error)
+{
+    uint64_t newest = log_view_newest_segment(log);
+    if (!newest)
+        return true;
+    struct dirent **entries;
+    int count = scandir(folder, &entries, is_segment, NULL);
+    if (count < 0)
+        return error_set_errno(error, "%s", folder);
+    bool found = false;
+    for (int i = count; i-- > 0; free(entries[i]))
+        found |= number_in(entries[i]->d_name) >= newest;
+    free(entries);
+    return found ||
+           error_set(error, SEGMENT_PATH ": the ring's last segment is missing", folder, newest);
+}
+
 struct log_view *ring_open_log(const char *folder, struct error *error)
 {
     view_list views = {0};
@@ -63,7 +81,7 @@ struct log_view *ring_open_log(const char *folder, struct error *error)
         ok = attempt < MOST_ATTEMPTS && open_segments(folder, &views, &is_outrun, error);
     /* Last of all, so that it defines whatever they name. */
     struct log_view *log = ok ? log_view_open(path, error) : NULL;
-    ok = log;
+    ok = log && has_its_end(folder, log, error);
     for (size_t i = views.count; i-- > 0;)
         if (!(ok = ok && (log_view_add_segment(log, views.items[i]) || error_no_memory(error))))
             log_view_close(views.items[i]);

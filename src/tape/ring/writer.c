@@ -198,6 +198,7 @@ static bool begin_segment(struct ring_writer *ring, struct checkpoint checkpoint
     segment.events = log_lane_open(segment.file, LOG_LANE_EVENTS);
     if (write_checkpoint(ring, &segment.events, checkpoint) &&
         (log_file_rename(segment.file, path, NULL) || fail(ring, errno))) {
+        log_file_set_newest_segment(ring->lasting->file, segment.number);
         /* Else a checkpoint that is large enough would fill each segment by itself. */
         log_file_set_quota(segment.file,
                            MAX(ring->size / SEGMENTS, 2 * log_file_length(segment.file)));
