@@ -96,7 +96,7 @@ static void put_handle(struct machine *machine, const struct launch_image *entry
 {
     if (texture == entry->image.handle)
         return;
-    bool is_stored = entry->pointer->flags & TAPE_POINTER_INDIRECT;
+    bool is_stored = tape_image_is_indirect(entry->pointer);
     machine->guessed_handles |= is_stored || tape_handle_is_small(entry->image.handle);
     if (!is_stored)
         memcpy(parameters->data + entry->pointer->position, &texture, sizeof texture);

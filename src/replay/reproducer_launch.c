@@ -173,7 +173,7 @@ static void describe_image(struct reproducer *reproducer, const struct launch_im
                   block - stored->blocks.items, entry->owner - reproducer->images.list.items);
     append_number(text, "offset", pointer->offset - block->needed.begin);
     append_number(text, "position", pointer->position);
-    append_number(text, "is_stored", !!(pointer->flags & TAPE_POINTER_INDIRECT));
+    append_number(text, "is_stored", tape_image_is_indirect(pointer));
     append_number(text, "is_linear", !!(image->flags & TAPE_IMAGE_LINEAR));
     append_number(text, "is_writable", !!(image->flags & TAPE_IMAGE_WRITABLE));
     append_number(text, "is_written", entry->is_written);

@@ -567,6 +567,12 @@ static inline bool tape_handle_is_small(uint64_t handle)
     return handle <= UINT32_MAX;
 }
 
+/* The kernel may reach the image, but the word at the pointer's position is not its handle. */
+static inline bool tape_image_is_indirect(const struct tape_pointer *pointer)
+{
+    return pointer->image && pointer->flags & TAPE_POINTER_INDIRECT;
+}
+
 static inline bool tape_parameter_is_sampler(const struct tape_parameter *parameter)
 {
     return parameter->kind == TAPE_PARAMETER_SCALAR &&

@@ -1,8 +1,8 @@
 """What the recorders read, missed or could not see never makes a verdict false."""
 
-import harness
 import itertools
 
+import harness
 import script
 from script import CHUNK, Run, f32, noise, normal
 

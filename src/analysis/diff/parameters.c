@@ -35,7 +35,7 @@ static bool holds_pointer(const struct tape_op *op, uint32_t position)
 {
     for (uint32_t i = 0; i < op->launch.pointer_count; i++)
         if (position - op->launch.pointers[i].position < sizeof(uint64_t) &&
-            !(op->launch.pointers[i].image && op->launch.pointers[i].flags & TAPE_POINTER_INDIRECT))
+            !tape_image_is_indirect(&op->launch.pointers[i]))
             return true;
     return false;
 }

@@ -67,9 +67,11 @@ struct capture_op *operation_plan(struct capture_stream *stream, const struct ca
                               op->pointers.count);
     if (stream->device->sketcher && op->kernel && !op->incomplete)
         sketches_plan(op);
-    if (work->type == TAPE_OP_COPY)
-        op->tape.copy.tensor = context_tensor_at(&details.context, work->copy.to.address)
-                                   ?: context_tensor_at(&details.context, work->copy.from.address) ?: op->tape.copy.tensor;
+    if (work->type == TAPE_OP_COPY) {
+        uint32_t tensor = context_tensor_at(&details.context, work->copy.to.address)
+                              ?: context_tensor_at(&details.context, work->copy.from.address);
+        op->tape.copy.tensor = tensor ?: op->tape.copy.tensor;
+    }
     if (work->type == TAPE_OP_COLLECTIVE) {
         struct tape_collective *call = &op->tape.collective;
         call->sequence = details.sequence;

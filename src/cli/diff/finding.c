@@ -187,7 +187,7 @@ static void print_attribute(struct diff_process *process, const struct finding *
     int argument = kernel_argument_at(
         tape_kernel(pair.views[0]->reader, pair.ops[0]->launch.kernel), image->position);
     fputs("An image or texture", stdout);
-    if (argument != NO_ARGUMENT && !(image->flags & TAPE_POINTER_INDIRECT))
+    if (argument != NO_ARGUMENT && !tape_image_is_indirect(image))
         printf(", in argument %d,", argument);
     fputs(" has another size, format, filter or address mode.", stdout);
 }

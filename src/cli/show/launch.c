@@ -58,7 +58,7 @@ static bool is_pointer_at(const struct launch_history *history, uint32_t positio
 {
     array_each (buffer, &history->buffers.list)
         if (buffer->pointer && buffer->pointer->position == position &&
-            !(buffer->pointer->image && buffer->pointer->flags & TAPE_POINTER_INDIRECT))
+            !tape_image_is_indirect(buffer->pointer))
             return true;
     return false;
 }
