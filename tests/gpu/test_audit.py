@@ -62,7 +62,7 @@ class Frameworks(AuditTest):
         varying = {("nondeterministic", int(line)) for line in by_hand.result().stdout.split()}
         self.assertEqual({(finding["check"], finding["context"]["line"])
                           for finding in report["findings"]}, varying)
-        self.assertGreaterEqual(len(varying), 9)
+        self.assertGreaterEqual(len(varying), 10)
 
     def test_a_side_stream(self):
         unordered, reuse, mended = self.audit_each("prefetch", "unordered", "reuse", "mended")
