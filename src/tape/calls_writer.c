@@ -1,12 +1,10 @@
 #include "tape/calls_writer.h"
 
-#include <sys/uio.h>
-#include <unistd.h>
 #include <zstd.h>
 
 #include "base/numbers.h"
+#include "base/page.h"
 
-#define PAGE 4096           /* the smallest that any host has */
 #define MAX_NUMBER_BYTES 11 /* with a pointer's tag */
 
 struct encoder {
@@ -15,23 +13,17 @@ struct encoder {
     bool succeeded;
 };
 
-static bool page_is_readable(const uint8_t *address)
-{
-    uint8_t byte;
-    struct iovec to = {&byte, 1}, from = {(void *)address, 1};
-    return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == 1;
-}
-
 /* A call that succeeded has used the start of what it was given, but maybe not all of it. */
 static bool is_readable(const struct encoder *encoder, const uint8_t *start, uint64_t size)
 {
-    uintptr_t first = (uintptr_t)start / PAGE, last = ((uintptr_t)start + size - 1) / PAGE;
+    uintptr_t first = (uintptr_t)start / SMALLEST_PAGE,
+              last = ((uintptr_t)start + size - 1) / SMALLEST_PAGE;
     if (size == 0)
         return true;
     if (first == 0 || last < first)
         return false;
     for (uintptr_t page = first + encoder->succeeded; page <= last; page++)
-        if (!page_is_readable((const uint8_t *)(page * PAGE)))
+        if (!page_is_readable((const uint8_t *)(page * SMALLEST_PAGE)))
             return false;
     return true;
 }
@@ -84,7 +76,7 @@ static bool measure_text(const struct encoder *encoder, const uint8_t *text, uin
     if (!is_readable(encoder, text, 1))
         return false;
     for (*length = 0; *length <= CALL_MAX_TEXT && text[*length];)
-        if ((uintptr_t)&text[++*length] % PAGE == 0 && !page_is_readable(&text[*length]))
+        if ((uintptr_t)&text[++*length] % SMALLEST_PAGE == 0 && !page_is_readable(&text[*length]))
             return false;
     return true;
 }
@@ -222,7 +214,7 @@ static inline const struct call_field *store_numbers(const struct encoder *encod
         const uint8_t *place = base + field->offset;
         if (field->access != CALL_BY_VALUE) {
             place = load_pointer(place);
-            if (!encoder->succeeded || (uintptr_t)place < PAGE)
+            if (!encoder->succeeded || (uintptr_t)place < SMALLEST_PAGE)
                 break;
             *next++ = CALL_POINTER_READ;
         }

@@ -51,7 +51,6 @@ class CallLog(TestCase):
                          {"api": "cuda", "result": "CUDA_SUCCESS", "failed": False})
         self.assertEqual(calls[-1]["returned"]["w"], 32)
 
-    @unittest.skipIf(harness.EMULATED, "qemu lacks process_vm_readv")
     def test_failed_calls_show_what_can_be_read(self):
         lines = self.lines(self.trace(LINKED, "values", "bad-pointers"), "--failed")
         self.assertEqual([line.split(" -> ")[0] for line in lines], [

@@ -146,8 +146,6 @@ TEST(untyped_data_is_text_only_when_it_all_reads_so)
 
 TEST(long_text_is_cut)
 {
-    if (getenv("QEMU_LD_PREFIX"))
-        skip(); /* qemu lacks process_vm_readv, which tells whether the text's next page is there */
     struct coders coders = {.decoder.tables = {parse(bytes_of_text(SMALL_TABLE))}};
     static char name[3 * CALL_MAX_TEXT];
     memset(name, 'x', sizeof name - 1);

@@ -1,5 +1,6 @@
 #include "capture/flight/uploads.h"
 
+#include <errno.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -29,9 +30,11 @@ static uint64_t digest_source(struct span host)
         from[i] = (struct iovec){
             (void *)(uintptr_t)(host.begin + (span_size(host) - SAMPLE_SIZE) * i / (SAMPLES - 1)),
             into.iov_len / count};
-    if (process_vm_readv(getpid(), &into, 1, from, count, 0) != (ssize_t)into.iov_len)
-        return 0;
-    return digest_value(bytes_of(copy, into.iov_len)) | 1;
+    ssize_t read = process_vm_readv(getpid(), &into, 1, from, count, 0);
+    if (read < 0 && errno != EFAULT)
+        recorder_note("This system refuses process_vm_readv, so host memory that changes while "
+                      "its copy is queued was not looked for.");
+    return read == (ssize_t)into.iov_len ? digest_value(bytes_of(copy, into.iov_len)) | 1 : 0;
 }
 
 static bool reports_change(const struct transfer_in_flight *transfer)

@@ -2,9 +2,8 @@
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <sys/uio.h>
-#include <unistd.h>
 
+#include "base/page.h"
 #include "capture/capture.h"
 #include "hook/framework/context/python.h"
 #include "hook/framework/context/torch_layout.h"
@@ -167,12 +166,11 @@ uint64_t torch_tensor_of_value(const struct torch_value *value)
     return value->tag == TORCH_TAG_TENSOR ? value->payload : 0;
 }
 
-/* By way of the kernel, since the word may be no address. */
+/* The word may be no address. */
 static bool leads_to_tensor(uint64_t word)
 {
-    uint64_t class = 0;
-    struct iovec to = {&class, sizeof class}, from = {(void *)word, sizeof class};
-    return process_vm_readv(getpid(), &to, 1, &from, 1, 0) > 0 && class == layout.tensor_class;
+    return word % sizeof word == 0 && page_is_readable((const void *)word) &&
+           word_at(word, 0) == layout.tensor_class;
 }
 
 uint64_t torch_tensor_of_object(uint64_t object)
