@@ -237,6 +237,19 @@ class FateTest(TestCase):
         run.download(x)
         self.assert_has(self.assert_origins(run, ("make", "discarded"))["nan"], launch=1)
 
+    def test_a_nan_may_go_anywhere_in_a_gap(self):
+        for spreads, fate in (True, "reached_host"), (False, "discarded"):
+            run = Run()
+            made, moved, out = (run.alloc() for _ in range(3))
+            run.launch("make", {"out": made}, {made: ONE_NAN})
+            run.gap()
+            run.write_unseen(made, CLEAN)
+            run.write_unseen(moved, ONE_NAN if spreads else CLEAN)
+            run.sweep("resume")
+            run.launch("carry", {"in": moved, "out": out}, {out: ONE_NAN if spreads else CLEAN})
+            run.download(out)
+            self.assert_has(self.assert_origins(run, ("make", fate))["nan"], fate_certain=False)
+
     def test_origins_that_meet_share_a_fate(self):
         run = Run()
         a, b, total = tensors(run, 3)

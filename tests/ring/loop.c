@@ -5,6 +5,7 @@
  *   rounds=N  pairs of launches in a step     wrong=N    from this step on, another rate
  *   nan=N     this step takes the root of -1  in_place=1 the launch that does so reads its output
  *   pause=1   waits for a line after a step   queues=2   the second launch has a queue of its own
+ *   again=N   the launch that makes the NaN is repeated so often, before the NaN goes on
  *   until=N   ends the other rate             megabytes=N  of weights, of which few are used
  */
 #define CL_TARGET_OPENCL_VERSION 120
@@ -80,8 +81,9 @@ int main(int count, char **arguments)
         cl_mem scratch = clCreateBuffer(context, 0, BYTES, NULL, NULL);
         for (long round = 0; round < rounds; round++) {
             float least = step == setting("nan", 0) && round == 0 ? 1e30F : 0;
-            launch(queue, root, least && setting("in_place", 0) ? weights : scratch, weights,
-                   least);
+            for (long left = least ? setting("again", 0) : 0; left >= 0; left--)
+                launch(queue, root, least && setting("in_place", 0) ? weights : scratch, weights,
+                       least);
             launch(second, update, weights, scratch,
                    step >= setting("wrong", steps + 1) && step < setting("until", steps + 1)
                        ? 2e-3F

@@ -77,6 +77,11 @@ class Ring(LoopTest):
         self.kerntape("replay", tape, "--launch", 451)
         self.assertEqual(self.nan(self.loop(f"{LONG} nan=10", *RING))["nan"]["launch"], 451)
 
+    def test_a_nan_that_spreads_in_the_dropped_part_keeps_its_origin(self):
+        report = self.nan(self.loop(f"{LONG} nan=1 again=700", *RING))
+        self.assertEqual([(origin["launch"], origin["fate"], origin["fate_certain"])
+                          for origin in report["origins"]], [(1, "reached_host", False)])
+
     def test_a_damaged_ring_is_never_the_same_nor_free_of_nans(self):
         whole, chance = self.loop(LONG, *RING), random.Random(2)
         for run in range(300 if THOROUGH else 9):

@@ -354,7 +354,9 @@ static bool follow_nans(struct follower *follower, struct inputs *inputs,
     if (!is_written(operand))
         return operand->scratch ? renew_scratch(follower, inputs, operand)
                                 : suspect_unset(follower, inputs, operand);
-    bool is_carried = operand->uncounted && inputs->sure.count;
+    /* A ring knows which memory changed in the part that it dropped, but has no counts of it. */
+    bool is_carried =
+        op->is_made_up ? follower->marks.in_gap.count : operand->uncounted && inputs->sure.count;
     if (!operand->nans.count && !is_carried) {
         bool is_exact =
             operand->stored || ((operand->measured || operand->all_held) && !operand->uncounted);
@@ -519,7 +521,11 @@ bool nan_follow_step(struct follower *follower, const struct tape_op *op)
         follower->step = op->step ?: follower->step;
         follower->last_work = op->id;
     }
+    if (op->type == TAPE_OP_GAP && op->gap.kind != TAPE_GAP_SNAPSHOT)
+        nan_marks_begin_gap(&follower->marks);
     struct inputs inputs = {.op = op};
+    if (op->type == TAPE_OP_SWEEP)
+        inputs.unsure = follower->marks.in_gap;
     if (!gather(follower, &inputs))
         return false;
     note_loss_scaler(follower, &inputs);
@@ -534,5 +540,7 @@ bool nan_follow_step(struct follower *follower, const struct tape_op *op)
         if (!follow_nans(follower, &inputs, operand) ||
             !follow_infinities(follower, &inputs, operand))
             return false;
+    if (op->type == TAPE_OP_SWEEP)
+        nan_marks_end_gap(&follower->marks);
     return true;
 }

@@ -84,6 +84,27 @@ bool nan_marks_release(struct marks *marks, struct area area, uint64_t last_work
     return true;
 }
 
+void nan_marks_begin_gap(struct marks *marks)
+{
+    struct lineage about = {0};
+    array_each (entry, &marks->open) {
+        struct origin *origin = *entry;
+        origin->met_gap |= origin->marks != 0;
+        if (origin->marks && origin->proof == PROOF_FOUND && !origin->told.purpose)
+            nan_lineage_add(&about, &(struct strand){origin, origin->told.path, .is_guess = true});
+    }
+    nan_marks_end_gap(marks);
+    marks->in_gap = about;
+    for (uint32_t i = 0; i < about.count; i++)
+        about.strands[i].origin->marks++;
+}
+
+void nan_marks_end_gap(struct marks *marks)
+{
+    while (marks->in_gap.count)
+        marks->in_gap.strands[--marks->in_gap.count].origin->marks--;
+}
+
 static void keep_earlier(struct nan_finding *kept, const struct nan_finding *other)
 {
     if (!kept->op_id || other->op_id < kept->op_id)
@@ -142,10 +163,10 @@ static bool settle(struct marks *marks, struct origin *origin, uint64_t last_wor
         told->fate_is_sure = true;
     } else if (is_live) {
         told->fate = NAN_LIVE;
-        told->fate_is_sure |= origin->sure_marks > 0;
+        told->fate_is_sure = origin->sure_marks || (told->fate_is_sure && !origin->met_gap);
     } else {
         told->fate = NAN_DISCARDED;
-        told->fate_is_sure = true;
+        told->fate_is_sure = !origin->met_gap;
     }
     return list_origin(marks, origin);
 }

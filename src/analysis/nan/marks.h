@@ -21,6 +21,7 @@ struct origin {
     bool is_library_data; /* scratch or a table, not worth a mention unless it is found */
     bool in_host_memory;  /* its NaNs were where the host can read them with no copy */
     bool reached_host;
+    bool met_gap;     /* its NaNs were about when the tape stopped following them */
     uint64_t held_at; /* the latest work that the program issued before it freed the NaNs */
 };
 
@@ -64,6 +65,7 @@ struct marks {
     ARRAY(struct origin *) open;
     size_t open_limit;
     struct map listed;             /* by site and fate: the place in the process's list, plus 1 */
+    struct lineage in_gap;         /* what a gap may have spread, until memory is read again */
     struct nan_finding first_open; /* of those that a type would decide */
 };
 
@@ -75,6 +77,10 @@ bool nan_marks_put(struct marks *marks, struct area area, const struct mark *mar
 bool nan_marks_weaken(struct marks *marks, struct area area);
 /* The program frees the area. `last_work` is its latest launch, copy or set. */
 bool nan_marks_release(struct marks *marks, struct area area, uint64_t last_work);
+/* The NaNs that are about may go anywhere unseen. The gap counts as a mark of theirs until it ends.
+ */
+void nan_marks_begin_gap(struct marks *marks);
+void nan_marks_end_gap(struct marks *marks);
 /*
  * Moves the origins of which no NaN is left into the process's list. Unless `now`, it waits until
  * there are many. `last_work` is 0 until the tape's end, when it moves them all.

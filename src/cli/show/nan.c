@@ -100,7 +100,7 @@ static const char *fate_text(const struct nan_origin *origin)
     static const char *const texts[][2] = {
         [NAN_REACHED_HOST] = {"may reach the host", "reaches the host"},
         [NAN_LIVE] = {"may stay in memory", "stays in memory"},
-        [NAN_DISCARDED] = {"is discarded", "is discarded"},
+        [NAN_DISCARDED] = {"may be discarded", "is discarded"},
     };
     if (origin->fate != NAN_INTENDED)
         return texts[origin->fate][origin->fate_is_sure];
