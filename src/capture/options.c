@@ -30,6 +30,7 @@ enum {
     REPEAT,
     KEEP_LAST,
     CATCH,
+    CATCH_ROOM,
 };
 
 #define MOST_REPEATS 1000
@@ -73,7 +74,9 @@ const struct capture_option capture_option_table[CAPTURE_OPTIONS + 1] = {
     [KEEP_LAST] = {"keep-last", "KERNTAPE_KEEP_LAST", "SIZE",
                    "keep only the end of each process's log, and the first NaN, in this much"},
     [CATCH] = {"catch", "KERNTAPE_CATCH", "WHAT",
-               "nan: store the launch that makes one, in this run; the host waits for each launch"},
+               "nan: store the launch that makes one, in this run"},
+    [CATCH_ROOM] = {"catch-room", "KERNTAPE_CATCH_ROOM", "SIZE",
+                    "pinned memory for --catch (2G); the host waits for launches over half of it"},
     {0},
 };
 
@@ -173,6 +176,9 @@ static bool read_option(int option, struct capture_options *options, struct erro
         options->catches_nan = strcasecmp(text, "nan") == 0;
         return options->catches_nan ||
                error_set(error, "only nan can be caught, and not '%s'", text);
+    case CATCH_ROOM:
+        return text_parse_size(text, &options->catch_room, error) &&
+               (options->catches_nan || error_set(error, "it goes with --catch nan"));
     case SWEEP_LAUNCHES:
     case ONLY_LAUNCHES:
     case ONLY_STEPS:
@@ -222,6 +228,7 @@ bool capture_options_from_environment(struct capture_options *options, struct er
         .only_profiled = is_on(ONLY_PROFILED),
         .step_range = given(STEP_RANGE),
         .no_context = is_on(NO_CONTEXT),
+        .catch_room = 2 * GIB,
         .repeats = 4,
         .sketch = is_on(SKETCH) || given(SKETCH_PART) || given(SKETCH_TYPE),
         .patience = 10 * SECOND};

@@ -16,6 +16,7 @@ struct capture_options {
     uint64_t max_size;
     uint64_t keep_last; /* 0 unless the log is a ring */
     bool catches_nan;
+    uint64_t catch_room; /* host memory for each device to save launches into */
     bool exact;
     bool serialize;
     const char *sweep_launches; /* all memory is read after each of these */
@@ -40,7 +41,7 @@ struct capture_option {
     const char *help;
 };
 
-#define CAPTURE_OPTIONS 21
+#define CAPTURE_OPTIONS 22
 
 /* Ends with a null flag. */
 extern const struct capture_option capture_option_table[CAPTURE_OPTIONS + 1];

@@ -68,6 +68,7 @@ struct device_scan_range {
     uint32_t first_chunk;
     bool value_only;                   /* its states are left alone */
     uint64_t value_offset, value_size; /* as in scanner_read */
+    struct scan_nan_kinds nans;
 };
 
 /*
@@ -83,6 +84,7 @@ struct device_scan {
     struct device_host_memory results;
     struct device_host_memory addresses; /* scan_address entries, unchanged while it runs */
     uint32_t address_count;
+    uint64_t watch; /* the address of a scan_watch, or 0 */
 };
 
 struct device_array {
@@ -121,6 +123,7 @@ struct device_launch {
 struct device_api {
     const char *runtime;
     const struct device_image_api *images;
+    bool can_watch; /* its scans take a scan_watch, which needs kernels that write host memory */
 
     bool (*allocate)(struct device *, uint64_t size, struct device_memory *, struct error *);
     void (*release)(struct device *, struct device_memory);

@@ -1,9 +1,10 @@
 /*
  * The scan kernel's entries where kernels take addresses. Its language supplies, beyond what
  * scan_kernel.h asks: SCAN_ENTRY and SCAN_SHARED to declare a kernel and its block's memory,
- * scan_block_index(), scan_block_count(), scan_fence() and scan_fence_host(). It may supply
- * scan_await(), which waits for the kernel before it in a graph, and scan_release(), which lets the
- * next one start once a thread of every block has called it.
+ * scan_block_index(), scan_block_count(), scan_fence(), scan_fence_system() and scan_fence_host(),
+ * which may be nothing. It may supply scan_await(), which waits for the kernel before it in a
+ * graph, and scan_release(), which lets the next one start once a thread of every block has called
+ * it.
  */
 #ifndef KERNTAPE_SCAN_ENTRIES_H
 #define KERNTAPE_SCAN_ENTRIES_H
@@ -53,8 +54,11 @@ DIGEST_FUNCTION void scan_ranges(struct scan_block *block, const struct scan_hea
                                       header->address_count}};
             scan_chunk(block, &view, end - 1 - done, turn++);
         }
-        /* Thread 0 is the one that updates the states, which the next scan reads. */
-        if (stored && done >= chunks && scan_thread() == 0)
+        /*
+         * Thread 0 is the one that updates the states, which the next scan reads. Under a watch the
+         * memory must stay as it is until the scan's end.
+         */
+        if (stored && done >= chunks && scan_thread() == 0 && !header->watch)
             scan_release();
         scan_flush(block, (struct scan_result *)header->sums + index);
     }
@@ -62,7 +66,7 @@ DIGEST_FUNCTION void scan_ranges(struct scan_block *block, const struct scan_hea
 
 /* The last block to finish hands the sums to the host, and clears them for their next use. */
 DIGEST_FUNCTION void scan_publish(struct scan_block *block, const struct scan_header *header,
-                                  digest_u32 blocks)
+                                  const struct scan_range *ranges, digest_u32 blocks)
 {
     struct scan_result *finished = (struct scan_result *)header->sums + header->range_count;
     if (scan_thread() == 0) {
@@ -74,6 +78,8 @@ DIGEST_FUNCTION void scan_publish(struct scan_block *block, const struct scan_he
     scan_barrier();
     if (!block->is_last)
         return;
+    if (header->watch)
+        scan_save(block, header, ranges);
     volatile digest_u64 *sums = (volatile digest_u64 *)header->sums;
     digest_u32 words = header->range_count * (digest_u32)(sizeof *finished / 8);
     digest_u32 sent = 0;
@@ -109,7 +115,7 @@ DIGEST_FUNCTION void scan_job(struct scan_block *block, const struct scan_header
     if (stored && scan_block_index() == 0 && scan_thread() == 0)
         ((volatile struct scan_result *)header->results)[header->range_count].to_last = 1;
     scan_ranges(block, header, ranges, chunks, stored);
-    scan_publish(block, header, blocks);
+    scan_publish(block, header, ranges, blocks);
 }
 
 SCAN_ENTRY void kerntape_scan_few(const struct scan_few job)

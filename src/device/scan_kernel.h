@@ -62,7 +62,7 @@ struct scan_table {
 /* One for each block, in its own memory. */
 struct scan_block {
     struct scan_result found; /* kept by thread 0, between flushes */
-    digest_u32 is_last;
+    digest_u32 is_last, bay;
     digest_u64 digests[2][SCAN_GROUPS];
     digest_u64 values[2][SCAN_GROUPS];
     digest_u64 details[3][SCAN_GROUPS];

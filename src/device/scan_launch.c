@@ -15,7 +15,8 @@ uint32_t scan_pack_ranges(struct scan_range *packed, const struct device_scan *s
                                         range->value_offset,
                                         range->value_size,
                                         range->first_chunk,
-                                        chunks};
+                                        chunks,
+                                        .nans = range->nans};
     }
     return chunks;
 }
@@ -24,6 +25,7 @@ struct scan_header scan_pack_header(const struct device_scan *scan)
 {
     struct scan_header header = {.sums = scan->sums.address,
                                  .results = scan->results.memory.address,
+                                 .watch = scan->watch,
                                  .addresses = scan->addresses.memory.address,
                                  .address_count = scan->address_count,
                                  .range_count = scan->range_count};

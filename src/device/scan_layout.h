@@ -39,19 +39,49 @@ struct scan_address {
 };
 
 /* The rest is for runtimes whose kernels take addresses, and so read many ranges in one launch. */
+
+/* Which of a range's counts are NaNs, for a watch. Each has a bit for each digest_special. */
+struct scan_nan_kinds {
+    unsigned char in_output;         /* in its value, which is of a new buffer */
+    unsigned char in_input;          /* in its value, which is of an older one */
+    unsigned char gained_by_input;   /* in its chunks, which hold such a value */
+    unsigned char gained_unmeasured; /* in its chunks, which hold a buffer with no value */
+};
+
+struct scan_piece {
+    digest_u64 address, size;
+};
+
+/* Bays count from 1. Each has half of the room that those before it have left. */
+#define SCAN_BAYS 16
+#define SCAN_BAY_OFFSET(room_size, bay) ((room_size) - ((room_size) >> ((bay)-1)))
+
+/* What to save if the operation made NaNs. It is in host memory, and its pieces follow it. */
+struct scan_watch {
+    digest_u64 room, room_size;
+    digest_u64 returns, takings; /* a 32-bit count for each bay: on the host, and on the device */
+    digest_u64 size;             /* of the pieces, each rounded up to whole chunks */
+    digest_u64 piece_count;
+};
+
 struct scan_range {
     digest_u64 data, states; /* of its first chunk; with no states it is read for its value alone */
     digest_u64 size;
     digest_u64 value_offset, value_size; /* as in scan_view */
     digest_u32 first_chunk;              /* in its allocation */
     digest_u32 end_in_job;               /* chunks in this range and those before it */
+    struct scan_nan_kinds nans;
+    digest_u32 unused;
 };
 
 struct scan_header {
     digest_u64 sums; /* device memory: a zero result for each range and one more; left zero */
-    digest_u64
-        results; /* host memory: the same. In the last, `changed` becomes one more than the count of
-                    non-zero words before it, and a stored scan sets `to_last` as it starts. */
+    /*
+     * Host memory: the same. In the last, `changed` becomes one more than the count of non-zero
+     * words before it, a stored scan sets `to_last` as it starts, and `from_first` is its bay.
+     */
+    digest_u64 results;
+    digest_u64 watch; /* or 0 */
     digest_u64 addresses;
     digest_u64 lowest_address, address_spread;
     digest_u32 address_count;
@@ -59,7 +89,7 @@ struct scan_header {
 };
 
 #define SCAN_FEW_RANGES 12
-#define SCAN_MANY_RANGES 84
+#define SCAN_MANY_RANGES 72
 
 /* The one parameter of kerntape_scan_few. Small parameters launch faster. */
 struct scan_few {
@@ -77,7 +107,6 @@ struct scan_many {
 struct scan_stored {
     struct scan_header header;
     digest_u64 ranges_offset; /* from `ranges` to where they all are, if they do not fit there */
-    digest_u64 unused;
     struct scan_range ranges[8];
 };
 

@@ -9,6 +9,7 @@
 /* While few jobs are outstanding, they keep to this many, which then stay in the caches. */
 #define CACHED_SLOTS 256
 #define SLOT_BYTES (SLOTS * sizeof(struct scan_result))
+#define SUM_BYTES (SLOT_BYTES + SCAN_BAYS * sizeof(digest_u32)) /* with the bays' takings */
 
 /* A slot is a result on the host with its sums on the device. Jobs take runs of them. */
 struct scanner {
@@ -18,6 +19,7 @@ struct scanner {
     struct device_host_memory results;
     struct device_memory sums;
     bool has_sums;
+    struct save_room room;
     uint32_t next_slot, busy_count;
     bool busy[SLOTS];
 };
@@ -35,8 +37,8 @@ struct scanner *scanner_open(struct device *device, void *queue, struct error *e
         api->allocate_host(device, SLOT_BYTES, &scanner->results, error) &&
         api->allocate_host(device, ADDRESS_TABLE_COPIES * ADDRESS_TABLE_COPY_SIZE,
                            &scanner->addresses.memory, error) &&
-        (scanner->has_sums = api->allocate(device, SLOT_BYTES, &scanner->sums, error)) &&
-        api->fill(device, queue, scanner->sums, 0, SLOT_BYTES, error) &&
+        (scanner->has_sums = api->allocate(device, SUM_BYTES, &scanner->sums, error)) &&
+        api->fill(device, queue, scanner->sums, 0, SUM_BYTES, error) &&
         api->wait(device, queue, error))
         return scanner;
     scanner_close(scanner, true);
@@ -54,9 +56,21 @@ void scanner_close(struct scanner *scanner, bool device_lives)
         device->api->release_host(device, scanner->addresses.memory);
     if (device && scanner->has_sums)
         device->api->release(device, scanner->sums);
+    save_room_close(&scanner->room, device);
     state_pool_free(&scanner->states, device);
     array_free(&scanner->addresses.entries);
     free(scanner);
+}
+
+bool scanner_open_room(struct scanner *scanner, uint64_t size, struct error *error)
+{
+    return save_room_open(&scanner->room, scanner->device, size,
+                          device_memory_at(scanner->sums, SLOT_BYTES), error);
+}
+
+uint64_t scanner_most_saved(const struct scanner *scanner)
+{
+    return scanner->room.size / 2;
 }
 
 static uint64_t state_bytes(const struct scanner_region *region)
@@ -110,29 +124,77 @@ static bool find_free_run(const struct scanner *scanner, uint32_t from, uint32_t
     return false;
 }
 
+uint32_t scanner_watch_slots(uint32_t piece_count)
+{
+    size_t size = sizeof(struct scan_watch) + piece_count * sizeof(struct scan_piece);
+    return piece_count ? divide_up(size, sizeof(struct scan_result)) : 0;
+}
+
+struct scan_watch *scanner_watch(const struct scanner *scanner, const struct scanner_job *job)
+{
+    return (struct scan_watch *)slot_at(scanner, job->first_slot - job->watch_slots);
+}
+
+bool scanner_reserve_watched(struct scanner *scanner, struct scanner_job *job, uint32_t range_count,
+                             bool stored, uint32_t piece_count)
+{
+    *job = (struct scanner_job){.range_count = range_count, .stored = stored};
+    uint32_t results = range_count ? slot_of_range(job, range_count - 1) + 2 : 1;
+    uint32_t count = scanner_watch_slots(piece_count) + results, first;
+    if (scanner->next_slot >= CACHED_SLOTS && scanner->busy_count < CACHED_SLOTS / 2)
+        scanner->next_slot = 0;
+    if (!find_free_run(scanner, scanner->next_slot, count, &first) &&
+        !find_free_run(scanner, 0, count, &first))
+        return false;
+    job->watch_slots = count - results;
+    job->first_slot = first + job->watch_slots;
+    job->slot_count = results;
+    job->table = address_table_hold(&scanner->addresses);
+    scanner->next_slot = first + count;
+    scanner->busy_count += count;
+    memset(scanner->busy + first, true, count);
+    memset(slot_at(scanner, job->first_slot), 0, results * sizeof(struct scan_result));
+    if (piece_count)
+        *scanner_watch(scanner, job) = save_room_watch(&scanner->room);
+    return true;
+}
+
 bool scanner_reserve(struct scanner *scanner, struct scanner_job *job, uint32_t range_count,
                      bool stored)
 {
-    *job = (struct scanner_job){.range_count = range_count, .stored = stored};
-    uint32_t count = range_count ? slot_of_range(job, range_count - 1) + 2 : 1;
-    if (scanner->next_slot >= CACHED_SLOTS && scanner->busy_count < CACHED_SLOTS / 2)
-        scanner->next_slot = 0;
-    if (!find_free_run(scanner, scanner->next_slot, count, &job->first_slot) &&
-        !find_free_run(scanner, 0, count, &job->first_slot))
-        return false;
-    job->slot_count = count;
-    job->table = address_table_hold(&scanner->addresses);
-    scanner->next_slot = job->first_slot + count;
-    scanner->busy_count += count;
-    memset(scanner->busy + job->first_slot, true, count);
-    memset(slot_at(scanner, job->first_slot), 0, count * sizeof(struct scan_result));
-    return true;
+    return scanner_reserve_watched(scanner, job, range_count, stored, 0);
+}
+
+static uint32_t launches_of(const struct scanner_job *job)
+{
+    return job->slot_count - job->range_count;
+}
+
+/* Each launch of a job judges by its own ranges, and may take a bay. */
+static uint32_t bay_of(const struct scanner *scanner, const struct scanner_job *job,
+                       uint32_t launch)
+{
+    uint32_t end =
+        launch + 1 < launches_of(job) ? (launch + 1) * (SCAN_MANY_RANGES + 1) : job->slot_count;
+    return job->watch_slots ? slot_at(scanner, job->first_slot + end - 1)->from_first : 0;
+}
+
+const uint8_t *scanner_saved(const struct scanner *scanner, const struct scanner_job *job)
+{
+    for (uint32_t launch = 0; launch < launches_of(job); launch++)
+        if (bay_of(scanner, job, launch))
+            return save_room_bay(&scanner->room, bay_of(scanner, job, launch));
+    return NULL;
 }
 
 void scanner_release(struct scanner *scanner, const struct scanner_job *job)
 {
-    scanner->busy_count -= job->slot_count;
-    memset(scanner->busy + job->first_slot, false, job->slot_count);
+    for (uint32_t launch = 0; job->watch_slots && launch < launches_of(job); launch++)
+        if (bay_of(scanner, job, launch))
+            save_room_return(&scanner->room, bay_of(scanner, job, launch));
+    uint32_t count = job->watch_slots + job->slot_count;
+    scanner->busy_count -= count;
+    memset(scanner->busy + job->first_slot - job->watch_slots, false, count);
     address_table_release(&scanner->addresses, job->table);
 }
 
@@ -159,16 +221,20 @@ static struct device_scan describe(const struct scanner *scanner, const struct s
             chunk,
             read->value_only,
             read->value_offset,
-            read->value_size};
+            read->value_size,
+            read->nans};
     }
     uint64_t offset = slot_of_range(job, first) * sizeof(struct scan_result);
+    uint64_t watch = scanner->results.memory.address +
+                     (job->first_slot - job->watch_slots) * sizeof(struct scan_result);
     return (struct device_scan){.ranges = described,
                                 .range_count = count,
                                 .sums = device_memory_at(scanner->sums, offset),
                                 .results = host_memory_at(scanner->results, offset),
                                 .addresses = host_memory_at(scanner->addresses.memory,
                                                             job->table * ADDRESS_TABLE_COPY_SIZE),
-                                .address_count = scanner->addresses.copies[job->table].count};
+                                .address_count = scanner->addresses.copies[job->table].count,
+                                .watch = job->watch_slots ? watch : 0};
 }
 
 bool scanner_fetch_images(const struct scanner *scanner, void *queue,

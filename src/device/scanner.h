@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "device/device.h"
+#include "device/save_room.h"
 
 struct scanner;
 
@@ -34,12 +34,14 @@ struct scanner_read {
      */
     uint64_t value_offset;
     uint64_t value_size; /* 0: there is none */
+    struct scan_nan_kinds nans;
 };
 
 /* Scans in flight for one operation. */
 struct scanner_job {
     uint32_t range_count;
     uint32_t first_slot, slot_count;
+    uint32_t watch_slots; /* those before the first */
     uint32_t table;
     bool stored;
 };
@@ -48,6 +50,11 @@ struct scanner_job {
 struct scanner *scanner_open(struct device *device, void *queue, struct error *error);
 /* With `device_lives` false, the context is gone and has taken its memory along. */
 void scanner_close(struct scanner *scanner, bool device_lives);
+
+/* Lets jobs have watches, with this much host memory to save into. The device must be able to. */
+bool scanner_open_room(struct scanner *scanner, uint64_t size, struct error *error);
+/* The largest `size` of a watch; 0 with no room. */
+uint64_t scanner_most_saved(const struct scanner *scanner);
 
 /* Finds room for the region's states. */
 bool scanner_add(struct scanner *scanner, struct scanner_region *region, struct error *error);
@@ -62,6 +69,13 @@ void scanner_note_addresses(struct scanner *scanner, struct span addresses);
 /* False while too many results are outstanding. A stored job runs as one kerntape_scan_stored. */
 bool scanner_reserve(struct scanner *scanner, struct scanner_job *job, uint32_t range_count,
                      bool stored);
+/* The same with a watch of up to so many pieces, or with none for 0. */
+bool scanner_reserve_watched(struct scanner *scanner, struct scanner_job *job, uint32_t range_count,
+                             bool stored, uint32_t piece_count);
+/* How many of SCANNER_MAX_RANGES such a watch takes the place of. */
+uint32_t scanner_watch_slots(uint32_t piece_count);
+/* For its pieces to be added, before the job is queued. */
+struct scan_watch *scanner_watch(const struct scanner *scanner, const struct scanner_job *job);
 /* Brings up to date the mirrors that these read. scanner_enqueue does so by itself. */
 bool scanner_fetch_images(const struct scanner *scanner, void *queue,
                           const struct scanner_read *reads, size_t count, struct error *error);
@@ -82,6 +96,8 @@ void scanner_result(const struct scanner *scanner, const struct scanner_job *job
 /* Adds one read's share to the digests and counts. */
 void scanner_add_to_value(const struct scanner *scanner, const struct scanner_job *job,
                           uint32_t index, struct tape_value *value);
+/* The pieces of its watch until it is released, or null if they were not saved. */
+const uint8_t *scanner_saved(const struct scanner *scanner, const struct scanner_job *job);
 void scanner_release(struct scanner *scanner, const struct scanner_job *job);
 
 /* Reserves, queues and waits. If true, the caller takes the results and releases the job. */

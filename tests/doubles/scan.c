@@ -15,16 +15,26 @@
 #define scan_block_count() 1u
 #define scan_barrier()
 #define scan_fence() __atomic_thread_fence(__ATOMIC_SEQ_CST)
+#define scan_fence_system() scan_fence()
 #define scan_fence_host() scan_fence()
 #define scan_load_pair(from, a, b) (memcpy(a, from, 8), memcpy(b, (from) + 8, 8))
 
-/* Only a chunk's state is shared with other streams' scans. */
+/* Only a chunk's state and the bays are shared with other streams' scans. */
 #define scan_atomic_exchange64(place, value) __atomic_exchange_n(place, value, __ATOMIC_RELAXED)
 #define scan_atomic_add64(place, value) __atomic_fetch_add(place, value, __ATOMIC_RELAXED)
 #define scan_atomic_add32 scan_atomic_add64
-#define scan_atomic_max32(place, value) (*(place) = MAX(*(place), value))
+
+static digest_u32 scan_atomic_max32(digest_u32 *place, digest_u32 value)
+{
+    digest_u32 old = __atomic_load_n(place, __ATOMIC_RELAXED);
+    while (old < value && !__atomic_compare_exchange_n(place, &old, value, false, __ATOMIC_RELAXED,
+                                                       __ATOMIC_RELAXED))
+        continue;
+    return old;
+}
 
 #include "device/scan_kernel.h"
+#include "device/scan_save.h"
 
 #include "device/scan_entries.h"
 

@@ -61,6 +61,10 @@ class Graphs(OnGpu, import_module("test_graphs").Graphs):
     pass
 
 
+class Catch(OnGpu, import_module("test_catch").Catch):
+    pass
+
+
 class Textures(OnGpu, import_module("test_textures").Textures):
     pass
 

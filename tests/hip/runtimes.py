@@ -72,6 +72,19 @@ class OnAnyDevice:
         self.assert_same(tape, self.scenario("pipeline"))
         self.assertRegex(self.kerntape("audit", tape).stdout, r"^Nothing found in 11 .* [5-9] were")
 
+    def test_the_device_saves_the_launch_that_makes_a_nan(self):
+        tape = self.scenario("spoiled", flags=["--catch", "nan", "--catch-room", "4M"])
+        self.assertEqual([op["launch"] for op in self.show(tape, type="launch")
+                          if op.get("snapshot")], [3])
+        self.kerntape("replay", tape, "--launch", 3)
+        for name, source in ("caught", tape), ("chosen", self.scenario("spoiled", flags=FULL)):
+            self.kerntape("dump", source, "--launch", 3, "-o", name)
+        files = [path.relative_to(self.folder / "caught")
+                 for path in (self.folder / "caught").rglob("*arg*.npy")]
+        self.assertEqual(len(files), 2)
+        for file in files:
+            self.execute("cmp", "caught" / file, "chosen" / file)
+
     def test_copies_and_sets_in_rows_boxes_and_symbols(self):
         tape = self.twice("transfers", flags=["--level", "replay"])
         self.assertEqual(len(self.show(tape, type="copy")), 7)

@@ -81,6 +81,18 @@ static void pipeline()
     CHECK(hipFree(b));
 }
 
+// Launch 3 makes NaNs in place, in a buffer that ends inside a chunk, and the rest hand them on.
+static void spoiled()
+{
+    float *values;
+    CHECK(hipMalloc(&values, bytes + 20));
+    CHECK(hipMemcpy(values, ramp().data(), bytes, hipMemcpyHostToDevice));
+    for (int step = 1; step <= 5; step++)
+        shift<<<blocks, threads>>>(step == 3 ? __builtin_nanf("") : 1.0f, values + 5);
+    CHECK(hipMemset(values, 0, bytes));
+    print(values);
+}
+
 static void transfers()
 {
     std::vector<float> host = ramp();
@@ -281,10 +293,7 @@ static void captured_graph()
 #include "scenarios_rocm.hip"
 #endif
 
-#define SCENARIO(name)                                                                             \
-    {                                                                                              \
-#name, name                                                                                \
-    }
+#define SCENARIO(name) {#name, name}
 
 int main(int argc, char **argv)
 {
@@ -292,7 +301,7 @@ int main(int argc, char **argv)
         SCENARIO(idle),           SCENARIO(pipeline),       SCENARIO(transfers),
         SCENARIO(host_memory),    SCENARIO(errors),         SCENARIO(module),
         SCENARIO(per_thread),     SCENARIO(callback),       SCENARIO(captured_graph),
-        SCENARIO(reset),
+        SCENARIO(reset),          SCENARIO(spoiled),
 #ifndef __HIP_PLATFORM_SPIRV__
         SCENARIO(launch_forms),   SCENARIO(pools),          SCENARIO(driver_copy),
         SCENARIO(updated_graph),  SCENARIO(built_graph),    SCENARIO(devices),

@@ -31,6 +31,7 @@ class OnPocl(LoopTest):
         self.assertEqual(self.stored(tape), [])
         self.assert_same(tape, self.loop("5"))
         self.assert_refused("record", "--catch", "inf", "--", LOOP, naming="only nan")
+        self.assert_refused("record", "--catch-room", "1G", "--", LOOP, naming="goes with --catch")
 
     def test_an_input_that_was_updated_in_place_and_did_not_fit(self):
         tape = self.loop("1 nan=1 in_place=1 megabytes=129", *CATCH)
@@ -40,20 +41,32 @@ class OnPocl(LoopTest):
 
 
 class OnTheCudaDouble(ScenarioTest):
-    def test_programs_run_as_ever(self):
-        for scenario in "captured", "built", "halves":
-            with self.subTest(scenario):
-                self.assert_same(self.run_scenario(scenario, *CATCH), self.variant(scenario))
+    def run_pool(self, *words):
+        preload = harness.sanitizer_environment().get("LD_PRELOAD")
+        return self.record(sys.executable, Path(__file__).with_name("pool_program.py"),
+                           BUILT / "kernels.fatbin", BUILT / "frameworks" / "libc10_cuda.so",
+                           *words, flags=CATCH,
+                           env={"LD_PRELOAD": f"{preload} libstdc++.so.6"} if preload else {}).tape
+
+    def stored(self, tape):
+        return [op["launch"] for op in self.launches(tape) if op.get("snapshot")]
 
     def test_a_frameworks_output_that_shares_a_chunk_with_its_input(self):
-        preload = harness.sanitizer_environment().get("LD_PRELOAD")
-        tape = self.record(sys.executable, Path(__file__).with_name("pool_program.py"),
-                           BUILT / "kernels.fatbin", BUILT / "frameworks" / "libc10_cuda.so", 7,
-                           flags=CATCH,
-                           env={"LD_PRELOAD": f"{preload} libstdc++.so.6"} if preload else {}).tape
-        self.assertEqual([op["launch"] for op in self.launches(tape) if op.get("snapshot")], [6])
+        tape = self.run_pool(7)
+        self.assertEqual(self.stored(tape), [6])
         self.assertEqual(self.show(tape, "--nan", status=1)[0]["nan"]["launch"], 6)
         self.assert_extracts(tape, 6)
+
+    def test_a_frameworks_graph_runs_whole(self):
+        tape = self.run_pool(7, "graph")
+        self.assertEqual(self.stored(tape), [6])
+        self.kerntape("replay", tape, "--launch", 6)
+
+    def test_a_graph_copies_nothing_aside(self):
+        tape = self.run_pool(7, "graph", "in_place")
+        self.assertEqual(self.stored(tape), [])
+        self.assertIn("launch 6: it updated an input in place, in a graph",
+                      self.kerntape("show", tape, "--summary").stdout)
 
 
 if __name__ == "__main__":

@@ -8,10 +8,10 @@ static inline bool check_value(struct scanner *scanner, void *queue,
                                const struct scanner_region *region, const uint8_t *contents,
                                struct span offsets, bool alone, struct error *error)
 {
-    struct scanner_read read = {{region, offsets}, true, 0, span_size(offsets)};
+    struct scanner_read read = {{region, offsets}, true, .value_size = span_size(offsets)};
     if (!alone)
         read = (struct scanner_read){
-            {region, {0, region->size}}, false, -offsets.begin, span_size(offsets)};
+            {region, {0, region->size}}, false, -offsets.begin, .value_size = span_size(offsets)};
     struct scanner_job job;
     if (!scanner_run(scanner, queue, &job, &read, 1, error))
         return false;

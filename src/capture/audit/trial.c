@@ -109,8 +109,8 @@ static bool begin_look(struct trial *trial, size_t count, struct scanner_job *jo
         struct allocation *allocation = piece->part->allocation;
         uint64_t offset = piece->addresses.begin - allocation->tape.address;
         uint64_t size = span_size(piece->addresses);
-        reads[i] =
-            (struct scanner_read){{&allocation->region, {offset, offset + size}}, true, 0, size};
+        reads[i] = (struct scanner_read){
+            {&allocation->region, {offset, offset + size}}, true, .value_size = size};
     }
     if (reserved)
         trial->failed =

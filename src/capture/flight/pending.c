@@ -43,6 +43,7 @@ struct capture_op *pending_create(struct capture_stream *stream, enum tape_op_ty
     op->buffers.count = op->values.count = op->value_addresses.count = 0;
     op->reads.count = op->read_values.count = op->value_allocations.count = 0;
     op->sketched.count = op->sketched_pointers.count = 0;
+    op->caught_ranges.count = op->asides.count = 0;
     op->tape.type = type;
     op->stream = stream;
     op->patience = recorder->options.patience;
@@ -71,6 +72,8 @@ void pending_discard(struct capture_op *op)
         array_free(&op->claims);
         array_free(&op->reads);
         array_free(&op->read_values);
+        array_free(&op->caught_ranges);
+        array_free(&op->asides);
     }
     buffer_free(&op->stack);
     op->next = pending.spare_ops;
@@ -141,7 +144,8 @@ static bool reserve_scan(struct capture_op *op, bool stored)
     struct capture_device *device = op->stream->device;
     while (device_is_read(device) &&
            !(sketches_reserve(op) &&
-             scanner_reserve(device->scanner, &op->job, op->reads.count, stored))) {
+             scanner_reserve_watched(device->scanner, &op->job, op->reads.count, stored,
+                                     op->watched_pieces))) {
         struct capture_stream *longest = NULL;
         array_each (stream, &busy_streams)
             if ((*stream)->device == device && !(*stream)->oldest->held &&
@@ -241,6 +245,8 @@ static void write_result(struct capture_op *op)
     }
     if (observed)
         values_collect(op);
+    if (observed && op->before_result)
+        op->before_result(op, scans.items);
     if (observed && nans_are_watched())
         nans_note_result(op, scans.items);
     op->tape.scans = scans.items;

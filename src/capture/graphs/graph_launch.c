@@ -6,6 +6,7 @@
 #include "capture/graphs/execution.h"
 #include "capture/plan/links.h"
 #include "capture/process/window.h"
+#include "capture/store/catch.h"
 #include "capture/work/operation.h"
 #include "capture/work/state.h"
 #include "capture/work/sweep.h"
@@ -40,12 +41,15 @@ static void discard_plans(struct execution *execution)
         pending_discard(execution->ops[--execution->op_count]);
 }
 
-/* A twin's scans have only so many slots, and fill no mirror. */
+/* A twin's scans have only so many slots, fill no mirror, and let the host do nothing between. */
 static bool plans_fit(const struct execution *execution)
 {
     uint64_t slots = 0;
     for (size_t i = 0; i < execution->op_count; i++) {
-        slots += execution->ops[i]->reads.count + 1;
+        slots += execution->ops[i]->reads.count + 1 +
+                 scanner_watch_slots(execution->ops[i]->watched_pieces);
+        if (catch_needs_host(execution->ops[i]))
+            return false;
         array_each (read, &execution->ops[i]->reads)
             if (read->range.region->image.handle)
                 return false;
@@ -161,6 +165,7 @@ static bool issue_nodes(struct execution *execution)
         struct capture_op *op = execution->ops[i];
         pending_issue(op, true);
         audit_pass(op, &graph->nodes[op->tape.node - 1].work);
+        catch_before(op, false);
         all_scanned &= op->has_job;
         uint32_t before = graph->nodes[op->tape.node - 1].latest_dependency;
         op->follows[0] = before > execution->part->first && execution->by_node[before - 1]

@@ -4,6 +4,7 @@
 #include "capture/flight/streams.h"
 #include "capture/graphs/graph_tables.h"
 #include "capture/memory/memory.h"
+#include "capture/store/aside.h"
 #include "capture/store/catch.h"
 #include "capture/store/transfer.h"
 #include "capture/work/state.h"
@@ -61,6 +62,8 @@ struct capture_device *capture_device_add(const void *handle, struct device *dev
     bool reads = fresh && recorder->options.level > TAPE_LEVEL_CALLS;
     if (reads && device->api->create_queue(device, &queue, &error))
         scanner = scanner_open(device, queue, &error);
+    if (scanner)
+        catch_open(device, scanner);
     struct sketcher *sketcher = NULL;
     if (scanner && recorder->options.sketch && !(sketcher = sketcher_open(device, queue, &error)))
         recorder_warn("no sketches are taken on a device: %s", error.message);
@@ -126,7 +129,7 @@ static void remove_device(struct capture_device *device, bool lives)
     stream_leave(device->own_stream);
     if (first) {
         transfer_close(device, lives);
-        catch_close(device, lives);
+        aside_close(device, lives);
         graph_tables_close(device, lives);
         trial_close(device, lives);
         close_runtime(device->device, scanner, sketcher, device->own_stream->queue, lives);

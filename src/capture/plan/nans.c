@@ -1,6 +1,7 @@
 #include "capture/plan/nans.h"
 
 #include "capture/plan/pointees.h"
+#include "capture/plan/values.h"
 
 /* Sets of digest_special: the counts that make up the NaNs of a type. */
 enum {
@@ -52,7 +53,7 @@ void nans_note_context(const struct tape_context *context)
         recorder_run_out_of_memory();
 }
 
-bool nans_are_expected_of(const struct capture_op *op)
+static bool are_expected_of(const struct capture_op *op)
 {
     uint32_t index = op->tape.context - 1;
     return nans.has_loss_scaler && index < nans.is_backward.count && nans.is_backward.items[index];
@@ -96,29 +97,122 @@ struct tally {
     uint64_t gained, held;
 };
 
-static struct tally tally_of(const struct capture_op *op, const struct tape_scan *scans,
-                             size_t index, unsigned counts)
+static struct span buffer_of(const struct capture_op *op, size_t index)
 {
     const struct tape_pointer *pointer = &op->pointers.items[index];
     uint64_t address = op->addresses.items[index];
-    struct span buffer = {address - pointer->before, address + pointer->after};
-    struct tally tally = {0};
+    return (struct span){address - pointer->before, address + pointer->after};
+}
+
+/* Or the count of values. They come in the order of the pointers, so the search begins at `near`.
+ */
+static size_t find_value(const struct capture_op *op, struct span buffer, size_t near)
+{
+    size_t count = op->values.count;
+    for (size_t i = 0; i < count; i++, near++) {
+        near = near < count ? near : 0;
+        if (op->value_addresses.items[near].begin == buffer.begin)
+            return near;
+    }
+    return count;
+}
+
+/* A neighbour's ordinary numbers may be NaNs of this type, and with no value nothing says whose. */
+static bool is_mostly_in(const struct scanner_range *range, struct span buffer)
+{
+    return 4 * span_size(span_intersect(range_addresses(range, range->span), buffer)) >=
+           3 * MIN(span_size(range->span), span_size(buffer));
+}
+
+static struct tally tally_of(const struct capture_op *op, const struct tape_scan *scans,
+                             size_t index, unsigned counts)
+{
+    struct span buffer = buffer_of(op, index);
+    size_t value = find_value(op, buffer, index);
+    struct tally tally = {.is_measured = value < op->values.count};
     for (uint32_t i = 0; i < op->scanned; i++) {
-        uint64_t base = range_allocation(&op->ranges.items[i])->tape.address;
-        if (!span_overlaps(
-                buffer, (struct span){base + scans[i].changed.begin, base + scans[i].changed.end}))
+        const struct scanner_range *range = &op->ranges.items[i];
+        if (!span_overlaps(buffer, range_addresses(range, scans[i].changed)) ||
+            !(tally.is_measured || is_mostly_in(range, buffer)))
             continue;
         tally.changed = true;
         tally.gained += sum_of(scans[i].gained, counts);
         tally.held += sum_of(scans[i].held, counts);
     }
-    for (size_t i = 0; i < op->values.count; i++) {
-        if (op->value_addresses.items[i].begin == buffer.begin) {
-            tally.is_measured = true;
-            tally.held = sum_of(op->values.items[i].specials, counts);
-        }
-    }
+    if (tally.is_measured)
+        tally.held = sum_of(op->values.items[value].specials, counts);
     return tally;
+}
+
+/* The counts that a launch's pointers make NaNs of. Beside tensors, untyped memory is scratch. */
+static unsigned counts_of_launch(const struct capture_op *op)
+{
+    unsigned counts = 0;
+    bool has_tensors = false;
+    array_each (pointer, &op->pointers) {
+        counts |= counts_of_pointer(op, pointer);
+        has_tensors |= pointer->tensor && !pointer->image;
+    }
+    return has_tensors ? counts & ~(unsigned)UNTYPED : counts;
+}
+
+/* Integers and doubles have such bits from their first launch on, and a fault comes later. */
+static unsigned counts_that_are_news(const struct kernel_nans *kernel, unsigned counts)
+{
+    return counts & UNTYPED ? WIDE_FLOATS & ~kernel->untyped_seen : 0;
+}
+
+enum nan_sign nans_foresee(const struct capture_op *op)
+{
+    const struct kernel_nans *kernel = describe_kernel(&op->kernel->layout);
+    if (!kernel || kernel->fills || are_expected_of(op))
+        return NAN_SIGN_NONE;
+    unsigned counts = counts_of_launch(op);
+    return counts_that_are_news(kernel, counts) ? NAN_SIGN_POSSIBLE
+           : counts & ~(unsigned)UNTYPED        ? NAN_SIGN_MADE
+                                                : NAN_SIGN_NONE;
+}
+
+static void watch_chunks(struct capture_op *op, struct span buffer, unsigned counts,
+                         bool is_measured)
+{
+    for (uint32_t i = values_range_from(op, buffer.begin); i < op->scanned; i++) {
+        const struct scanner_range *range = &op->ranges.items[i];
+        struct scan_nan_kinds *kinds = &op->reads.items[i].nans;
+        if (range_addresses(range, range->span).begin >= buffer.end)
+            break;
+        kinds->gained_by_input |= is_measured ? counts : 0;
+        kinds->gained_unmeasured |= !is_measured && is_mostly_in(range, buffer) ? counts : 0;
+    }
+}
+
+void nans_plan_watch(struct capture_op *op)
+{
+    static ARRAY(uint8_t) value_counts;
+    if ((op->incomplete |= !array_reserve(&value_counts, op->values.count + 1)))
+        return;
+    memset(value_counts.items, 0, op->values.count);
+    for (size_t i = 0, value = 0; i < op->pointers.count; i++) {
+        unsigned counts = counts_of_pointer(op, &op->pointers.items[i]) & ~(unsigned)UNTYPED;
+        if (!counts)
+            continue;
+        value = find_value(op, buffer_of(op, i), value);
+        value_counts.items[value] |= counts;
+        bool is_measured = value < op->values.count;
+        if (!is_measured || !(op->values.items[value].flags & TAPE_VALUE_FRESH))
+            watch_chunks(op, buffer_of(op, i), counts, is_measured);
+    }
+    unsigned news =
+        counts_that_are_news(describe_kernel(&op->kernel->layout), counts_of_launch(op));
+    for (size_t i = 0; i < op->reads.count; i++) {
+        struct scanner_read *read = &op->reads.items[i];
+        read->nans.gained_unmeasured |= news;
+        if (!read->value_size)
+            continue;
+        uint32_t value = op->read_values.items[i];
+        bool is_fresh = op->values.items[value].flags & TAPE_VALUE_FRESH;
+        *(is_fresh ? &read->nans.in_output : &read->nans.in_input) = value_counts.items[value];
+    }
 }
 
 /* With `remembers`, it notes which allocations hold NaNs, where no values will tell. */
@@ -162,22 +256,17 @@ static enum nan_sign judge_launch(const struct capture_op *op, const struct tape
     struct kernel_nans *kernel = describe_kernel(&op->kernel->layout);
     if (!kernel || kernel->fills)
         return NAN_SIGN_NONE;
-    unsigned held = 0, gained = 0, wanted = 0;
-    bool has_tensors = false, has_marked = false;
+    unsigned held = 0, gained = 0;
+    bool has_marked = false;
     for (uint32_t i = 0; i < op->scanned; i++) {
         has_marked |= range_allocation(&op->ranges.items[i])->holds_nans;
         held |= scans[i].changed_chunks ? counts_among(scans[i].held) : 0;
         gained |= scans[i].changed_chunks ? counts_among(scans[i].gained) : 0;
     }
-    for (size_t i = 0; (held || has_marked) && i < op->pointers.count; i++) {
-        wanted |= counts_of_pointer(op, &op->pointers.items[i]);
-        has_tensors |= op->pointers.items[i].tensor && !op->pointers.items[i].image;
-    }
+    unsigned wanted = held || has_marked ? counts_of_launch(op) : 0;
     enum nan_sign sign =
         held & wanted || has_marked ? judge_typed(op, scans, remembers) : NAN_SIGN_NONE;
-    /* Integers and doubles have such bits from their first launch on, and a fault comes later. */
-    unsigned news =
-        wanted & UNTYPED && !has_tensors ? gained & WIDE_FLOATS & ~kernel->untyped_seen : 0;
+    unsigned news = gained & counts_that_are_news(kernel, wanted);
     kernel->untyped_seen |= remembers ? news : 0;
     return sign ?: news ? NAN_SIGN_POSSIBLE : NAN_SIGN_NONE;
 }

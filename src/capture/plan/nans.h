@@ -22,9 +22,12 @@ static inline bool nans_are_watched(void)
 void nans_note_tensor(const struct tape_tensor *tensor);
 void nans_note_context(const struct tape_context *context);
 
+/* The surest sign that a planned launch can give. None where a loss scaler deals with NaNs. */
+enum nan_sign nans_foresee(const struct capture_op *op);
+/* Tells its reads which of their counts are NaNs, so that the device can judge as nans_judge will.
+ */
+void nans_plan_watch(struct capture_op *op);
 /* The operation's values must have been collected. */
 enum nan_sign nans_judge(const struct capture_op *op, const struct tape_scan *scans);
 /* The same, before the result is written: tells the ring, and remembers it for later ones. */
 void nans_note_result(const struct capture_op *op, const struct tape_scan *scans);
-/* Whether a loss scaler is there to deal with a NaN from this operation. */
-bool nans_are_expected_of(const struct capture_op *op);

@@ -30,6 +30,12 @@ struct range_note {
     uint64_t shared_with;
 };
 
+/* What one of an operation's ranges held before it ran. */
+struct aside_copy {
+    struct scanner_range range;
+    struct device_memory memory;
+};
+
 /* Of the patience, for a launch that other work could release, and that may give up by itself. */
 #define PATIENCE_SHARE_OF_A_WAITER 5
 
@@ -55,7 +61,11 @@ struct capture_op {
 
     bool ends_with_wait; /* of the program's own */
     bool blocking, reads_everything, stores_before, stores_after;
-    bool may_be_caught;
+    struct catch_site *catch_site; /* null unless a NaN that it makes is to be caught */
+    bool copies_aside;
+    uint32_t watched_pieces; /* the most that its scan may save, or 0 */
+    /* Called with the lock, which it must keep, just before an observed result is written. */
+    void (*before_result)(struct capture_op *, const struct tape_scan *);
     struct bytes upload; /* the host's bytes, to look for addresses in */
     uint64_t destination;
 
@@ -71,12 +81,20 @@ struct capture_op {
     ARRAY(struct span) value_addresses;
     ARRAY(struct scanner_read) reads; /* the scanned ranges, then what only values need */
     ARRAY(uint32_t) read_values;      /* the value that each adds to, if it has one */
-    ARRAY(struct allocation *) value_allocations; /* of the reads that only values need */
+    ARRAY(struct allocation *) value_allocations; /* that only values or a catch read */
     ARRAY(struct device_array) sketched;
     ARRAY(uint32_t) sketched_pointers;
+    ARRAY(struct scanner_range) caught_ranges; /* all that it was given, in order */
+    ARRAY(struct aside_copy) asides;           /* in the order of its ranges */
     ARRAY(struct tape_snapshot) snapshots;
     struct buffer stack;
 };
+
+static inline struct span range_addresses(const struct scanner_range *range, struct span offsets)
+{
+    uint64_t base = range_allocation(range)->tape.address;
+    return (struct span){base + offsets.begin, base + offsets.end};
+}
 
 static inline struct span work_place(struct capture_place place, struct tape_extent extent)
 {

@@ -32,12 +32,10 @@ void values_add(struct capture_op *op, struct span addresses, uint32_t flags)
 
 static struct span addresses_of(const struct scanner_range *range)
 {
-    uint64_t base = range_allocation(range)->tape.address;
-    return (struct span){base + range->span.begin, base + range->span.end};
+    return range_addresses(range, range->span);
 }
 
-/* The first range that ends after the address. Those of an operation with values are in order. */
-static uint32_t range_from(const struct capture_op *op, uint64_t address)
+uint32_t values_range_from(const struct capture_op *op, uint64_t address)
 {
     const struct scanner_range *ranges = op->ranges.items;
     uint32_t low = 0, left = op->scanned;
@@ -51,7 +49,7 @@ static uint32_t range_from(const struct capture_op *op, uint64_t address)
 static void offer_ranges(struct capture_op *op, uint32_t value)
 {
     struct span wanted = op->value_addresses.items[value];
-    for (uint32_t i = range_from(op, wanted.begin); i < op->scanned; i++) {
+    for (uint32_t i = values_range_from(op, wanted.begin); i < op->scanned; i++) {
         struct span range = addresses_of(&op->ranges.items[i]);
         struct scanner_read *read = &op->reads.items[i];
         uint32_t *served = &op->read_values.items[i];
@@ -84,13 +82,13 @@ static void read_part(struct capture_op *op, uint32_t value, struct span part)
             (struct scanner_read){{&allocation->region, {part.begin - base, part.end - base}},
                                   true,
                                   part.begin - whole.begin,
-                                  span_size(whole)});
+                                  .value_size = span_size(whole)});
 }
 
 static void read_the_rest(struct capture_op *op, uint32_t value)
 {
     struct span left = op->value_addresses.items[value];
-    for (uint32_t i = range_from(op, left.begin); i < op->scanned; i++) {
+    for (uint32_t i = values_range_from(op, left.begin); i < op->scanned; i++) {
         struct span range = addresses_of(&op->ranges.items[i]);
         if (range.begin >= left.end)
             break;

@@ -9,3 +9,5 @@ void values_add(struct capture_op *op, struct span addresses, uint32_t flags);
 void values_plan_reads(struct capture_op *op);
 /* Once its scan is done. A second call does nothing. */
 void values_collect(struct capture_op *op);
+/* The first scanned range that ends after the address, for a launch or an operation with values. */
+uint32_t values_range_from(const struct capture_op *op, uint64_t address);

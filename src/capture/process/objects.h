@@ -69,7 +69,7 @@ struct capture_device {
     struct sweep_window sweep;
     struct state_progress state;
     struct transfer *transfer;
-    struct catch_reserve *catch_reserve;
+    struct aside_room *aside_room;
     struct graph_tables *graph_tables;
     struct trial_room *trial_room;
 };

@@ -1,22 +1,14 @@
-/* Storing a launch that has already run. */
+/* The memory of a launch that may be caught, and storing it after the launch has run. */
 #pragma once
 
 #include "capture/plan/op.h"
 
-/* What a range held before the launch. */
-struct caught_copy {
-    struct scanner_range range;
-    struct device_memory memory;
-};
-
-struct caught {
-    struct capture_op *op;
-    const struct caught_copy *copies; /* in the order of its ranges */
-    size_t copy_count;
-};
-
+/* Lists its `caught_ranges`, before its ranges are held. Gives the bytes that saving them takes. */
+uint64_t caught_plan(struct capture_op *op);
+/* Those ranges, and then its copies aside. */
+void caught_fill_watch(const struct capture_op *op, struct scan_watch *watch);
 /*
- * Lists and stores the snapshots of all that it was given. Before it ran, memory was as its copy
- * has it, or else as it is now, with zeros for the outputs that were just handed out. May wait.
+ * Makes its snapshots from what its scan saved; or with null, from the device, which may wait.
+ * Before it ran, memory was as its copy aside has it, or else the same, with zeros for new outputs.
  */
-bool caught_store(const struct caught *caught, struct error *error);
+bool caught_store(struct capture_op *op, const uint8_t *saved, struct error *error);

@@ -42,7 +42,7 @@ static bool is_stored(struct operation_details details)
 bool operation_needs_host(const struct capture_work *work, struct operation_details details)
 {
     return is_stored(details) || details.reads_everything || recorder->options.serialize ||
-           recorder->options.sketch || recorder->options.catches_nan ||
+           recorder->options.sketch ||
            ((work->type == TAPE_OP_COPY || work->type == TAPE_OP_COLLECTIVE) &&
             recorder->options.level >= TAPE_LEVEL_REPLAY);
 }
@@ -79,6 +79,8 @@ struct capture_op *operation_plan(struct capture_stream *stream, const struct ca
         call->output.tensor = context_tensor_at(&details.context, work->collective.output.begin);
     }
     op->ends_with_wait = work->blocking;
+    if (recorder->options.catches_nan && op->kernel && !op->stores_before)
+        catch_plan(op);
     return op;
 }
 
@@ -108,8 +110,7 @@ struct capture_op *operation_begin(struct capture_stream *stream, const struct c
     }
     snapshot_before(op);
     audit_begin(op, work);
-    if ((op->may_be_caught = recorder->options.catches_nan && op->kernel && !op->stores_before))
-        catch_before(op);
+    catch_before(op, true);
     return op;
 }
 
@@ -159,13 +160,13 @@ void operation_end(struct capture_op *op, enum capture_outcome outcome)
     if (accepted)
         pending_queue_scan_unlocked(op);
     if (accepted && op->has_job && !op->blocking && !op->stores_after && !op->upload.size &&
-        !op->audited && !op->may_be_caught) {
+        !op->audited && !catch_waits(op)) {
         pending_let_go(op);
         return;
     }
     recorder_lock();
     audit_end(op, accepted);
-    if (op->may_be_caught)
+    if (catch_waits(op))
         catch_after(op, accepted);
     if (accepted) {
         if (op->upload.size)

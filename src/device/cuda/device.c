@@ -274,6 +274,7 @@ const struct device_api cuda_device_api = {
     .fill = fill,
     .read = read_memory,
     .write = write_memory,
+    .can_watch = true,
     .prepare_scan = prepare_scan,
     .scan = scan,
     .prepare_sketch = cuda_sketch_prepare,

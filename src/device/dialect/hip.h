@@ -25,7 +25,8 @@ typedef unsigned digest_u32;
 #define scan_rejoin() scan_barrier()
 #endif
 #define scan_fence() __threadfence()
-#define scan_fence_host() __threadfence_system()
+#define scan_fence_system() __threadfence_system()
+#define scan_fence_host() scan_fence_system()
 #define scan_atomic_add64 atomicAdd
 #define scan_atomic_exchange64 atomicExch
 #define scan_atomic_add32 atomicAdd

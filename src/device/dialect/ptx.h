@@ -21,7 +21,8 @@ typedef unsigned digest_u32;
 #define scan_barrier() __syncthreads()
 /* Enough to order sums before a count, and cheaper than membar. */
 #define scan_fence() asm volatile("fence.acq_rel.gpu;" ::: "memory")
-/* This would take a tenth of a small scan. The host counts the words that have arrived instead. */
+#define scan_fence_system() asm volatile("fence.acq_rel.sys;" ::: "memory")
+/* That would take a tenth of a small scan. The host counts the words that have arrived instead. */
 #define scan_fence_host()
 /* The comment marks come off where the device has the instructions. */
 #define scan_await() asm volatile("/*griddepcontrol.wait;*/" ::: "memory")

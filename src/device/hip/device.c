@@ -175,6 +175,7 @@ const struct device_api hip_device_api = {
     .fill = fill,
     .read = read_memory,
     .write = write_memory,
+    .can_watch = true,
     .prepare_scan = prepare_scan,
     .scan = scan,
     .prepare_sketch = hip_sketch_prepare,

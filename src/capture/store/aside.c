@@ -1,0 +1,111 @@
+#include "capture/store/aside.h"
+
+#include "capture/flight/streams.h"
+#include "device/mirror.h"
+
+struct aside_room {
+    struct device_memory memory;
+    bool exists, was_refused;
+    struct precedent last_use;
+};
+
+/* Whether the chunks are those of buffers that were just handed out, with no gap between them. */
+static bool is_in_outputs(const struct capture_op *op, const struct scanner_range *range,
+                          struct span offsets)
+{
+    struct span left = range_addresses(range, offsets);
+    uint64_t base = range_allocation(range)->tape.address;
+    for (bool moved = true; moved && !span_is_empty(left);) {
+        moved = false;
+        array_each (buffer, &op->buffers) {
+            struct span own = buffer->addresses;
+            if (buffer->fresh && own.begin < left.begin + DIGEST_CHUNK_SIZE &&
+                own.end > left.begin) {
+                left.begin = base + round_up(own.end - base, DIGEST_CHUNK_SIZE);
+                moved = true;
+            }
+        }
+    }
+    return span_is_empty(left);
+}
+
+bool aside_is_needed(const struct capture_op *op, const struct scanner_range *range,
+                     struct span offsets)
+{
+    array_each (buffer, &op->buffers)
+        if (!buffer->fresh && span_overlaps(buffer->addresses, range_addresses(range, offsets)))
+            return true;
+    return !is_in_outputs(op, range, offsets);
+}
+
+uint64_t aside_size(const struct capture_op *op)
+{
+    uint64_t size = 0;
+    for (uint32_t i = 0; i < op->scanned; i++)
+        size += round_up(span_size(op->ranges.items[i].span), DIGEST_CHUNK_SIZE);
+    return MIN(size, ASIDE_ROOM);
+}
+
+static struct aside_room *take_room(const struct capture_op *op)
+{
+    struct capture_device *device = op->stream->device;
+    struct aside_room *room = device->aside_room = device->aside_room ?: calloc(1, sizeof *room);
+    if (!room || room->was_refused)
+        return NULL;
+    const struct capture_op *unordered =
+        room->last_use.stream ? stream_first_unordered(op->stream, room->last_use.stream) : NULL;
+    if (unordered && unordered->tape.id <= room->last_use.op)
+        return NULL;
+    room->last_use = (struct precedent){op->stream, op->tape.id};
+    return room;
+}
+
+void aside_copy(struct capture_op *op)
+{
+    struct device *device = op->stream->device->device;
+    struct aside_room *room = take_room(op);
+    if (!room)
+        return;
+    struct error error;
+    recorder_unlock();
+    room->exists = room->exists || device->api->allocate(device, ASIDE_ROOM, &room->memory, &error);
+    uint64_t used = 0;
+    for (uint32_t i = 0; room->exists && i < op->scanned; i++) {
+        const struct scanner_range *range = &op->ranges.items[i];
+        uint64_t size = span_size(range->span);
+        struct aside_copy copy = {*range, device_memory_at(room->memory, used)};
+        if (size <= ASIDE_ROOM - used && aside_is_needed(op, range, range->span) &&
+            mirror_fetch(device, op->stream->queue, &range->region->image, range->region->memory,
+                         range->span, &error) &&
+            device->api->copy(device, op->stream->queue, copy.memory,
+                              device_memory_at(range->region->memory, range->span.begin), size,
+                              &error) &&
+            array_push(&op->asides, copy))
+            used += round_up(size, DIGEST_CHUNK_SIZE);
+    }
+    recorder_lock();
+    room->was_refused = !room->exists;
+}
+
+bool aside_is_missing(const struct capture_op *op, const struct tape_scan *scans)
+{
+    const struct aside_copy *copies = op->asides.items;
+    for (uint32_t i = 0, copy = 0; i < op->scanned; i++) {
+        const struct scanner_range *range = &op->ranges.items[i];
+        if (copy < op->asides.count && copies[copy].range.region == range->region &&
+            copies[copy].range.span.begin == range->span.begin)
+            copy++;
+        else if (scans[i].changed_chunks && !is_in_outputs(op, range, scans[i].changed))
+            return true;
+    }
+    return false;
+}
+
+void aside_close(struct capture_device *device, bool device_lives)
+{
+    struct aside_room *room = device->aside_room;
+    if (room && room->exists && device_lives)
+        device->device->api->release(device->device, room->memory);
+    free(room);
+    device->aside_room = NULL;
+}
