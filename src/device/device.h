@@ -127,6 +127,8 @@ struct device_api {
 
     bool (*allocate)(struct device *, uint64_t size, struct device_memory *, struct error *);
     void (*release)(struct device *, struct device_memory);
+    /* The bytes that can still be allocated, or 0. Null where the runtime does not tell. */
+    uint64_t (*free_memory)(struct device *);
     bool (*allocate_host)(struct device *, uint64_t size, struct device_host_memory *,
                           struct error *);
     void (*release_host)(struct device *, struct device_host_memory);

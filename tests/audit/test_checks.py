@@ -260,6 +260,20 @@ class Races(PlayerTest):
         self.assertEqual(self.audit(ordered, "--check", "uninitialized")["verdict"], "inconclusive")
 
 
+class Room(PlayerTest):
+    def test_it_is_kept_between_checks_only_while_much_is_free(self):
+        for device, is_kept in (4096, True), (1024, False):
+            self.environment["KERNTAPE_DOUBLE_MIB"] = device
+            report = self.play("""
+                large, free = allocate(9 << 20), [c_size_t(), c_size_t()]
+                call("cuMemGetInfo_v2", byref(free[0]), byref(c_size_t()))
+                launch("ramp", large, n=10)
+                call("cuMemGetInfo_v2", byref(free[1]), byref(c_size_t()))
+                print(free[0].value - free[1].value >= 72 << 20)
+            """, "--check", "nondeterministic", "--repeat", 1)
+            self.assertEqual((report["verdict"], report["output"]), ("clean", [str(is_kept)]))
+
+
 class NeverTwice(PlayerTest):
     def assert_unchecked(self, script, kernel, reason, *flags):
         report = self.play_faithfully(script, *flags)

@@ -44,6 +44,10 @@ def operators():
         lambda: gradient(lambda x: f.pad(x, (50, 50, 50, 50), mode="reflect"), image),
         lambda: gradient(lambda x: f.adaptive_avg_pool2d(x, 47), image),
         lambda: gradient(lambda x: f.max_pool3d(x, 5, 1), video),
+        lambda: bins.index_reduce(0, index, flat, "mean"),
+        lambda: gradient(lambda x: x.repeat_interleave(some[:100] * 9, 0), rows[:100]),
+        lambda: gradient(lambda x: f.interpolate(x, scale_factor=3.3, mode="trilinear"), video),
+        lambda: gradient(lambda x: f.avg_pool3d(x, 9, 2), video),
         lambda: index.cumsum(0),
         lambda: rows.topk(3).values,
     ]

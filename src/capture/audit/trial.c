@@ -6,8 +6,8 @@
 #include "device/mirror.h"
 
 #define MOST_SAVED (8 * GIB)
-/* More than this is given back after each trial, since the program may need it. */
-#define MOST_KEPT (64 * MIB)
+#define ALWAYS_KEPT (64 * MIB)
+#define KEPT_SHARE 16 /* of the free memory */
 #define SMALLEST_LOAD (256 * KIB)
 #define LARGEST_LOAD (16 * MIB)
 #define SMALLEST_PIECE (16 * KIB)
@@ -214,6 +214,14 @@ static void give_back_copies(struct device *device, struct trial_room *room)
     room->size = 0;
 }
 
+/* Allocating it for each trial is slow, but the program may need the memory. */
+static bool may_keep_copies(struct device *device, const struct trial_room *room)
+{
+    return room->size <= ALWAYS_KEPT ||
+           (device->api->free_memory &&
+            room->size <= device->api->free_memory(device) / KEPT_SHARE);
+}
+
 static bool make_room(struct trial *trial)
 {
     struct capture_device *owner = trial->op->stream->device;
@@ -224,7 +232,7 @@ static bool make_room(struct trial *trial)
     uint64_t size = 2 * trial->saved_size;
     if (size > room->size) {
         give_back_copies(device, room);
-        size = size > MOST_KEPT ? size : MIN(MAX(2 * size, MIB), MOST_KEPT);
+        size = size > ALWAYS_KEPT ? size : MIN(MAX(2 * size, MIB), ALWAYS_KEPT);
         if (!device->api->allocate(device, size, &room->copies, &trial->error))
             return fail(trial, "its memory does not fit on the device twice more");
         room->size = size;
@@ -389,7 +397,7 @@ bool trial_restore(struct trial *trial)
     /* Work on other streams must find the result in place. After a failure, a wait could hang. */
     if (!failed)
         restored = restored && QUEUE(trial, wait);
-    if (!failed && room && room->size > MOST_KEPT)
+    if (!failed && room && !may_keep_copies(device, room))
         give_back_copies(device, room);
     if (failed)
         trial->error = cause;

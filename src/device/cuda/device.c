@@ -102,6 +102,13 @@ static void release(struct device *base, struct device_memory memory)
     driver->cuMemFree_v2(memory.address);
 }
 
+static uint64_t free_memory(struct device *base)
+{
+    CUDA_ENTER(base);
+    size_t unused, total;
+    return driver->cuMemGetInfo_v2(&unused, &total) ? 0 : unused;
+}
+
 static bool allocate_host(struct device *base, uint64_t size, struct device_host_memory *memory,
                           struct error *error)
 {
@@ -265,6 +272,7 @@ const struct device_api cuda_device_api = {
     .images = &cuda_image_api,
     .allocate = allocate,
     .release = release,
+    .free_memory = free_memory,
     .allocate_host = allocate_host,
     .release_host = release_host,
     .create_queue = create_queue,

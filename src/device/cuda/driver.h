@@ -19,7 +19,7 @@
     each(cuMemAlloc_v2) each(cuMemFree_v2) each(cuMemHostAlloc) each(cuMemFreeHost)                \
     each(cuMemHostGetDevicePointer_v2) each(cuMemGetAddressRange_v2) each(cuPointerGetAttribute)   \
     each(cuMemsetD8Async) each(cuMemcpyDtoHAsync_v2) each(cuMemcpyHtoDAsync_v2)                    \
-    each(cuMemcpyDtoDAsync_v2)                                                                     \
+    each(cuMemcpyDtoDAsync_v2) each(cuMemGetInfo_v2)                                               \
     each(cuMemAddressReserve) each(cuMemAddressFree) each(cuMemGetAllocationGranularity)           \
     each(cuMemCreate) each(cuMemRelease) each(cuMemMap) each(cuMemUnmap) each(cuMemSetAccess)      \
     each(cuModuleLoadDataEx) each(cuModuleGetFunction)                                             \

@@ -25,6 +25,13 @@ static void release(struct device *base, struct device_memory memory)
     runtime->hipFree(hip_pointer(memory));
 }
 
+static uint64_t free_memory(struct device *base)
+{
+    HIP_ENTER(base);
+    size_t unused, total;
+    return HIP_TRY(runtime, NULL, hipMemGetInfo, &unused, &total) ? unused : 0;
+}
+
 static bool allocate_host(struct device *base, uint64_t size, struct device_host_memory *memory,
                           struct error *error)
 {
@@ -166,6 +173,7 @@ const struct device_api hip_device_api = {
     .runtime = "hip",
     .allocate = allocate,
     .release = release,
+    .free_memory = free_memory,
     .allocate_host = allocate_host,
     .release_host = release_host,
     .create_queue = create_queue,
