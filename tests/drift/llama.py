@@ -1,6 +1,7 @@
 """One training step of a small Llama-style model: llama.py cuda|double [WORD...].
 
-The words are `fused`, `compiled`, `bf16`, `batch=N`, `inference`, `adam` and the names of SLIPS.
+The words are `fused`, `compiled`, `bf16`, `batch=N`, `inference`, `adam` and the names of SLIPS
+and OMISSIONS.
 """
 
 import contextlib
@@ -104,9 +105,11 @@ class Block(nn.Module):
         super().__init__()
         self.norm1, self.attention = Norm(slips & {"eps"}), Attention(words, slips)
         self.norm2, self.mlp = Norm(slips & {"detached"}), Mlp(slips)
+        self.slips = slips
 
     def forward(self, x):
-        x = x + self.attention(self.norm1(x))
+        attended = self.attention(x if "no_norm" in self.slips else self.norm1(x))
+        x = attended if "no_residual" in self.slips else x + attended
         return x + self.mlp(self.norm2(x))
 
 

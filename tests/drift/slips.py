@@ -7,6 +7,8 @@ SLIPS = {"activation": ("forward", "mlp"), "swapped": ("forward", "mlp"),
          "mask": ("forward", "attention"), "rope": ("forward", "attention"),
          "transposed": ("forward", "attention.o"), "bias": ("forward", "attention.v"),
          "detached": ("backward", "norm2"), "derivative": ("backward", "mlp")}
+# Steps that are left out. These are no part of the published table.
+OMISSIONS = {"no_residual": ("forward", ""), "no_norm": ("forward", "attention.q")}
 
 
 def place_named(report):
@@ -15,8 +17,8 @@ def place_named(report):
 
 
 def right_place(slip):
-    phase, module = SLIPS[slip]
-    return phase, f"layers.{LAYER}.{module}"
+    phase, module = {**SLIPS, **OMISSIONS}[slip]
+    return phase, f"layers.{LAYER}.{module}".rstrip(".")
 
 
 def describe(report):

@@ -31,7 +31,8 @@ class LlamaTest(grading.Variants, harness.TestCase):
 
     def test_sound_pairs_are_close_and_slips_are_named(self):
         sound = ["fused bf16", "compiled bf16"]
-        planted = {"compiled": ["eps"], "fused bf16": ["derivative"]}
+        planted = {"compiled": ["eps"], "fused bf16": ["derivative"],
+                   "fused": ["detached", *slips.OMISSIONS]}
         self.record_variants(self.python, "double", [
             "plain", *sound, *(f"{words} {slip}" for words in planted for slip in planted[words])])
         for words in sound:

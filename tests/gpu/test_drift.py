@@ -62,7 +62,7 @@ class DriftTest(grading.Variants, harness.TestCase):
         sound = ["fused", "bf16", "fused bf16"]
         batches = ["inference bf16 batch=1", "inference bf16 batch=8"]
         planted = [f"fused {words}{slip}" for words in ("", "bf16 ") for slip in slips.SLIPS]
-        kept = ["plain", "compiled", *sound, *batches, *planted[10::2], *planted[:10:3]]
+        kept = ["plain", "compiled", *sound, *batches, *planted]
         with ThreadPoolExecutor() as pool:
             compiled = pool.submit(self.record_variants, sys.executable, "cuda", ["compiled"])
             kernel = pool.submit(self.check_kernel)

@@ -103,6 +103,7 @@ static void look_ahead(struct judge *judge, int side)
 /* What a pair's inputs and types bring with them, from both runs. */
 struct grounds {
     double explained;
+    double explained_by_both; /* what the inputs explain even in the run where they are closer */
     bool is_premature; /* one run has yet to use something that the other's output includes */
     bool is_rooted;
 };
@@ -123,8 +124,9 @@ static struct grounds weigh(const struct judge *judge, struct output_pair *pair)
     bool is_unseen = (in_a.is_unseen || in_b.is_unseen) && pair_jumps(pair);
     pair->is_unjudged = is_unseen && !a->is_given;
     pair->allowed = is_unseen ? LARGEST_ERROR : pair->allowed;
-    return (struct grounds){inherited + SUMMING_ERROR, in_a.needed > b->op || in_b.needed > a->op,
-                            in_a.is_rooted && in_b.is_rooted};
+    return (struct grounds){
+        inherited + SUMMING_ERROR, inherited + SUMMING_ERROR - fabsf(in_a.error - in_b.error),
+        in_a.needed > b->op || in_b.needed > a->op, in_a.is_rooted && in_b.is_rooted};
 }
 
 static bool are_close(double a, double b, double error)
@@ -198,7 +200,9 @@ static bool only_looks_alike(struct judge *judge, const struct output_pair *pair
         MAX(judge->legacies[0][pair->nodes[0]].settled, judge->legacies[1][pair->nodes[1]].settled);
     if (pair->basis == PAIR_BY_ORDER && !grounds.is_rooted)
         return true;
-    if (pair->error <= QUIET * grounds.explained ||
+    /* An error that the other run has yet to make explains nothing. */
+    bool is_out_of_turn = grounds.is_premature && !shares_site;
+    if (pair->error <= QUIET * (is_out_of_turn ? grounds.explained_by_both : grounds.explained) ||
         (pair_node(pairs, pair, 0)->sent && pair_node(pairs, pair, 1)->sent))
         return false;
     if (is_scratch(pairs, pair, 0) || is_scratch(pairs, pair, 1))
@@ -244,6 +248,66 @@ static bool run_round(struct judge *judge, int round)
     return dissolved;
 }
 
+/* Whether the operation read this node, and the other run's did not read its partner. */
+static bool is_lone_input(const struct pairs *pairs, const struct output_pair *user, int side,
+                          uint32_t node)
+{
+    const struct drift_run *run = &pairs->runs[side];
+    const struct output_pair *pair = pair_of(pairs, side, node);
+    each_input (other, &pairs->runs[!side], pair_node(pairs, user, !side))
+        if (pair && *other == pair->nodes[!side])
+            return false;
+    return run->nodes.items[node].reading_count && !run->nodes.items[node].is_given &&
+           node_is_read_by(run, node, pair_node(pairs, user, side));
+}
+
+/* With the nearest of what B's operation had instead; or no pair, if any of those will do for it.
+ */
+static struct output_pair pair_lone_input(const struct judge *judge, const struct output_pair *user,
+                                          uint32_t a)
+{
+    const struct pairs *pairs = judge->pairs;
+    const struct drift_run *runs = pairs->runs;
+    struct output_pair best = {0};
+    each_input (b, &runs[1], pair_node(pairs, user, 1)) {
+        uint32_t in_a = runs[0].nodes.items[a].first_reading;
+        uint32_t in_b = runs[1].nodes.items[*b].first_reading;
+        if (!is_lone_input(pairs, user, 1, *b) ||
+            runs[0].readings.items[in_a].of.count != runs[1].readings.items[in_b].of.count)
+            continue;
+        struct output_pair pair = pair_measure(pairs, in_a, in_b, PAIR_BY_ORDER);
+        double explained = weigh(judge, &pair).explained;
+        if (!pair_jumps(&pair) || is_rearranged(pairs, &pair, explained))
+            return (struct output_pair){0};
+        bool are_strangers = pair.error > ERROR_OF_STRANGERS && user->error < ERROR_OF_STRANGERS;
+        if (!are_strangers && !(pair_of(pairs, 0, a) && pair_of(pairs, 1, *b)) &&
+            (!best.basis || pair.error < best.error))
+            best = pair;
+    }
+    return best;
+}
+
+/*
+ * Where one run leaves out a step, its output matches what the other had before that step, and the
+ * error first shows in the next operator. That is the same in both runs, so what it was given in
+ * each is the true pair. True if the first jump was moved to such a pair.
+ */
+static bool move_jump_to_inputs(struct judge *judge)
+{
+    struct pairs *pairs = judge->pairs;
+    struct output_pair *jump = pairs->list, *end = jump + pairs->runs[0].nodes.count, best = {0};
+    while (jump < end && !pair_jumps(jump))
+        jump++;
+    if (jump == end || !pair_shares_site(pairs, jump))
+        return false;
+    each_input (a, &pairs->runs[0], pair_node(pairs, jump, 0))
+        if (!best.basis && is_lone_input(pairs, jump, 0, *a))
+            best = pair_lone_input(judge, jump, *a);
+    if (best.basis)
+        pair_join(pairs, best);
+    return best.basis;
+}
+
 static void accumulate(struct pairs *pairs, float *sums)
 {
     const struct drift_run *run = &pairs->runs[0];
@@ -273,6 +337,8 @@ bool judge_pairs(struct pairs *pairs, struct passing *passing)
     bool ok = judge.legacies[0] && judge.legacies[1] && judge.later;
     for (int round = 1; ok && run_round(&judge, round); round++)
         ;
+    if (ok && move_jump_to_inputs(&judge))
+        run_round(&judge, MOST_ROUNDS);
     if (ok)
         accumulate(pairs, judge.later);
     free(judge.legacies[0]);

@@ -118,11 +118,11 @@ static bool index_contents(struct matcher *matcher, enum key_kind kind)
     return index_finish(index);
 }
 
-static struct output_pair measure(const struct matcher *matcher, uint32_t in_a, uint32_t in_b,
-                                  enum pair_basis basis)
+struct output_pair pair_measure(const struct pairs *pairs, uint32_t in_a, uint32_t in_b,
+                                enum pair_basis basis)
 {
-    const struct reading *a = &matcher->a->readings.items[in_a];
-    const struct reading *b = &matcher->b->readings.items[in_b];
+    const struct reading *a = &pairs->runs[0].readings.items[in_a];
+    const struct reading *b = &pairs->runs[1].readings.items[in_b];
     struct output_pair pair = {
         .basis = basis, .nodes = {a->node, b->node}, .readings = {in_a, in_b}};
     pair.is_equal = a->of.sketch.totals.digest == b->of.sketch.totals.digest;
@@ -149,7 +149,7 @@ static void consider(struct matcher *matcher, uint32_t in_a, uint32_t in_b)
     const struct reading *b = &matcher->b->readings.items[in_b];
     if (!may_be_within(a, b, ERROR_OF_STRANGERS))
         return;
-    struct output_pair pair = measure(matcher, in_a, in_b, PAIR_BY_CONTENT);
+    struct output_pair pair = pair_measure(matcher->pairs, in_a, in_b, PAIR_BY_CONTENT);
     bool tells_little = a->of.count < FEW_ELEMENTS || reading_is_constant(a);
     if (pair.error >= (tells_little ? FEW_ELEMENTS_ERROR : ERROR_OF_STRANGERS) ||
         matcher->candidate_count == MOST_CANDIDATES)
@@ -203,11 +203,13 @@ static const struct output_pair *choose(const struct matcher *matcher)
     return best;
 }
 
-static void join(struct pairs *pairs, struct output_pair pair)
+void pair_join(struct pairs *pairs, struct output_pair pair)
 {
-    struct output_pair *holder = pair_of(pairs, 1, pair.nodes[1]);
-    if (holder)
-        pair_dissolve(pairs, holder);
+    for (int side = 0; side < 2; side++) {
+        struct output_pair *holder = pair_of(pairs, side, pair.nodes[side]);
+        if (holder)
+            pair_dissolve(pairs, holder);
+    }
     pairs->list[pair.nodes[0]] = pair;
     pairs->partners[pair.nodes[1]] = pair.nodes[0];
 }
@@ -232,7 +234,7 @@ static void match_contents(struct matcher *matcher)
             gather(matcher, node, kind);
         const struct output_pair *best = choose(matcher);
         if (best)
-            join(pairs, *best);
+            pair_join(pairs, *best);
         if (is_landmark(pairs, best))
             matcher->cursor = best->nodes[1] + 1;
     }
@@ -304,7 +306,7 @@ static void match_leftover(struct matcher *matcher, const struct index *index,
         for (uint64_t at = next; at < MIN(found.end, next + NEIGHBOURS_BY_SIZE); at++) {
             const struct entry *entry = &index->entries.items[at];
             if (entry->node < among.end && !pair_of(matcher->pairs, 1, entry->node)) {
-                join(matcher->pairs, measure(matcher, i, entry->reading, basis));
+                pair_join(matcher->pairs, pair_measure(matcher->pairs, i, entry->reading, basis));
                 return;
             }
         }

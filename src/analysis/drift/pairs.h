@@ -64,6 +64,12 @@ static inline void pair_dissolve(struct pairs *pairs, struct output_pair *pair)
     pair->basis = PAIR_NONE;
 }
 
+/* Of a reading in each run. It is no pair until it is joined. */
+struct output_pair pair_measure(const struct pairs *pairs, uint32_t in_a, uint32_t in_b,
+                                enum pair_basis basis);
+/* Its nodes leave the pairs that they were in. */
+void pair_join(struct pairs *pairs, struct output_pair pair);
+
 /* Pairs the nodes of runs that have been read. False when memory runs out. */
 bool pairs_match(struct pairs *pairs);
 void pairs_free(struct pairs *pairs);
