@@ -65,6 +65,7 @@ struct pass {
     struct flow *flow;
     bool is_late, needs_more;
     struct map guesses; /* by operation and allocation: writes that went by changed chunks alone */
+    struct map users;   /* by allocation: the latest launch that was given it */
 };
 
 static bool note_guesses(struct pass *pass, const struct flow_step *step)
@@ -91,7 +92,12 @@ static bool seek_step(struct view *view, struct pass *pass, uint64_t launch,
             return error_no_memory(error);
         if (op->type == TAPE_OP_LAUNCH && op->launch.number == launch)
             return true;
-        last = MAX(last, op->type == TAPE_OP_LAUNCH ? op->launch.number : 0);
+        if (op->type != TAPE_OP_LAUNCH)
+            continue;
+        last = MAX(last, op->launch.number);
+        for (uint32_t i = 0; i < op->launch.pointer_count; i++)
+            if (!map_put(&pass->users, op->launch.pointers[i].allocation, op->launch.number))
+                return error_no_memory(error);
     }
     pass->needs_more = pass->is_late && status == READ_END && !last;
     return status == READ_END && no_such_launch(view, launch, last, error);
@@ -117,6 +123,7 @@ static bool find_writers(struct launch_history *history, struct pass *pass,
         buffer->written &= !access || access->writes;
         history->writers[i].overlapped = writer.overlapped;
         history->writers[i].fresh = access && access->fresh;
+        history->writers[i].last_user = map_get(&pass->users, buffer->allocation);
         pass->needs_more |=
             pass->is_late &&
             (!writer.stamp.op ||
@@ -163,6 +170,7 @@ bool launch_history_read(const struct tape *tape, size_t process, uint64_t launc
         ok = ok && read_history(history, &pass, launch, types, error);
         flow_close(pass.flow);
         map_free(&pass.guesses);
+        map_free(&pass.users);
         if (!pass.needs_more)
             return ok;
         launch_history_free(history);

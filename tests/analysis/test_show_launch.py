@@ -2,7 +2,7 @@
 
 import harness
 import script
-from script import Run, f32
+from script import Run, bf16, f32
 
 
 class ShowLaunchTest(script.TestCase):
@@ -18,6 +18,20 @@ class ShowLaunchTest(script.TestCase):
         run.launch("reader", {"x": x, "y": y}, {y: f32([3])})
         self.assertRegex(self.text_of(run, 4), r"(?s)allocation 1, .*last written by launch 2: late"
                                                r".*allocation 2, .*not written since it was")
+
+    def test_zeros_over_the_fill_are_not_called_unwritten(self):
+        run = Run()
+        x, y = run.alloc(), run.alloc()
+        run.launch("clear", {"x": x}, {x: bytes(4096)})
+        run.launch("reader", {"x": x, "y": y}, {y: f32([3])})
+        self.assertRegex(self.text_of(run, 2), r"allocation 1, .*\n +unchanged since it was "
+                                               r"allocated; launch 1 may have written the same")
+
+    def test_a_mask_is_not_taken_for_the_floats_that_the_kernel_names(self):
+        run = Run(level="full", declared=False)
+        mask, y = run.alloc(contents=bytes([1, 1, 0, 1, 1, 1, 1, 0] * 512)), run.alloc()
+        run.launch("masked_fill_bf16", {"all": [mask, y]}, {y: bf16([1, 2])})
+        self.assertRegex(self.text_of(run, 1), r"allocation 1, 4 KiB of bool")
 
     def test_an_address_that_a_struct_repeats_is_listed_once(self):
         run = Run(declared=False)

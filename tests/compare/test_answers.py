@@ -22,6 +22,10 @@ class Answers(TestCase):
     def test_input_in_the_host_s_own_array(self):
         self.assert_first(*self.runs("host_pointer", 0, 1), cause="input", reaches_host=True)
 
+    def test_first_contents_that_differ_have_an_element(self):
+        tapes = [self.plant("host_pointer", fault, "--level", "full") for fault in (0, 1)]
+        self.assertIn("element", self.assert_first(*tapes, type="alloc", cause="input"))
+
     def test_another_buffer_is_named_where_it_was_written(self):
         good, wrong, curious = self.runs("slip", 0, 1, 2)
         for tapes in (good, wrong), (wrong, good):

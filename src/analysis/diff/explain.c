@@ -211,6 +211,27 @@ static void widen_windows(const struct diff_process *process, const struct candi
     }
 }
 
+/* An allocation is noticed at its first use, when only its id is left of the operation. */
+static bool fetch_first_contents(struct differ *differ, struct finding *finding)
+{
+    bool ok = true;
+    for (int side = 0; ok && side < 2; side++) {
+        const struct view *view = &differ->process->views[side];
+        struct tape_op *known = finding->ops[side], *whole = NULL;
+        if (!known || known->type != TAPE_OP_ALLOC || view->process->level < TAPE_LEVEL_REPLAY)
+            continue;
+        struct tape_reader *pass = NULL;
+        ok = view_fetch_ops(view, &(struct wanted_op){known->id, &whole}, 1, &pass, differ->error);
+        tape_reader_close(pass);
+        if (!ok)
+            break;
+        whole->stack = whole->fault = ""; /* they went with the pass */
+        finding->ops[side] = whole;
+        free(known);
+    }
+    return ok;
+}
+
 /* The candidate's finding, complete, for the caller to own. Null on failure. */
 static struct finding *hand_over(struct differ *differ, const struct origin *origin)
 {
@@ -227,6 +248,8 @@ static struct finding *hand_over(struct differ *differ, const struct origin *ori
             : false;
     if (!finding->certain && !candidate->has_own_cause)
         widen_windows(differ->process, candidate);
+    if (!fetch_first_contents(differ, finding))
+        return NULL;
     struct finding *copy = finding_copy(finding);
     struct op_pair pair = copy ? diff_pair(differ->process, copy) : (struct op_pair){0};
     if (!copy)

@@ -199,6 +199,14 @@ static bool are_small_integers(struct bytes sample, enum code_scalar scalar, int
     return sample.size >= step;
 }
 
+static bool are_flags(struct bytes sample)
+{
+    for (size_t at = 0; at < sample.size; at++)
+        if (sample.data[at] > 1)
+            return false;
+    return true;
+}
+
 /* Round numbers leave the lower halves zero, or nearly all of them. */
 static bool starts_floats(struct half_counts half, struct half_counts top)
 {
@@ -213,6 +221,8 @@ enum code_scalar values_guess_type(struct bytes sample)
         return CODE_I64;
     if (are_small_integers(sample, CODE_I32, 1 << 23))
         return CODE_I32;
+    if (are_flags(sample))
+        return CODE_BOOL;
     struct half_counts low = count_halves(sample, 0), high = count_halves(sample, 1);
     struct half_counts top = count_halves(sample, 3);
     if (top.spread >= 30)

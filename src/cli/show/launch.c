@@ -80,8 +80,13 @@ static void print_writer(struct launch_history *history, const struct last_write
     if (writer->op->type == TAPE_OP_ALLOC || writer->fresh) {
         bool given = !writer->fresh && history->view.process->fill != TAPE_NO_FILL &&
                      !tape_allocation(history->view.reader, writer->op->allocation)->filled;
-        puts(given ? "as the program gave it when it was allocated"
-                   : "not written since it was allocated");
+        if (given)
+            puts("as the program gave it when it was allocated");
+        else if (writer->fresh || !writer->last_user)
+            puts("not written since it was allocated");
+        else
+            printf("unchanged since it was allocated; launch %s may have written the same bytes\n",
+                   text_count(writer->last_user).text);
         return;
     }
     printf("last written by %s: ", op_title(writer->op).text);
