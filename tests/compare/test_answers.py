@@ -49,6 +49,16 @@ class Answers(TestCase):
         first = self.assert_first(*self.runs("early_reuse", 0, 1), type="copy", detail="race")
         self.assertEqual(first["with"]["type"], "host_write")
 
+    def test_a_queued_upload_is_stored_as_it_arrived(self):
+        tapes = [self.record_faithfully(self.program, "early_reuse", fault,
+                                        flags=["--level", "replay"]).tape for fault in (0, 1)]
+        self.assertEqual(self.show(tapes[1], type="gap"), [])
+        self.assert_first(*tapes, type="copy", detail="race", element=0)
+        self.kerntape("replay", tapes[1])
+        full = self.plant("early_reuse", 1, "--level", "full")
+        self.assertEqual(["can hide a race" in self.kerntape("show", tape, "--summary").stdout
+                          for tape in (tapes[1], full)], [False, True])
+
     def test_sub_buffers_that_lie_elsewhere(self):
         good, moved, wrong = self.runs("pool", 0, 1, 2)
         self.assert_same(good, moved)

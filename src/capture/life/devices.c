@@ -6,6 +6,7 @@
 #include "capture/memory/memory.h"
 #include "capture/store/aside.h"
 #include "capture/store/catch.h"
+#include "capture/store/queued.h"
 #include "capture/store/transfer.h"
 #include "capture/work/state.h"
 #include "capture/work/sweep.h"
@@ -64,13 +65,14 @@ struct capture_device *capture_device_add(const void *handle, struct device *dev
         scanner = scanner_open(device, queue, &error);
     if (scanner)
         catch_open(device, scanner);
+    struct queued_room *queued_room = scanner ? queued_open(device) : NULL;
     struct sketcher *sketcher = NULL;
     if (scanner && recorder->options.sketch && !(sketcher = sketcher_open(device, queue, &error)))
         recorder_warn("no sketches are taken on a device: %s", error.message);
 
     if (fresh && recorder_enter()) {
-        *fresh =
-            (struct capture_device){.device = device, .scanner = scanner, .sketcher = sketcher};
+        *fresh = (struct capture_device){
+            .device = device, .scanner = scanner, .sketcher = sketcher, .queued_room = queued_room};
         added = map_get_pointer(&by_handle, (uintptr_t)handle);
         if (!added && publish(fresh, handle, queue, *description))
             added = fresh;
@@ -82,6 +84,7 @@ struct capture_device *capture_device_add(const void *handle, struct device *dev
         /* Handlers run last first, so this one finds the runtime still alive. */
         atexit(capture_finish);
     } else {
+        queued_close(queued_room, device);
         close_runtime(device, scanner, sketcher, queue, true);
         free(fresh);
     }
@@ -130,6 +133,7 @@ static void remove_device(struct capture_device *device, bool lives)
     if (first) {
         transfer_close(device, lives);
         aside_close(device, lives);
+        queued_close(device->queued_room, lives ? device->device : NULL);
         graph_tables_close(device, lives);
         trial_close(device, lives);
         close_runtime(device->device, scanner, sketcher, device->own_stream->queue, lives);

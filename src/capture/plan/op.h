@@ -61,6 +61,8 @@ struct capture_op {
 
     bool ends_with_wait; /* of the program's own */
     bool blocking, reads_everything, stores_before, stores_after;
+    bool is_queued_upload; /* the runtime may read its source after the call */
+    uint64_t queued_at;    /* where its snapshot arrives, if the host does not wait for that */
     struct catch_site *catch_site; /* null unless a NaN that it makes is to be caught */
     bool copies_aside;
     uint32_t watched_pieces; /* the most that its scan may save, or 0 */

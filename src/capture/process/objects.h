@@ -69,6 +69,7 @@ struct capture_device {
     struct sweep_window sweep;
     struct state_progress state;
     struct transfer *transfer;
+    struct queued_room *queued_room;
     struct aside_room *aside_room;
     struct graph_tables *graph_tables;
     struct trial_room *trial_room;

@@ -7,6 +7,7 @@
 #include "capture/stack.h"
 #include "capture/store/aside.h"
 #include "capture/store/caught.h"
+#include "capture/store/snapshot.h"
 
 #define MOST_CATCHES 16 /* of each sign */
 #define MOST_VAIN_SAVES 8
@@ -124,11 +125,7 @@ static void store(struct capture_op *op, const struct tape_scan *scans, const ui
         capture_stack(&op->stack);
         recorder_lock();
     }
-    op->tape.snapshots = op->snapshots.items;
-    op->tape.snapshot_count = op->snapshots.count;
-    op->tape.stack = op->stack.size ? (const char *)op->stack.data : NULL;
-    if (!op->written)
-        tape_write_snapshots(recorder->writer, &op->tape);
+    snapshot_write(op);
 }
 
 static void judge(struct capture_op *op, const struct tape_scan *scans)

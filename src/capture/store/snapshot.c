@@ -27,8 +27,10 @@ static void add_snapshot(struct capture_op *op, const struct scanner_range *rang
 }
 
 /* A launch that reads all memory still stores only what it was given. */
-static void list_snapshots(struct capture_op *op)
+bool snapshot_list(struct capture_op *op)
 {
+    if (op->snapshots.count)
+        return true;
     for (uint32_t i = 0; i < op->scanned; i++) {
         const struct scanner_range *range = &op->ranges.items[i];
         struct span all = allocation_addresses(range_allocation(range));
@@ -43,6 +45,26 @@ static void list_snapshots(struct capture_op *op)
                              (struct span){part.begin - all.begin, part.end - all.begin});
         }
     }
+    return op->snapshots.count;
+}
+
+const struct scanner_region *snapshot_region(const struct capture_op *op,
+                                             const struct tape_snapshot *snapshot)
+{
+    const struct scanner_range *range = op->ranges.items;
+    while (range_allocation(range)->tape.id != snapshot->allocation)
+        range++;
+    return range->region;
+}
+
+void snapshot_write(struct capture_op *op)
+{
+    if (op->written)
+        return;
+    op->tape.snapshots = op->snapshots.items;
+    op->tape.snapshot_count = op->snapshots.count;
+    op->tape.stack = op->stack.size ? (const char *)op->stack.data : NULL;
+    tape_write_snapshots(recorder->writer, &op->tape);
 }
 
 static bool store_all(struct capture_op *op, enum tape_moment moment, struct error *error)
@@ -51,12 +73,9 @@ static bool store_all(struct capture_op *op, enum tape_moment moment, struct err
     struct scanner_range *ranges = calloc(count + 1, sizeof *ranges);
     struct tape_blob *lists = calloc(count + 1, sizeof *lists);
     bool stored = (ranges && lists) || error_no_memory(error);
-    const struct scanner_range *range = op->ranges.items;
-    for (size_t i = 0; stored && i < count; i++) {
-        while (range_allocation(range)->tape.id != op->snapshots.items[i].allocation)
-            range++;
-        ranges[i] = (struct scanner_range){range->region, op->snapshots.items[i].span};
-    }
+    for (size_t i = 0; stored && i < count; i++)
+        ranges[i] = (struct scanner_range){snapshot_region(op, &op->snapshots.items[i]),
+                                           op->snapshots.items[i].span};
     recorder_unlock();
     stored = stored && transfer_store(op->stream->device, ranges, count, lists, error);
     recorder_lock();
@@ -90,16 +109,10 @@ static void take(struct capture_op *op, enum tape_moment moment)
     bool idle = pending_wait(stream, op->tape.id - (moment == TAPE_BEFORE), op->patience);
     if (!device_is_read(stream->device))
         return;
-    if (!op->snapshots.count)
-        list_snapshots(op);
+    snapshot_list(op);
     if (!idle || !store_all(op, moment, &error))
         note_failure(op, &error);
-    if (op->written)
-        return;
-    op->tape.snapshots = op->snapshots.items;
-    op->tape.snapshot_count = op->snapshots.count;
-    op->tape.stack = op->stack.size ? (const char *)op->stack.data : NULL;
-    tape_write_snapshots(recorder->writer, &op->tape);
+    snapshot_write(op);
 }
 
 void snapshot_before(struct capture_op *op)

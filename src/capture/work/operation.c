@@ -12,9 +12,12 @@
 #include "capture/process/window.h"
 #include "capture/stack.h"
 #include "capture/store/catch.h"
+#include "capture/store/queued.h"
 #include "capture/store/snapshot.h"
 #include "capture/work/state.h"
 #include "capture/work/sweep.h"
+
+#define HIDES_A_RACE "storing memory made the host wait at a queued upload, which can hide a race"
 
 void operation_number(struct operation_details *details, const struct capture_device *device,
                       const struct capture_work *work)
@@ -88,6 +91,8 @@ struct capture_op *operation_begin(struct capture_stream *stream, const struct c
                                    struct operation_details details, uint32_t graph, uint32_t node)
 {
     struct capture_device *device = stream->device;
+    if (work->reads_host_later && is_stored(details))
+        recorder_note(HIDES_A_RACE);
     /* Earlier results tell of stored addresses, and other streams would write under a snapshot. */
     if (device_is_read(device) &&
         (is_stored(details) || details.reads_everything || recorder->options.serialize))
@@ -99,9 +104,7 @@ struct capture_op *operation_begin(struct capture_stream *stream, const struct c
     op->tape.node = node;
     audit_plan(op, details.rerun);
     sweep_before_ops(&op, 1);
-    if (work->reads_host_later && op->stores_after && stream->oldest)
-        recorder_note(
-            "storing memory made the host wait for a queued upload, which can hide a race");
+    op->is_queued_upload = work->reads_host_later;
     pending_issue(op, false);
     if (details.selected || (!op->kernel && (op->stores_before || op->stores_after))) {
         recorder_unlock();
@@ -157,6 +160,8 @@ void operation_end(struct capture_op *op, enum capture_outcome outcome)
 {
     struct capture_stream *stream = op->stream;
     bool accepted = outcome == CAPTURE_ACCEPTED;
+    if (accepted && op->is_queued_upload && op->stores_after && !queued_take_snapshot(op))
+        capture_note(HIDES_A_RACE);
     if (accepted)
         pending_queue_scan_unlocked(op);
     if (accepted && op->has_job && !op->blocking && !op->stores_after && !op->upload.size &&
