@@ -176,12 +176,12 @@ static struct tape_launch launch_from(const json_t *line)
 
 static struct tape_place place_from(const json_t *item)
 {
-    return (struct tape_place){.allocation = ITEM(0), .offset = ITEM(1)};
+    return (struct tape_place){.allocation = ITEM(0), .offset = ITEM(1), .row_pitch = ITEM(2)};
 }
 
 static void describe(const json_t *line, struct tape_op *op)
 {
-    struct tape_extent extent = {NUMBER("size"), 1, 1};
+    struct tape_extent extent = {NUMBER("size"), NUMBER("rows") ?: 1, 1};
     if (op->type == TAPE_OP_LAUNCH)
         op->launch = launch_from(line);
     else if (op->type == TAPE_OP_COPY)

@@ -250,6 +250,52 @@ class FateTest(TestCase):
             run.download(out)
             self.assert_has(self.assert_origins(run, ("make", fate))["nan"], fate_certain=False)
 
+    def test_a_gap_may_make_a_nan_of_its_own(self):
+        run = Run()
+        old, new = run.alloc(), run.alloc()
+        run.launch("make", {"out": old}, {old: ONE_NAN})
+        run.gap()
+        run.write_unseen(old, CLEAN)
+        run.write_unseen(new, ONE_NAN)
+        run.sweep("resume")
+        run.download(new)
+        nan = self.assert_origins(run, ("make", "reached_host"))["nan"]
+        self.assertEqual((nan["fate_certain"], nan["or_made_by"]["type"]), (False, "sweep"))
+
+    def test_old_nans_in_an_output_may_be_unread(self):
+        def program(run, tests):
+            x, out = run.alloc(), run.alloc()
+            for test, name, count in zip(tests, ("first", "second"), (1, 9)):
+                with run.range(test):
+                    run.launch(name, {"x": x, "out": out}, {out: f32([math.nan] * count)})
+            run.download(out)
+            return run
+        tape = self.save(program(Run(), ["solve", "solve"]))
+        nan = self.search(tape, status=1)["nan"]
+        self.assertEqual((nan["launch"], nan["fate_certain"], nan["or_made_by"]["launch"]),
+                         (1, False, 2))
+        self.assertIn("Or that is another NaN, made by launch 2: second.",
+                      self.said("show", tape, "--nan"))
+        self.assert_origins(program(Run(), ["test:a", "test:b"]), ("first", "discarded"),
+                            ("second", "reached_host"))
+
+    def test_a_set_of_part_of_a_chunk_ends_a_nan(self):
+        run = Run()
+        x = run.alloc()
+        run.launch("make", {"x": x}, {x: ONE_NAN})
+        run.set(x.part(0, 400, bounded=False), 0)
+        run.launch("make_again", {"x": x}, {x: ONE_NAN})
+        run.download(x)
+        self.assert_origins(run, ("make", "discarded"), ("make_again", "reached_host"))
+
+    def test_a_copy_of_rows_may_pass_a_nan_by(self):
+        run = Run()
+        x = run.alloc()
+        run.launch("make", {"x": x}, {x: f32(with_value(math.nan, 20)[:1024])})
+        run.op("copy", source=[x.allocation, 0, 256], size=32, rows=8)
+        self.assert_has(self.assert_origins(run, ("make", "reached_host"))["nan"],
+                        fate_certain=False)
+
     def test_origins_that_meet_share_a_fate(self):
         run = Run()
         a, b, total = tensors(run, 3)

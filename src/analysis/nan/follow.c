@@ -62,11 +62,13 @@ static enum proof proof_of(struct reading reading)
 static struct origin *add_origin(struct follower *follower, const struct tape_op *op,
                                  struct nan_finding finding, enum proof proof)
 {
+    uint32_t test = view_test_around(follower->view, op);
     struct origin origin = {
         .told = {.finding = finding, .last_step = op->step},
         .proof = proof,
-        .site = map_mix(map_mix(op->type == TAPE_OP_LAUNCH ? op->launch.kernel : 0, op->context),
-                        view_test_around(follower->view, op)),
+        .test = test,
+        .site =
+            map_mix(map_mix(op->type == TAPE_OP_LAUNCH ? op->launch.kernel : 0, op->context), test),
         .phase = view_context(follower->view, op)->phase};
     /* Clipping the gradients of a skipped step makes NaNs of its infinities. */
     if (op->step && op->step == follower->skipped_step && origin.phase == TAPE_PHASE_UNKNOWN)
@@ -116,6 +118,13 @@ static bool weigh_mark(const struct tape_op *op, const struct operand *operand,
     return is_typed(operand) || origin->proof == PROOF_OPEN || op->type == TAPE_OP_COPY;
 }
 
+/* A buffer that gains NaNs may be an output, whose old ones the kernel never read. */
+static bool may_be_unread(const struct tape_op *op, const struct operand *operand)
+{
+    return op->type == TAPE_OP_LAUNCH && is_written(operand) && operand->is_new &&
+           !operand->buffer.tensor && !operand->scratch;
+}
+
 static void gather_marks(struct follower *follower, const struct operand *operand,
                          struct inputs *inputs)
 {
@@ -136,9 +145,14 @@ static void gather_marks(struct follower *follower, const struct operand *operan
         }
         bool sure =
             mark_is_found(mark) && (mark->sure || (!is_written(operand) && has_nans(operand)));
+        bool is_unread = may_be_unread(op, operand);
         for (uint32_t i = 0; !mark->unset && i < mark->lineage.count; i++) {
             struct strand strand = mark->lineage.strands[i];
-            strand.is_guess |= mark_is_found(mark) && !sure;
+            /* A test answers for its new NaNs, whatever an earlier one left in its output. */
+            if (is_unread && strand.origin->test != view_test_around(follower->view, op))
+                continue;
+            strand.is_guess |=
+                mark_is_found(mark) && (!sure || is_unread || op->type == TAPE_OP_SWEEP);
             nan_lineage_add(sure ? &inputs->sure : &inputs->unsure, &strand);
         }
     }
@@ -152,6 +166,26 @@ static bool drop_stale_marks(struct follower *follower, const struct operand *op
     enum code_scalar scalar = is_typed(operand) ? operand->buffer.element.scalar : CODE_F16;
     return !code_scalar_is_float(scalar) || specials_count(&operand->value, SPECIAL_NAN, scalar) ||
            area_map_clear(&follower->marks.map, operand->own);
+}
+
+/* So do the counts of the chunks that changed, although the operation wrote only part of them. */
+static bool drop_erased_marks(struct follower *follower, const struct tape_op *op)
+{
+    if (!(follower->view->process->flags & TAPE_HAS_VALUES) || op->is_made_up)
+        return true;
+    for (uint32_t i = 0; i < op->scan_count; i++) {
+        const struct tape_scan *scan = &op->scans[i];
+        if (!scan->changed_chunks ||
+            (uint64_t)scan->changed_chunks * DIGEST_CHUNK_SIZE < span_size(scan->changed))
+            continue;
+        struct specials held;
+        memcpy(held.counts, scan->held, sizeof scan->held);
+        const struct tape_allocation *memory =
+            tape_allocation(follower->view->reader, scan->allocation);
+        if (!nan_marks_keep_held(&follower->marks, area_in(memory, scan->changed), &held))
+            return false;
+    }
+    return true;
 }
 
 static bool gather(struct follower *follower, struct inputs *inputs)
@@ -426,13 +460,15 @@ static bool follow_to_host(struct follower *follower, const struct tape_op *op,
     if (!lineage.count && may_be_nans && !blame_last_writer(follower, op, source, &lineage))
         return false;
     nan_lineage_extend(&lineage, op->id);
+    struct tape_extent extent = op->copy.extent;
+    bool skips_bytes = extent.width * extent.height * extent.depth < span_size(source->own.span);
     for (uint32_t i = 0; i < lineage.count; i++) {
         struct origin *origin = lineage.strands[i].origin;
         if (sure)
             prove(origin, op, source);
         else if (may_be_nans && origin->proof != PROOF_FOUND)
             origin->proof = PROOF_OPEN;
-        bool is_sure = sure && !lineage.strands[i].is_guess;
+        bool is_sure = sure && !skips_bytes && !lineage.strands[i].is_guess;
         if (!origin->reached_host || (is_sure && !origin->told.fate_is_sure)) {
             origin->told.path = lineage.strands[i].path;
             origin->told.fate_is_sure = is_sure;
@@ -542,5 +578,5 @@ bool nan_follow_step(struct follower *follower, const struct tape_op *op)
             return false;
     if (op->type == TAPE_OP_SWEEP)
         nan_marks_end_gap(&follower->marks);
-    return true;
+    return drop_erased_marks(follower, op);
 }

@@ -66,6 +66,19 @@ bool nan_marks_weaken(struct marks *marks, struct area area)
     return true;
 }
 
+bool nan_marks_keep_held(struct marks *marks, struct area area, const struct specials *held)
+{
+    for (struct area_entries left; (left = area_map_find(&marks->map, area)).count;) {
+        const struct mark *mark = left.items[0].item;
+        struct area part = part_of(area, left.items);
+        if (specials_count(&mark->specials, SPECIAL_NAN, mark->scalar) &&
+            !specials_count(held, SPECIAL_NAN, mark->scalar) && !area_map_clear(&marks->map, part))
+            return false;
+        area.span.begin = part.span.end;
+    }
+    return true;
+}
+
 bool nan_marks_release(struct marks *marks, struct area area, uint64_t last_work)
 {
     for (struct area_entries left; (left = area_map_find(&marks->map, area)).count;) {
@@ -239,5 +252,7 @@ void nan_lineage_extend(struct lineage *lineage, uint64_t op_id)
             memmove(path->op_ids + HALF, path->op_ids + HALF + 1, (HALF - 1) * sizeof op_id);
         path->op_ids[MIN(path->length, NAN_PATH_KEPT - 1)] = op_id;
         path->length++;
+        if (lineage->strands[i].is_guess && !path->doubted_id)
+            path->doubted_id = op_id;
     }
 }

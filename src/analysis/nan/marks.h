@@ -16,6 +16,7 @@ struct origin {
     struct nan_origin told;
     enum proof proof;
     uint64_t site; /* its kernel and context */
+    uint32_t test;
     enum tape_phase phase;
     size_t sure_marks, marks;
     bool is_library_data; /* scratch or a table, not worth a mention unless it is found */
@@ -33,7 +34,7 @@ struct lineage {
     struct strand {
         struct origin *origin;
         struct nan_path path;
-        bool is_guess; /* it leads through memory whose NaNs may have been written over */
+        bool is_guess; /* an operation on its path may never have read these NaNs */
     } strands[LINEAGE_MOST];
 };
 
@@ -70,11 +71,13 @@ struct marks {
 };
 
 void nan_marks_init(struct marks *marks);
-/* The next five are null or false when memory runs out. */
+/* The next six are null or false when memory runs out. */
 struct origin *nan_marks_add_origin(struct marks *marks, const struct origin *origin);
 bool nan_marks_put(struct marks *marks, struct area area, const struct mark *mark);
 /* After a write that was not counted exactly: NaNs that were found there may have stayed. */
 bool nan_marks_weaken(struct marks *marks, struct area area);
+/* `held` counts all of the area. Ends the marks of a type of which it has no NaN. */
+bool nan_marks_keep_held(struct marks *marks, struct area area, const struct specials *held);
 /* The program frees the area. `last_work` is its latest launch, copy or set. */
 bool nan_marks_release(struct marks *marks, struct area area, uint64_t last_work);
 /* The NaNs that are about may go anywhere unseen. The gap counts as a mark of theirs until it ends.

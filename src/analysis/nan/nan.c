@@ -52,7 +52,8 @@ static bool want_all(struct nan_process *process, struct wanted_list *all)
     bool ok = want_finding(all, &process->infinity) && want_finding(all, &process->possible);
     array_each (origin, &process->origins.list) {
         ok = ok && want_finding(all, &origin->finding) && want_finding(all, &origin->operand) &&
-             want(all, origin->maker_id, &origin->maker, NULL);
+             want(all, origin->maker_id, &origin->maker, NULL) &&
+             want(all, origin->path.doubted_id, &origin->doubted, NULL);
         for (size_t i = 0; i < NAN_PATH_KEPT; i++)
             ok = ok && want(all, origin->path.op_ids[i], &origin->path_ops[i], NULL);
     }
@@ -130,6 +131,7 @@ static void free_process(struct nan_process *process)
         free(origin->finding.op);
         free(origin->operand.op);
         free(origin->maker);
+        free(origin->doubted);
         for (size_t n = 0; n < NAN_PATH_KEPT; n++)
             free(origin->path_ops[n]);
     }

@@ -52,6 +52,7 @@ struct nan_finding {
 struct nan_path {
     uint64_t length;
     uint64_t op_ids[NAN_PATH_KEPT];
+    uint64_t doubted_id; /* the first that may not have been handed the NaN, or 0 */
 };
 
 /* An operation that wrote a NaN although none of its inputs was known to hold one. */
@@ -64,7 +65,7 @@ struct nan_origin {
     uint64_t last_step;
 
     struct nan_path path; /* to the host, or as far as it went */
-    struct tape_op *path_ops[NAN_PATH_KEPT];
+    struct tape_op *path_ops[NAN_PATH_KEPT], *doubted;
     /* An input that held infinities, or NaN bits that no kernel had computed; and their maker. */
     struct nan_finding operand;
     bool operand_is_unset;
@@ -104,6 +105,15 @@ struct nan_result {
     /* The first with a NaN, else one that was not all observed, else the first. Null with none. */
     struct nan_process *decisive;
 };
+
+/* The launch or sweep on the path that may have made a NaN of its own, or null. */
+static inline const struct tape_op *nan_rival_origin(const struct nan_origin *origin)
+{
+    const struct tape_op *op = origin->doubted;
+    return op && !origin->fate_is_sure && (op->type == TAPE_OP_LAUNCH || op->type == TAPE_OP_SWEEP)
+               ? op
+               : NULL;
+}
 
 #define EVERY_PROCESS SIZE_MAX
 

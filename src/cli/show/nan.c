@@ -127,6 +127,18 @@ static void print_path(struct view *view, const struct nan_origin *origin)
         print_briefly(view, origin->path_ops[i]);
         putchar('\n');
     }
+    const struct tape_op *rival = nan_rival_origin(origin);
+    if (!rival)
+        return;
+    fputs("  Or that is another NaN, made by ", stdout);
+    if (rival->type == TAPE_OP_SWEEP)
+        fputs(window_title(
+                  (struct launch_window){rival->sweep.first_launch, rival->sweep.last_launch})
+                  .text,
+              stdout);
+    else
+        print_briefly(view, rival);
+    puts(".");
 }
 
 static void print_repeats(const struct nan_origin *origin)
@@ -293,6 +305,8 @@ static json_t *origin_json(struct view *view, const struct nan_origin *origin,
         json_array_append_new(path, op_json_identity(view, origin->path_ops[i]));
     json_put(object, "path", path);
     json_put(object, "path_length", json_count(origin->path.length));
+    if (nan_rival_origin(origin))
+        json_put(object, "or_made_by", op_json_identity(view, nan_rival_origin(origin)));
     if (origin->operand.op && origin->maker) {
         json_t *operand =
             json_pack("{ss}", "holds", origin->operand_is_unset ? "unset" : "infinity");
