@@ -254,6 +254,67 @@ class Races(script.TestCase):
                                 for wrong in (False, True)), launch=2, detail=detail, certain=True)
 
 
+class OtherStreams(script.TestCase):
+    def either_way(self, program, **options):
+        a, b = self.both(program, ordered=True, **options)
+        return (a, b), (b, a)
+
+    def test_an_ordered_write_that_changes_sides_with_its_reader(self):
+        def program(run, late):
+            x, y = run.alloc(), run.alloc()
+            run.launch("set", {"x": x}, {x: noise(1)}, stream=1)
+            work = [("add", {"x": x}, {x: noise(2)}, 2),
+                    ("scale", {"x": x, "y": y}, {y: noise(f"y {late}")}, 1)]
+            for name, arguments, writes, stream in work[::-1 if late else 1]:
+                run.wait(stream, 3 - stream)
+                run.launch(name, arguments, writes, stream=stream)
+            run.download(y, stream=1)
+        for tapes in self.either_way(program):
+            first = self.assert_first(*tapes, kernel="scale", cause="sequence", detail="order")
+            self.assertEqual(first["with"]["kernel"], "add")
+
+    def moved_work(self, run, moved, wrong, last=False, depends=False):
+        x, y, z = (run.alloc() for _ in "xyz")
+        run.launch("set", {"x": x}, {x: noise(1)}, stream=1)
+
+        def count():
+            run.launch("count", {"z": x if depends else z}, {x if depends else z: noise(2)},
+                       stream=1)
+            run.download(z.part(0, 4, bounded=False), stream=1)
+
+        if moved and last:
+            count()
+        run.wait(2, 1)
+        run.launch("scale", {"x": x, "y": y, "by": real(2 + (moved and wrong))},
+                   {y: noise(moved and wrong)}, stream=1 + moved)
+        run.download(y, stream=1 + moved)
+        run.wait(1, 2)
+        if not (moved and last):
+            count()
+
+    def test_work_that_moved_to_another_stream_is_compared(self):
+        for last in False, True:
+            for tapes in self.either_way(lambda run, b: self.moved_work(run, b, False, last)):
+                self.assert_same(*tapes)
+            for tapes in self.either_way(lambda run, b: self.moved_work(run, b, True, last)):
+                self.assert_first(*tapes, kernel="scale", detail="scalar", reaches_host=True)
+
+    def test_results_that_do_not_pair_are_not_the_same(self):
+        def program(run, b):
+            self.moved_work(run, b, True, last=True, depends=True)
+            x = run.alloc()
+            run.launch("end", {"x": x}, {x: noise(3)}, stream=1)
+        moved, plain = self.either_way(program)[1]
+        self.assert_inconclusive(moved, plain, because="read other bytes back")
+
+    def test_another_buffer_that_no_operation_has_used_yet(self):
+        def program(run, other):
+            given = [run.alloc(contents=noise(name)) for name in "ab"]
+            y = run.alloc()
+            run.launch("scale", {"x": given[other], "y": y}, {y: noise(other)})
+        self.assert_first(*self.both(program), launch=1, detail="other_buffer")
+
+
 class Writers(script.TestCase):
     def pipeline(self):
         run = Run()

@@ -74,8 +74,9 @@ bool label_allocations(struct differ *differ, const struct step_pair *pair, stru
     if (holding->partner == ids[1])
         holding->used_at = holding_of(differ, 1, ids[1])->used_at = differ->course.step + 1;
     else if (is_trusted(differ, accesses, ids) &&
-             !(pairing_is_new(differ, ids) ? pairing_begin(differ, ids)
-                                           : pair_anew(differ, labels, accesses, ids)))
+             !(pairing_find_twins(differ, ids) &&
+               (pairing_is_new(differ, ids) ? pairing_begin(differ, ids)
+                                            : pair_anew(differ, labels, accesses, ids))))
         return false;
     if (a->role != ACCESS_DESTINATION && !labels_read_marks(differ, pair, labels, accesses, &found))
         return false;

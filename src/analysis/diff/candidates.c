@@ -123,9 +123,20 @@ void candidate_leave_unjudged(struct differ *differ, struct candidate *candidate
 
 static void add_rival(struct candidate *candidate, int side, struct rival rival)
 {
-    if (candidate && (!candidate->rival.stamp.op || rival.aimed > candidate->rival.aimed)) {
+    if (candidate && (!candidate->rival.stamp.op || rival.aimed > candidate->rival.aimed ||
+                      (rival.aimed && candidate->rival_is_ordered))) {
         candidate->rival = rival;
         candidate->rival_side = side;
+        candidate->rival_is_ordered = false;
+    }
+}
+
+void candidates_note_swap(struct candidate *candidate, struct rival swapped)
+{
+    if (swapped.stamp.op && !candidate->rival.aimed) {
+        candidate->rival = swapped;
+        candidate->rival_side = 1;
+        candidate->rival_is_ordered = true;
     }
 }
 

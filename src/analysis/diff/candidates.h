@@ -16,6 +16,8 @@ void candidate_leave_unjudged(struct differ *differ, struct candidate *candidate
 /* Notes the races of this operation: for `own`, which may be null, and for earlier candidates. */
 void candidates_note_rivals(struct differ *differ, int side, const struct flow_step *step,
                             struct candidate *own);
+/* `swapped` is as the aligner gives it. A race says more, and takes its place. */
+void candidates_note_swap(struct candidate *candidate, struct rival swapped);
 /* A sweep found a write: it becomes an input of the candidates since then that could read it. */
 void candidates_note_stray(struct differ *differ, int side, struct candidate *stray,
                            const struct tape_scan *scan);

@@ -74,7 +74,7 @@ static bool find_detail(const struct differ *differ, struct candidate *candidate
     else if (by_code)
         finding->detail = DETAIL_CODE;
     else if (candidate->rival.aimed)
-        finding->detail = DETAIL_RACE;
+        finding->detail = candidate->rival_is_ordered ? DETAIL_ORDER : DETAIL_RACE;
     else if (by_attribute)
         finding->detail = DETAIL_ATTRIBUTE;
     else if (candidate->inputs.unknowns & UNKNOWN_UNSET &&

@@ -3,6 +3,7 @@
 
 #include "analysis/diff/candidates.h"
 #include "analysis/diff/explain.h"
+#include "analysis/diff/readbacks.h"
 #include "analysis/diff/trace.h"
 #include "analysis/summary.h"
 
@@ -15,6 +16,7 @@ struct pass {
     size_t index; /* of the process */
     struct aligner *aligner;
     struct tracer tracer;
+    struct readbacks readbacks;
     uint64_t latest_paired[2]; /* operations */
     uint64_t latest_pair_step;
 };
@@ -78,6 +80,7 @@ static bool take_extra(struct pass *pass, const struct aligned *aligned)
         uint64_t key = extra_key(aligned->keys[side].name, side);
         uint64_t since = map_get(&differ->course.extra_since, key);
         if ((!since && !map_put(&differ->course.extra_since, key, differ->course.step + 1)) ||
+            !readbacks_add(&pass->readbacks, &differ->process->views[side], aligned, side) ||
             (!has_diverged(differ) &&
              !(list_extra(differ, side, op) && note_trailing(pass, side, op, since))))
             return error_no_memory(differ->error);
@@ -100,7 +103,8 @@ static bool take_pair(struct pass *pass, const struct aligned *aligned, struct d
     struct step_pair pair = {{aligned->steps[0], aligned->steps[1]},
                              step->pair,
                              aligned->keys[0].name,
-                             (uint64_t)1 << (aligned->keys[0].name >> 20) % 64};
+                             (uint64_t)1 << (aligned->keys[0].name >> 20) % 64,
+                             aligned->swapped};
     if (!trace_pair(differ, &pass->tracer, &pair, &step->outcome))
         return false;
     if (has_diverged(differ)) {
@@ -198,6 +202,10 @@ static bool finish(struct pass *pass)
             explain_note_reason(process, side, reason);
         }
     }
+    if (readbacks_differ(&pass->readbacks))
+        explain_note_reason(process, 0,
+                            "the runs read other bytes back, by copies on streams that do not "
+                            "pair; run both on the same streams to compare them");
     process->has_work = pass->differ.course.step > 0;
     if (!(marks_catch_up(&pass->differ.marks) || error_no_memory(pass->differ.error)) ||
         !explain(&pass->differ, whole))
@@ -236,6 +244,7 @@ bool differ_run(struct diff_process *process, size_t index, const struct diff_op
     *quick = ok && *quick && !gave_up;
     aligner_close(pass.aligner);
     tracer_free(&pass.tracer);
+    readbacks_free(&pass.readbacks);
     marks_free(&differ->marks);
     blame_free(&differ->blame);
     map_free(&differ->course.habits);

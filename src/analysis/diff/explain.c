@@ -174,6 +174,7 @@ static bool is_certain(const struct origin *origin)
                (finding->ops[0]->type == TAPE_OP_LAUNCH ||
                 finding->ops[0]->type == TAPE_OP_COLLECTIVE);
     case DETAIL_RACE:
+    case DETAIL_ORDER:
         return !(inputs & ~(UNKNOWNS_OF_READING | UNKNOWNS_OF_STALE_BYTES | UNKNOWN_MIXED));
     case DETAIL_UNINITIALIZED:
         return false;
@@ -242,10 +243,10 @@ static struct finding *hand_over(struct differ *differ, const struct origin *ori
     finding->reaches_host = origin->reaches_host;
     finding->sent = origin->sent;
     finding->after_host = candidate->after_host;
-    finding->overlapped =
-        !origin->has_cause || !finding->certain
-            ? candidate->unknowns & UNKNOWN_OVERLAPPED || candidate->rival.stamp.op
-            : false;
+    finding->overlapped = !origin->has_cause || !finding->certain
+                              ? candidate->unknowns & UNKNOWN_OVERLAPPED ||
+                                    (candidate->rival.stamp.op && finding->detail != DETAIL_ORDER)
+                              : false;
     if (!finding->certain && !candidate->has_own_cause)
         widen_windows(differ->process, candidate);
     if (!fetch_first_contents(differ, finding))
@@ -278,7 +279,8 @@ static bool fetch_rivals(struct differ *differ, const struct origins *origins)
         for (size_t i = 0; ok && i < origins->list.count; i++) {
             const struct candidate *candidate = origins->list.items[i].candidate;
             struct finding *finding = process->origins.items[i];
-            if (finding->detail != DETAIL_RACE || candidate->rival_side != side)
+            if ((finding->detail != DETAIL_RACE && finding->detail != DETAIL_ORDER) ||
+                candidate->rival_side != side)
                 continue;
             finding->with_side = side;
             if (candidate->has_own_cause)

@@ -14,6 +14,7 @@ static const struct {
     [DETAIL_CODE] = {"code", CAUSE_CODE},
     [DETAIL_OTHER_OPERATION] = {"other_operation", CAUSE_SEQUENCE},
     [DETAIL_EXTRA_OPERATION] = {"extra_operation", CAUSE_SEQUENCE},
+    [DETAIL_ORDER] = {"order", CAUSE_SEQUENCE},
     [DETAIL_ENDS_EARLY] = {"ends_early", CAUSE_SEQUENCE},
     [DETAIL_EXTRA_PROCESS] = {"extra_process", CAUSE_SEQUENCE},
     [DETAIL_RESULT] = {"result", CAUSE_RESULT},

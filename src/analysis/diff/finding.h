@@ -24,6 +24,7 @@ enum diff_detail {
     DETAIL_CODE,              /* code */
     DETAIL_OTHER_OPERATION,   /* sequence */
     DETAIL_EXTRA_OPERATION,   /* sequence: one run only, and memory differs afterwards */
+    DETAIL_ORDER,             /* sequence: `with` writes its input first in only one run */
     DETAIL_ENDS_EARLY,        /* sequence: the operation is the other run's next */
     DETAIL_EXTRA_PROCESS,     /* sequence: the operation is its first */
     DETAIL_RESULT,            /* result */
@@ -70,7 +71,8 @@ struct finding {
     struct arrival arrival;
     bool sent; /* what it made went to another rank */
     struct diff_process *sender;
-    struct tape_op *with; /* of a race, in run `with_side`; a HOST_WRITE for the host itself */
+    struct tape_op *
+        with; /* of a race or another order, in run `with_side`; a HOST_WRITE for the host itself */
     int with_side;
 
     uint32_t allocations[2]; /* where the write sets differ; 0 if that is not the difference */

@@ -6,8 +6,9 @@
 struct step_pair {
     const struct flow_step *steps[2];
     struct op_pair ops;
-    uint64_t name;     /* its key */
-    uint64_t call_bit; /* one of 64, for this kernel and shape */
+    uint64_t name;        /* its key */
+    uint64_t call_bit;    /* one of 64, for this kernel and shape */
+    struct rival swapped; /* as the aligner found it */
 };
 
 enum output_label {

@@ -52,7 +52,8 @@ struct candidate {
     struct misdirection misdirection;
     struct rival rival; /* in run `rival_side` */
     int rival_side;
-    struct map *index; /* which lists it by its operations, while it lives */
+    bool rival_is_ordered; /* but it comes first in only one of the runs */
+    struct map *index;     /* which lists it by its operations, while it lives */
 };
 
 static inline bool origin_set_has(const struct origin_set *set, int place)

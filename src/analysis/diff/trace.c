@@ -136,6 +136,7 @@ static struct candidate *name_candidate(struct differ *differ, const struct step
         }
         candidates_note_rivals(differ, side, pair->steps[side], candidate);
     }
+    candidates_note_swap(candidate, pair->swapped);
     for (uint32_t i = 0; i < pair->steps[0]->access_count; i++)
         candidate->follows_table |= pair->steps[0]->accesses[i].role == ACCESS_INDIRECT;
     candidate->misdirection = labels->misdirection;

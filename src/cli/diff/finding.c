@@ -99,21 +99,35 @@ static void print_pointer(const struct finding *finding)
         fputs(" That pointer lies in a struct, and may be unused.", stdout);
 }
 
+static void print_other_operation(struct diff_process *process, const struct finding *finding)
+{
+    struct view *view = &process->views[finding->with_side];
+    op_print(view, finding->with);
+    if (tape_context(view->reader, finding->with->context)) {
+        fputs("\n    ", stdout);
+        op_print_source(view, finding->with);
+    }
+}
+
+static void print_order(struct diff_process *process, const struct finding *finding)
+{
+    bool is_first_in_b = finding->with->id < finding->ops[1]->id;
+    printf("%s: %s of B writes what it was given, and comes before it only in %c:\n    ",
+           finding->certain ? "Another order" : "Perhaps another order",
+           op_title(finding->with).text, letters[is_first_in_b]);
+    print_other_operation(process, finding);
+}
+
 static void print_race(struct diff_process *process, const struct finding *finding)
 {
     if (finding->with->type == TAPE_OP_HOST_WRITE) {
         fputs("A race: the host changed the source while this copy was still queued.", stdout);
         return;
     }
-    struct view *view = &process->views[finding->with_side];
     printf("%s: nothing orders it with %s%s, which writes what it was given:\n    ",
            finding->certain ? "A race" : "Perhaps a race", op_title(finding->with).text,
            finding->with_side ? " in B" : "");
-    op_print(view, finding->with);
-    if (tape_context(view->reader, finding->with->context)) {
-        fputs("\n    ", stdout);
-        op_print_source(view, finding->with);
-    }
+    print_other_operation(process, finding);
 }
 
 /* The first that applies is the one to tell. */
@@ -144,8 +158,7 @@ static const char *hedge_of(const struct finding *finding)
     for (size_t i = 0; i < COUNT_OF(hedges); i++)
         if (finding->unknowns & hedges[i].unknowns)
             return hedges[i].text;
-    return finding->overlapped ? "an operation that nothing orders with it writes within its reach"
-
+    return finding->overlapped ? "another stream writes within its reach, in no fixed order"
            : finding->after_host && finding_cause(finding) != CAUSE_RESULT
                ? "the host had got a difference by then, and may have computed this from it"
            : finding->ops[finding_side(finding)]->type == TAPE_OP_COPY &&
@@ -221,6 +234,9 @@ void finding_print_cause(struct diff_process *process, const struct finding *fin
         break;
     case DETAIL_RACE:
         print_race(process, finding);
+        break;
+    case DETAIL_ORDER:
+        print_order(process, finding);
         break;
     case DETAIL_UNINITIALIZED:
         fputs("Same code, different result. It can read memory that nothing has set, and that "

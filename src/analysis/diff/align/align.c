@@ -1,6 +1,7 @@
 #include "analysis/diff/align/align.h"
 
 #include "analysis/diff/align/matching.h"
+#include "analysis/diff/align/swaps.h"
 
 enum {
     NEARBY = 64, /* entries among which another lane's match is looked for */
@@ -8,13 +9,15 @@ enum {
 
 struct ready {
     struct entry *entries[2];
-    bool substituted, past_partner, in_step;
+    struct rival swapped;
+    bool substituted, past_partner, in_lone_lane, in_step;
 };
 
 struct aligner {
     struct window windows[2];
     struct survey *survey; /* null in a quick one */
     struct matcher matcher;
+    struct swaps swaps;
     ARRAY(struct ready) ready;
     size_t handed_out;
     uint64_t latest_paired; /* the highest operation of B */
@@ -119,17 +122,19 @@ static bool hand_out_notes(struct aligner *aligner, int side, struct entry_list 
     return ok;
 }
 
-static bool has_ended(const struct lane *lane)
-{
-    return !lane->first && !lane_unread(lane);
-}
-
 /* One of the entries may be null. */
 static bool hand_out(struct aligner *aligner, struct entry *a, struct entry *b, struct error *error)
 {
     struct ready ready = {{a, b}, .substituted = a && b && a->keys.name != b->keys.name};
     const struct lane *partner = (a ?: b)->lane->partner;
-    ready.past_partner = !(a && b) && partner && has_ended(partner);
+    ready.past_partner = !(a && b) && partner && lane_has_ended(partner);
+    const struct lane_profile *profile = (a ?: b)->lane->profile;
+    ready.in_lone_lane = ready.past_partner || (!(a && b) && profile && !profile->partner);
+    if (a && b && aligner->survey) {
+        if (keys_likeness(&a->keys, &b->keys) == ALIKE_IN_CALL)
+            ready.swapped = swaps_find(&aligner->swaps, a, b);
+        swaps_note(&aligner->swaps, a, b);
+    }
     for (int side = 0; side < 2; side++) {
         struct entry *entry = ready.entries[side];
         if (entry && !hand_out_notes(aligner, side, &aligner->windows[side].notes, entry->op->id))
@@ -266,22 +271,37 @@ static bool is_orphan(const struct aligner *aligner, const struct entry *b)
     const struct lane *lane = b->lane;
     return b->fate == FATE_OPEN && lane->profile &&
            survey_has_surplus(aligner->survey, 1, b->keys.name) &&
-           (!lane->profile->partner || (lane->partner && has_ended(lane->partner)));
+           (!lane->profile->partner || (lane->partner && lane_has_ended(lane->partner)));
+}
+
+/* What has no place in its lane's partner may have moved to another stream, with any result. */
+static bool hand_out_unmatched(struct aligner *aligner, int side, struct entry *entry,
+                               struct error *error)
+{
+    struct entry *entries[2] = {0};
+    entries[side] = entry;
+    if (!survey_has_surplus(aligner->survey, side, entry->keys.name)) {
+        if (!window_fill(&aligner->windows[0], NEARBY, error) ||
+            !window_fill(&aligner->windows[1], NEARBY, error))
+            return false;
+        entries[!side] = swaps_find_moved(&aligner->windows[!side], entry);
+    }
+    return hand_out(aligner, entries[0], entries[1], error);
 }
 
 static bool step_with_survey(struct aligner *aligner, struct entry *a, struct entry *b,
                              struct error *error)
 {
     if (b && (!a || b->fate == FATE_EXTRA || (!is_in_step(aligner) && is_orphan(aligner, b))))
-        return hand_out(aligner, NULL, b, error);
+        return hand_out_unmatched(aligner, 1, b, error);
     if (!meet_partner(aligner, a->lane, error))
         return false;
     struct lane *lane = a->lane;
     b = lane->partner ? lane->partner->first : NULL;
     if (a->fate == FATE_EXTRA)
-        return hand_out(aligner, a, NULL, error);
+        return hand_out_unmatched(aligner, 0, a, error);
     if (b && b->fate == FATE_EXTRA)
-        return hand_out(aligner, NULL, b, error);
+        return hand_out_unmatched(aligner, 1, b, error);
     enum likeness enough = aligner->matcher.diverged ? ALIKE_IN_CALL : ALIKE_IN_EFFECT;
     if (a->fate == FATE_PAIRED || (is_open_match(a, b, enough) &&
                                    (a->keys.place == b->keys.place ||
@@ -298,7 +318,7 @@ static bool step_with_survey(struct aligner *aligner, struct entry *a, struct en
         return matcher_plan(&aligner->matcher, (struct lane *[]){lane, lane->partner}, error);
     lane->borrowed = elsewhere ? elsewhere->lane : NULL;
     return elsewhere ? hand_out_pair(aligner, a, elsewhere, error)
-                     : hand_out(aligner, a, NULL, error);
+                     : hand_out_unmatched(aligner, 0, a, error);
 }
 
 enum read_status aligner_next(struct aligner *aligner, struct aligned *aligned, struct error *error)
@@ -317,7 +337,9 @@ enum read_status aligner_next(struct aligner *aligner, struct aligned *aligned, 
             return READ_END;
     }
     const struct ready *ready = &aligner->ready.items[aligner->handed_out++];
-    *aligned = (struct aligned){.substituted = ready->substituted,
+    *aligned = (struct aligned){.swapped = ready->swapped,
+                                .substituted = ready->substituted,
+                                .in_lone_lane = ready->in_lone_lane,
                                 .past_partner = ready->past_partner,
                                 .in_step = ready->in_step};
     for (int side = 0; side < 2; side++) {

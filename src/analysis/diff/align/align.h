@@ -17,9 +17,11 @@
 struct aligned {
     const struct flow_step *steps[2]; /* valid until the next */
     struct op_keys keys[2];
-    bool substituted;  /* they stand in the same place, but are not the same thing */
-    bool past_partner; /* an extra after the end of the other run's lane */
-    bool in_step;      /* everything that B issued before the latest pair has been handed out */
+    struct rival swapped; /* B's operation that writes their input first in only one run */
+    bool substituted;     /* they stand in the same place, but are not the same thing */
+    bool past_partner;    /* an extra after the end of the other run's lane */
+    bool in_lone_lane;    /* that, or an extra in a lane that the other run lacks */
+    bool in_step;         /* everything that B issued before the latest pair has been handed out */
 };
 
 struct aligner;

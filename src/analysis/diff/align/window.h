@@ -42,6 +42,11 @@ static inline uint64_t lane_unread(const struct lane *lane)
     return lane->profile ? lane->profile->count - MIN(lane->read, lane->profile->count) : 0;
 }
 
+static inline bool lane_has_ended(const struct lane *lane)
+{
+    return !lane->first && !lane_unread(lane);
+}
+
 struct window {
     struct key_maker keys;
     const struct survey *survey; /* may be null */
