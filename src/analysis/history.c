@@ -1,5 +1,6 @@
 #include "analysis/history.h"
 
+#include "analysis/summary.h"
 #include "flow/flow.h"
 
 enum {
@@ -64,6 +65,7 @@ bool view_fetch_ops(const struct view *view, struct wanted_op *wanted, size_t co
 struct pass {
     struct flow *flow;
     bool is_late, needs_more;
+    uint64_t blind_until; /* the latest operation before which writes may have gone unseen */
     struct map guesses; /* by operation and allocation: writes that went by changed chunks alone */
     struct map users;   /* by allocation: the latest launch that was given it */
 };
@@ -92,6 +94,10 @@ static bool seek_step(struct view *view, struct pass *pass, uint64_t launch,
             return error_no_memory(error);
         if (op->type == TAPE_OP_LAUNCH && op->launch.number == launch)
             return true;
+        char reason[1];
+        if (op_describe_unobserved(view, op, reason, sizeof reason) ||
+            (op->type == TAPE_OP_SWEEP && op->sweep.reason == TAPE_SWEEP_RESUME))
+            pass->blind_until = op->id;
         if (op->type != TAPE_OP_LAUNCH)
             continue;
         last = MAX(last, op->launch.number);
@@ -122,6 +128,7 @@ static bool find_writers(struct launch_history *history, struct pass *pass,
         /* An input may share its chunk with the output, but has its own digest. */
         buffer->written &= !access || access->writes;
         history->writers[i].overlapped = writer.overlapped;
+        history->writers[i].before_gap = writer.stamp.op < pass->blind_until;
         history->writers[i].fresh = access && access->fresh;
         history->writers[i].last_user = map_get(&pass->users, buffer->allocation);
         pass->needs_more |=

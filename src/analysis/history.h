@@ -7,6 +7,7 @@ struct last_writer {
     struct tape_op *op; /* null if nothing has; an ALLOC if it still has its first contents */
     bool overlapped;    /* an unordered operation may have been the writer instead */
     bool fresh;         /* the buffer was handed out since, so those bytes are only leftovers */
+    bool before_gap;    /* work that was not observed came after it */
     uint64_t last_user; /* the latest earlier launch that was given its allocation, or 0 */
 };
 

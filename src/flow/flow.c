@@ -11,6 +11,7 @@ struct flow {
     bool by_value;
     uint64_t launch; /* the latest */
     struct area_map versions;
+    struct area_map covered; /* exact versions in chunks that a write without bounds has changed */
     struct unread unread;
     struct order order;
 
@@ -28,6 +29,7 @@ struct flow *flow_open(struct tape_reader *reader, const struct tape_process *pr
         *flow = (struct flow){reader, process,
                               .by_value = by_value && process->flags & TAPE_HAS_VALUES};
         versions_init(&flow->versions);
+        versions_init(&flow->covered);
     }
     return flow;
 }
@@ -37,6 +39,7 @@ void flow_close(struct flow *flow)
     if (!flow)
         return;
     area_map_free(&flow->versions);
+    area_map_free(&flow->covered);
     unread_free(&flow->unread);
     order_free(&flow->order);
     array_free(&flow->lists.accesses);
@@ -44,6 +47,30 @@ void flow_close(struct flow *flow)
     array_free(&flow->rivals.list);
     array_free(&flow->releases.areas);
     free(flow);
+}
+
+static bool cover(struct flow *flow, struct area changed)
+{
+    struct area_entries found = area_map_find(&flow->versions, changed);
+    array_each (entry, &found) {
+        const struct version *version = entry->item;
+        if (version->contents.exact && span_contains(entry->span, version->span) &&
+            !versions_add(&flow->covered, (struct area){changed.region, version->span}, *version))
+            return false;
+    }
+    return true;
+}
+
+/* A buffer that still has its digest only shared a chunk with that write. */
+static bool uncover(struct flow *flow, const struct access *access)
+{
+    const struct version *old = versions_exactly(&flow->covered, access->area);
+    if (!old || !access->tight || !access->measured)
+        return true;
+    bool is_intact = !access->fresh && access->role != ACCESS_DESTINATION &&
+                     old->contents.digests.plain == access->after.plain;
+    return (!is_intact || versions_add(&flow->versions, access->area, *old)) &&
+           area_map_clear(&flow->covered, access->area);
 }
 
 /* Changed chunks tell that a buffer may have been written, and its digest whether it was. */
@@ -86,6 +113,9 @@ static bool describe(struct flow *flow, const struct tape_op *op)
         flow->launch = MAX(flow->launch, op->launch.number);
     if (!accesses_list(flow->reader, op, flow->by_value, lists))
         return false;
+    array_each (access, &lists->accesses)
+        if (flow->covered.regions.count && !uncover(flow, access))
+            return false;
     array_each (access, &lists->accesses)
         compare_with_past(flow, access);
     drop_untouched_neighbours(lists);
@@ -145,7 +175,7 @@ static bool commit_change(struct flow *flow, const struct change *change)
             return false;
     }
     if (span_is_empty(own))
-        return versions_add(&flow->versions, changed, version);
+        return cover(flow, changed) && versions_add(&flow->versions, changed, version);
     uint64_t first = changed.span.begin;
     struct span below = {first, first + round_down(own.begin - first, DIGEST_CHUNK_SIZE)};
     struct span above = {first + round_up(own.end - first, DIGEST_CHUNK_SIZE), changed.span.end};
@@ -206,7 +236,7 @@ static bool commit_life(struct flow *flow, const struct tape_op *op)
         order_forget(&flow->order, area.region);
         struct tape_scan all = {.allocation = allocation->id, .read = {0, allocation->size}};
         return unread_note_scan(&flow->unread, &all, allocation->size, flow->launch) &&
-               area_map_clear(&flow->versions, area);
+               area_map_clear(&flow->versions, area) && area_map_clear(&flow->covered, area);
     }
     struct version version = version_by(flow, false);
     version.uniform = allocation->filled;

@@ -27,6 +27,26 @@ class ShowLaunchTest(script.TestCase):
         self.assertRegex(self.text_of(run, 2), r"allocation 1, .*\n +unchanged since it was "
                                                r"allocated; launch 1 may have written the same")
 
+    def test_nothing_is_called_unwritten_after_a_gap(self):
+        for level in "digest", "calls":
+            run = Run(level=level)
+            x = run.alloc()
+            run.gap("outside the window", "paused")
+            run.sweep("resume")
+            run.launch("reader", {"x": x})
+            text = self.text_of(run, 1)
+            self.assertNotIn("since it was allocated", text)
+            self.assertEqual("the tape has a gap" in text, level == "digest")
+
+    def test_a_write_beside_a_sub_buffer_is_not_its_last(self):
+        run = Run()
+        whole, y = run.alloc(), run.alloc()
+        part = whole.part(0, 1024)
+        run.launch("own", {"part": part}, {part: f32([1])})
+        run.launch("beside", {"whole": whole}, {whole.part(2048, 4): f32([2])})
+        run.launch("reader", {"part": part, "y": y}, {y: f32([3])})
+        self.assertIn("last written by launch 1: own", self.text_of(run, 3))
+
     def test_a_mask_is_not_taken_for_the_floats_that_the_kernel_names(self):
         run = Run(level="full", declared=False)
         mask, y = run.alloc(contents=bytes([1, 1, 0, 1, 1, 1, 1, 0] * 512)), run.alloc()

@@ -74,13 +74,15 @@ static void print_value(const struct tape_op *op, const struct code_argument *ar
 
 static void print_writer(struct launch_history *history, const struct last_writer *writer)
 {
-    if (!writer->op)
+    if (!writer->op || history->view.process->level == TAPE_LEVEL_CALLS)
         return;
     fputs("        ", stdout);
     if (writer->op->type == TAPE_OP_ALLOC || writer->fresh) {
         bool given = !writer->fresh && history->view.process->fill != TAPE_NO_FILL &&
                      !tape_allocation(history->view.reader, writer->op->allocation)->filled;
-        if (given)
+        if (writer->before_gap && !writer->fresh)
+            puts("no write to it was seen, but the tape has a gap before this launch");
+        else if (given)
             puts("as the program gave it when it was allocated");
         else if (writer->fresh || !writer->last_user)
             puts("not written since it was allocated");
@@ -280,7 +282,7 @@ static bool append_buffer_json(struct launch_history *history, const struct op_b
     json_put(object, "size", json_count(span_size(buffer->extent)));
     json_put(object, "written", json_boolean(buffer->written));
     const struct last_writer *writer = &history->writers[buffer - history->buffers.list.items];
-    if (writer->op && !writer->fresh) {
+    if (writer->op && !writer->fresh && history->view.process->level != TAPE_LEVEL_CALLS) {
         json_t *last = op_json_identity(&history->view, writer->op);
         json_put(last, "overlapped", json_boolean(writer->overlapped));
         json_put(object, "last_writer", last);

@@ -59,7 +59,9 @@ static void print_text(struct why *why)
     if (why->feeders.count)
         terminal_printf(STYLE_FAINT, "depth  what it was given was last written by\n");
     else if (!*why->unobserved)
-        puts("Nothing that it was given had been written before.");
+        puts(
+            "Nothing had changed what it was given. A kernel that wrote the bytes that were there, "
+            "such as zeros over the fill, does not show.");
     for (size_t i = 0; i < MIN(why->feeders.count, MAX_SHOWN); i++)
         print_feeder(why, &why->feeders.items[i]);
     if (why->feeders.count > MAX_SHOWN)
