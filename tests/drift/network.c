@@ -1,7 +1,7 @@
 /*
  * Four layers of a network on OpenCL: network plain|fused [NAME=VALUE...]. The names are `rows`,
- * `seed`, and for the third layer `slope` and `bias`, which is a factor. The layer numbered `mean`
- * takes the mean of its input's rows as its bias.
+ * `layers`, `seed`, and for the third layer `slope` and `bias`, which is a factor. The layer
+ * numbered `mean` takes the mean of its input's rows as its bias.
  */
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
@@ -88,7 +88,7 @@ int main(int count, char **arguments)
     start();
     size_t size = WIDTH * (size_t)setting("rows=", 64);
     cl_mem x = upload(size, 0, 4), y = upload(size, 0, 0), sums = upload(size, 0, 0);
-    for (unsigned layer = 0; layer < LAYERS; layer++) {
+    for (unsigned layer = 0; (float)layer < setting("layers=", LAYERS); layer++) {
         float slope = layer == ODD_LAYER ? setting("slope=", 1) : 1;
         cl_mem weights = upload((size_t)WIDTH * WIDTH, 1 + layer, 0.6f);
         cl_mem bias = upload(WIDTH, 50 + layer, layer == ODD_LAYER ? setting("bias=", 1) : 1);

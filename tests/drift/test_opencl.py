@@ -50,6 +50,11 @@ class NetworkTest(harness.TestCase):
         first = self.drift(self.tape("plain"), self.tape("fused", "bias=1.01"), "drifts")["first"]
         self.assertEqual((first["launch"], first["given"], first["elements"]), (8, True, 128))
 
+    def test_a_run_that_lacks_the_last_layer_is_not_close(self):
+        plain, short = self.tape("plain"), self.tape("fused", "layers=3")
+        self.assertIn("other results", self.drift(plain, short, "inconclusive")["reason"])
+        self.drift(short, plain, "inconclusive")
+
     def test_a_slip_that_creeps_is_not_called_close(self):
         tapes = [self.record(harness.PROGRAMS / name, flags=["--sketch"]).tape
                  for name in ("heat-opencl", "heat-opencl-tiled")]

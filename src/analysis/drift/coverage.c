@@ -19,6 +19,20 @@ static bool list_sent(const struct drift_run *run, struct map *digests)
     return true;
 }
 
+/* What reaches the host, or ends the run. */
+static bool is_result(const struct drift_run *run, const struct node *node, const struct node *last)
+{
+    return node->sent || (node == last && is_counted(run, node));
+}
+
+static const struct node *last_output(const struct drift_run *run)
+{
+    for (size_t i = run->nodes.count; i-- > 0;)
+        if (is_counted(run, &run->nodes.items[i]) && !run->nodes.items[i].mixes_rows)
+            return &run->nodes.items[i];
+    return NULL;
+}
+
 /* A result needs no sketch if the other run sends the host the very same bytes. */
 static bool tally(const struct pairs *pairs, int side, struct coverage *coverage)
 {
@@ -26,26 +40,33 @@ static bool tally(const struct pairs *pairs, int side, struct coverage *coverage
     struct drift_tally *counts = &coverage->tallies[side];
     bool *is_checked = calloc(run->nodes.count + 1, sizeof *is_checked);
     struct map sent_too = {0};
-    bool ok = is_checked && list_sent(&pairs->runs[!side], &sent_too);
+    const struct drift_run *other = &pairs->runs[!side];
+    const struct node *last = last_output(run), *others_last = last_output(other);
+    bool ok = is_checked && list_sent(other, &sent_too);
     for (uint32_t i = (uint32_t)run->nodes.count; ok && i-- > 0;) {
         const struct node *node = &run->nodes.items[i];
         if (node->mixes_rows) {
             counts->mixed += is_counted(run, node);
             continue;
         }
-        bool is_matched = pair_of(pairs, side, i), counts_here = is_counted(run, node);
-        bool agrees = is_matched || (node->sent && map_get(&sent_too, node->sent));
-        is_checked[i] |= agrees;
+        const struct output_pair *pair = pair_of(pairs, side, i);
+        bool is_matched = pair, counts_here = is_counted(run, node);
+        bool is_sent_too = node->sent && map_get(&sent_too, node->sent);
+        is_checked[i] |= is_matched || is_sent_too;
         each_input (input, run, node)
             is_checked[*input] |= is_checked[i] && node_is_read_by(run, *input, node);
-        bool is_result = !node->is_given && (node->sent || (counts_here && !counts->sketched));
-        if (is_result && !is_checked[i] && node->launch)
+        if (is_result(run, node, last) && !node->is_given && !is_checked[i] && node->launch)
             coverage->open_results[side] = node->launch;
+        coverage->has_lone_result[side] |=
+            is_result(run, node, last) && !is_sent_too &&
+            !(pair && is_result(other, pair_node(pairs, pair, !side), others_last));
         counts->sketched += counts_here;
         counts->unmatched += counts_here && !is_matched;
         counts->unchecked += counts_here && !is_checked[i];
         counts->unsketched += !node->is_given && node->launch && !node->reading_count;
     }
+    /* Its true result may be among those that were left out. */
+    coverage->has_lone_result[side] &= !counts->mixed;
     map_free(&sent_too);
     free(is_checked);
     return ok;

@@ -15,6 +15,7 @@ struct coverage {
     struct drift_tally tallies[2];
     /* The first launch whose output reaches the host, or ends the run, and is unchecked; or 0. */
     uint64_t open_results[2];
+    bool has_lone_result[2]; /* one that is no result in the other run */
     /* How many times larger most sites' outputs are on one side; or 0. */
     uint64_t batch_ratio;
     int larger_side;

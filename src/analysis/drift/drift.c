@@ -225,6 +225,13 @@ static bool cannot_call_close(struct drift *drift, const struct coverage *covera
                      "launch %s in B match nothing",
                      text_count(coverage->open_results[0]).text,
                      text_count(coverage->open_results[1]).text);
+    /* One run may report more than the other, but not something else. */
+    for (int side = 0; side < 2; side++)
+        if (coverage->open_results[side] && coverage->has_lone_result[!side])
+            return DOUBT(drift,
+                         "what was matched is close, but the runs have other results: that of "
+                         "launch %s in %c matches nothing",
+                         text_count(coverage->open_results[side]).text, "AB"[side]);
     return ending.error > MIN(PARTED, CREPT * ending.accumulated) &&
            DOUBT(drift,
                  "the error never jumps, but grows to %.2g. A small slip that repeats does "
