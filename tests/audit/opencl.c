@@ -43,6 +43,27 @@ SCENARIO(zero_times_unset)
     print_buffer(y);
 }
 
+SCENARIO(maximum_from_unset)
+{
+    cl_kernel kernel = kernel_of("kernel void run(global float *y, int reads) {"
+                                 "    size_t i = get_global_id(0);"
+                                 "    y[i] = fmax(reads ? y[i] : 0, i + 1.0f); }");
+    cl_mem y = MAKE(clCreateBuffer, context, 0, BYTES, NULL);
+    SET(kernel, 0, y);
+    SET(kernel, 1, fault);
+    launch(queue, kernel, COUNT, NULL, NULL);
+    print_buffer(y);
+}
+
+SCENARIO(copy_of_unset)
+{
+    cl_mem from = fault ? MAKE(clCreateBuffer, context, 0, BYTES, NULL) : ramp_buffer(0);
+    cl_mem copy = MAKE(clCreateBuffer, context, 0, BYTES, NULL), sum = ramp_buffer(0);
+    CHECK(clEnqueueCopyBuffer(queue, from, copy, 0, 0, BYTES, NO_EVENTS));
+    blend(queue, copy, sum, NULL, NULL);
+    print_buffer(sum);
+}
+
 SCENARIO(past_a_sub_buffer)
 {
     cl_mem whole = ramp_buffer(0);

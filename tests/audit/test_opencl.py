@@ -27,6 +27,12 @@ class OpenCL(AuditTest, scenario.TestCase):
     def test_zero_times_unset_memory(self):
         self.play_both("zero_times_unset", check="uninitialized", launch=1)
 
+    def test_a_maximum_that_starts_from_unset_memory(self):
+        self.play_both("maximum_from_unset", check="uninitialized", launch=1)
+
+    def test_a_copy_of_unset_memory_is_unset(self):
+        self.play_both("copy_of_unset", check="uninitialized", launch=1)
+
     def test_a_write_past_a_sub_buffer(self):
         self.play_both("past_a_sub_buffer", check="out_of_bounds", distance=0)
 

@@ -224,11 +224,23 @@ static void learn(struct audited_op *audited)
         audited->site->has_sample |= flaw->samples[0].size > 0;
 }
 
+/* The host may have written its own memory unseen. */
+static bool carries_unset(const struct capture_work *work)
+{
+    const struct allocation *source =
+        work->type == TAPE_OP_COPY ? memory_find(work->copy.from.address) : NULL;
+    return source && !allocation_is_host_visible(source) && memory_find(work->copy.to.address) &&
+           work->copy.extent.height * work->copy.extent.depth == 1;
+}
+
 static void forget_unset(const struct capture_op *op, const struct capture_work *work,
                          bool was_watched)
 {
     if (work->type != TAPE_OP_LAUNCH) {
-        unset_remove(work_destination(work));
+        if (carries_unset(work))
+            unset_copy(work_destination(work), work->copy.from.address);
+        else
+            unset_remove(work_destination(work));
         return;
     }
     if (!was_watched && map_get(&audit.habits, op->kernel->layout.id) == KERNEL_WRITES_UNSEEN)

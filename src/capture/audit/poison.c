@@ -8,9 +8,11 @@
  */
 #define CALM 0x00
 #define LOUD 0xff
-/* Plain numbers, others in each part. They tell a byte that was left alone from a copied one.
+/*
+ * Others in each part, which tells a byte that was left alone from a copied one. They are large
+ * numbers, since a comparison may treat both 0 and NaN as small.
  */
-#define FIRST_MARK 0x38
+#define FIRST_MARK 0x70
 #define MARKS 8
 #define MOST_SPANS_IN_A_PART 32
 #define CONFIRMATIONS 3

@@ -2,6 +2,8 @@
 
 #include "capture/process/recorder.h"
 
+#define MOST_CARRIED 32 /* spans, by one copy */
+
 static struct spans unset;
 FORGET_AT_FORK(unset)
 
@@ -14,6 +16,20 @@ void unset_add(struct span addresses)
 void unset_remove(struct span addresses)
 {
     spans_remove(&unset, addresses);
+}
+
+void unset_copy(struct span to, uint64_t from)
+{
+    struct span carried[MOST_CARRIED];
+    size_t count = 0;
+    spans_each (part, &unset, ((struct span){from, from + span_size(to)})) {
+        if (count == MOST_CARRIED)
+            break;
+        carried[count++] = (struct span){part.begin - from + to.begin, part.end - from + to.begin};
+    }
+    unset_remove(to);
+    while (count)
+        unset_add(carried[--count]);
 }
 
 void unset_clear(void)
