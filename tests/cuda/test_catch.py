@@ -39,6 +39,11 @@ class Catch(ScenarioTest):
         self.assertEqual(self.stored(tape), [3])
         self.assert_extracts(tape, 3)
 
+    def test_a_second_stream_updates_in_place_too(self):
+        tape = self.run_scenario("nan_beside_a_stream", *CATCH)
+        self.assertEqual(self.stored(tape), [10])
+        self.kerntape("replay", tape, "--launch", 10)
+
     def test_the_first_of_many_is_stored(self):
         tape = self.run_scenario("many_nans gated", *CATCH)
         self.assertEqual(self.stored(tape)[0], 3)

@@ -36,7 +36,7 @@ class OnPocl(LoopTest):
     def test_an_input_that_was_updated_in_place_and_did_not_fit(self):
         tape = self.loop("1 nan=1 in_place=1 megabytes=129", *CATCH)
         self.assertEqual(self.stored(tape), [])
-        self.assertIn("could not store launch 1: it updated an input in place",
+        self.assertIn("could not store launch 1: it wrote memory that it may also have read",
                       self.kerntape("show", tape, "--summary").stdout)
 
 

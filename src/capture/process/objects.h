@@ -70,7 +70,7 @@ struct capture_device {
     struct state_progress state;
     struct transfer *transfer;
     struct queued_room *queued_room;
-    struct aside_room *aside_room;
+    struct aside_room *aside_rooms;
     struct graph_tables *graph_tables;
     struct trial_room *trial_room;
 };

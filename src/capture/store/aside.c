@@ -7,6 +7,7 @@ struct aside_room {
     struct device_memory memory;
     bool exists, was_refused;
     struct precedent last_use;
+    struct aside_room *next;
 };
 
 /* Whether the chunks are those of buffers that were just handed out, with no gap between them. */
@@ -46,18 +47,27 @@ uint64_t aside_size(const struct capture_op *op)
     return MIN(size, ASIDE_ROOM);
 }
 
-static struct aside_room *take_room(const struct capture_op *op)
+static bool is_free_for(const struct aside_room *room, const struct capture_op *op)
 {
-    struct capture_device *device = op->stream->device;
-    struct aside_room *room = device->aside_room = device->aside_room ?: calloc(1, sizeof *room);
-    if (!room || room->was_refused)
-        return NULL;
     const struct capture_op *unordered =
         room->last_use.stream ? stream_first_unordered(op->stream, room->last_use.stream) : NULL;
-    if (unordered && unordered->tape.id <= room->last_use.op)
-        return NULL;
-    room->last_use = (struct precedent){op->stream, op->tape.id};
-    return room;
+    return !unordered || unordered->tape.id > room->last_use.op;
+}
+
+/* Streams that run side by side each need one. */
+static struct aside_room *take_room(const struct capture_op *op)
+{
+    struct aside_room **link = &op->stream->device->aside_rooms;
+    for (int i = 0; i < ASIDE_ROOMS; i++, link = &(*link)->next) {
+        struct aside_room *room = *link = *link ?: calloc(1, sizeof *room);
+        if (!room || room->was_refused)
+            return NULL;
+        if (is_free_for(room, op)) {
+            room->last_use = (struct precedent){op->stream, op->tape.id};
+            return room;
+        }
+    }
+    return NULL;
 }
 
 void aside_copy(struct capture_op *op)
@@ -103,9 +113,9 @@ bool aside_is_missing(const struct capture_op *op, const struct tape_scan *scans
 
 void aside_close(struct capture_device *device, bool device_lives)
 {
-    struct aside_room *room = device->aside_room;
-    if (room && room->exists && device_lives)
-        device->device->api->release(device->device, room->memory);
-    free(room);
-    device->aside_room = NULL;
+    for (struct aside_room *room; (room = device->aside_rooms); free(room)) {
+        if (room->exists && device_lives)
+            device->device->api->release(device->device, room->memory);
+        device->aside_rooms = room->next;
+    }
 }

@@ -107,8 +107,10 @@ static bool has_inputs(const struct capture_op *op, const struct tape_scan *scan
         return error_set(error, "it updated an input in place, in a graph; --catch-room 0 copies "
                                 "those first");
     return error_set(
-        error, "it updated an input in place, and no copy of that was made or would fit in %s",
-        text_size(ASIDE_ROOM).text);
+        error,
+        "it wrote memory that it may also have read, and there was no copy of that: over %s, "
+        "over %d streams at once, or a kernel that had not done so before",
+        text_size(ASIDE_ROOM).text, ASIDE_ROOMS);
 }
 
 /* `saved` is null where the host has waited, and only then is the lock let go. */

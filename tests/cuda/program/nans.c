@@ -36,6 +36,20 @@ SCENARIO(first_nan)
     print_floats(c);
 }
 
+/* Launch 10 makes the NaNs, on the second of two streams that nothing orders. */
+SCENARIO(nan_beside_a_stream)
+{
+    CUdeviceptr buffers[2] = {new_floats(), new_floats()};
+    CUstream streams[2] = {new_stream(), new_stream()};
+    stamp(streams[0], buffers[0], 1);
+    stamp(streams[1], buffers[1], 2);
+    for (int step = 1; step <= 4; step++)
+        for (int i = 0; i < 2; i++)
+            scale(streams[i], buffers[i], buffers[i], step == 4 && i ? NAN : 2);
+    CHECK(cuCtxSynchronize());
+    print_floats(buffers[0]);
+}
+
 /* Launch 3 reaches more buffers than one launch of the scan reads, and spoils the last few. */
 SCENARIO(nan_in_table)
 {
