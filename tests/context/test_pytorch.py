@@ -64,9 +64,10 @@ class PyTorchTest(on_double.DoubleTest):
         steps = self.contexts(self.run_program("scaled"), "step")[1:]
         self.assertEqual(steps, [(step,) for step in range(1, 5) for _ in range(22)])
 
-    def test_steps_with_no_optimizer(self):
-        steps = self.contexts(self.run_program("by_hand"), "step")[1:]
-        self.assertEqual(steps, [(step,) for step in range(1, 4) for _ in range(11)])
+    def test_steps_with_no_optimizer_or_inside_one(self):
+        for program in "by_hand", "with_closure":
+            steps = self.contexts(self.run_program(program), "step")[1:]
+            self.assertEqual(steps, [(step,) for step in range(1, 4) for _ in range(11)], program)
 
     def test_a_backward_pass_on_another_thread_with_checkpoints(self):
         found = self.contexts(self.run_program("elsewhere"), "phase", "module", "line")[5:]

@@ -105,6 +105,13 @@ def by_hand():
                 weight -= 0.01 * weight.grad
 
 
+def with_closure():
+    model = Model()
+    optimizer = torch.optim.SGD(model.parameters(), 0.01)
+    for _ in range(3):
+        optimizer.step(lambda: model(torch.ones(4, 6)).sum().backward())
+
+
 def elsewhere():
     """On a GPU the backward pass has a thread of its own."""
     loss = Model(lambda block, x: checkpoint(block, x, use_reentrant=False))(torch.ones(4, 6)).sum()

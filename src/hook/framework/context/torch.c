@@ -189,10 +189,11 @@ static void begin_from_python(const struct thread *thread, struct scope *scope,
         return;
     struct python_origin origin = find_origin(scope->place.frame, parent, true);
     scope->site = origin.site;
+    /* An optimizer's closure runs a forward pass too. */
+    if (!scope->is_backward && origin.module && torch_records_gradients())
+        steps_note_forward();
     if (scope->is_backward || thread->optimizer)
         return;
-    if (origin.module && torch_records_gradients())
-        steps_note_forward();
     steps_note_work(scope->place.frame);
     /* The loop that turns next may be the one over the weights. */
     scope->updates_weights = updates_by_hand(event, &origin);
@@ -274,7 +275,7 @@ static void on_end(const struct torch_record *record)
     tensors_add_made(&thread->tensors, scope->resized);
     if (has_made_nodes(scope)) {
         remember_nodes(scope, torch_next_sequence());
-        if (!scope->is_backward && !thread->optimizer)
+        if (!scope->is_backward)
             steps_note_forward();
     }
 }
@@ -304,7 +305,7 @@ static enum tape_phase phase_of(const struct thread *thread, const struct scope 
         makes_nodes |= has_made_nodes(&thread->scopes[i]);
     if (thread && thread->optimizer && !is_in_module && !makes_nodes)
         return TAPE_PHASE_OPTIMIZER;
-    if (makes_nodes && !thread->optimizer)
+    if (makes_nodes)
         steps_note_forward();
     return makes_nodes || is_in_module ? TAPE_PHASE_FORWARD : TAPE_PHASE_UNKNOWN;
 }
