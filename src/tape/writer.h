@@ -21,7 +21,9 @@ void tape_writer_make_ring(struct tape_writer *writer, uint64_t size);
 enum tape_keeping {
     TAPE_KEEP_NAN,
     TAPE_KEEP_POSSIBLE_NAN, /* in memory of no known type */
-    TAPE_KEEP_CAUGHT,
+    TAPE_KEEP_UPLOADED_NAN, /* or bits that may be one */
+    TAPE_KEEP_CAUGHT,       /* from here on, the latest is kept in any case */
+    TAPE_KEEP_SELECTED,
     TAPE_KEEPINGS
 };
 

@@ -457,6 +457,13 @@ class UnsetTest(TestCase):
         nan = self.assert_origins(run, ("read", "live"))["nan"]
         self.assert_has(nan["operand"], holds="unset", name="unset")
 
+    def test_the_next_run_is_to_have_the_same_fill(self):
+        for fill, flag in (0, ""), (255, " --fill 0xff"), (None, " --fill none"):
+            run = Run(fill=fill)
+            run.download(write(run, f32(with_value(math.nan))))
+            said = self.said("show", self.save(run), "--nan")
+            self.assertIn(f"kerntape hunt --nan{flag} -- ./program", said)
+
     def test_a_nan_over_nan_bits_counts(self):
         for values, written in (True, b""), (False, b""), (True, NVIDIA_NAN * 1024):
             with self.subTest(values=values, changes=bool(written)):

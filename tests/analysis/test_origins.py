@@ -127,6 +127,17 @@ class Origins(script.TestCase):
         self.assert_inconclusive(good, self.tape(program, "before"), "--within-windows",
                                  because="window opened")
 
+    def test_memory_that_differs_since_a_gap_is_named(self):
+        def program(run, wrong):
+            x, y = run.alloc(), run.alloc()
+            run.gap("outside the window", "paused")
+            run.write_unseen(y, noise(wrong))
+            run.sweep("resume")
+            run.launch("step", {"x": x}, {x: noise(1)})
+        for wrong, allocation in (False, None), (True, 2):
+            report = self.diff(*self.both(program, False, wrong), "--within-windows")
+            self.assertEqual(report.get("differs_since_gap"), allocation)
+
 
 class Certainty(script.TestCase):
     def test_a_sweep_of_part_of_an_allocation_clears_no_other_part(self):

@@ -7,9 +7,14 @@
  *   pause=1   waits for a line after a step   queues=2   the second launch has a queue of its own
  *   again=N   the launch that makes the NaN is repeated so often, before the NaN goes on
  *   until=N   ends the other rate             megabytes=N  of weights, of which few are used
+ *   upload=N  this step uploads a NaN, into a buffer that only the run's last launch reads
+ *   lost=N    this step's launch makes a NaN there instead
+ *   spill=N   this step, and one as far from the end, makes a NaN that nothing reads
  */
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
+#include <math.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -75,10 +80,19 @@ int main(int count, char **arguments)
     cl_mem weights =
         clCreateBuffer(context, 0, (size_t)setting("megabytes", 0) << 20 ?: BYTES, NULL, NULL);
     clEnqueueWriteBuffer(queue, weights, CL_TRUE, 0, BYTES, values, 0, NULL, NULL);
+    bool has_aside = setting("upload", 0) || setting("lost", 0);
+    cl_mem aside = has_aside ? clCreateBuffer(context, 0, BYTES, NULL, NULL) : NULL;
     long steps = atol(arguments[1]), rounds = setting("rounds", 1);
     for (long step = 1; step <= steps; step++) {
         roctxRangePushA("step");
         cl_mem scratch = clCreateBuffer(context, 0, BYTES, NULL, NULL);
+        if (step == setting("upload", 0))
+            clEnqueueWriteBuffer(queue, aside, CL_TRUE, 0, sizeof(float), &(float){NAN}, 0, NULL,
+                                 NULL);
+        if (step == setting("lost", 0))
+            launch(queue, root, aside, weights, 1e30F);
+        if (step == setting("spill", 0) || step == steps - setting("spill", steps))
+            launch(queue, root, scratch, weights, 1e30F);
         for (long round = 0; round < rounds; round++) {
             float least = step == setting("nan", 0) && round == 0 ? 1e30F : 0;
             for (long left = least ? setting("again", 0) : 0; left >= 0; left--)
@@ -96,6 +110,8 @@ int main(int count, char **arguments)
         if (setting("pause", 0) && printf("%ld\n", step) && !fflush(stdout))
             getchar();
     }
+    if (has_aside)
+        launch(queue, root, weights, aside, 0);
     clEnqueueReadBuffer(queue, weights, CL_TRUE, 0, BYTES, values, 0, NULL, NULL);
     printf("%a\n", values[7]);
     clReleaseMemObject(weights);

@@ -53,6 +53,7 @@ class Ring(LoopTest):
                         ["dump", "-o", "dumped"], ["replay", "--launch", 4999]):
             self.kerntape(command[0], ring, *command[1:])
         self.nan(ring, status=3)
+        self.kerntape("audit", ring, status=3)
         self.kerntape("why", ring, "--launch", 5000, status=3)
 
         other = self.loop(LONG, "--keep-last", "1.5M")
@@ -76,6 +77,17 @@ class Ring(LoopTest):
         self.assertEqual((found["launch"], found["fate"]), (451, "reached_host"))
         self.kerntape("replay", tape, "--launch", 451)
         self.assertEqual(self.nan(self.loop(f"{LONG} nan=10", *RING))["nan"]["launch"], 451)
+
+    def test_an_uploaded_nan_is_never_dropped(self):
+        self.assertEqual(self.nan(self.loop(f"{LONG} upload=10", *RING))["nan"]["type"], "copy")
+
+    def test_the_reader_of_a_dropped_nan_is_not_blamed_with_certainty(self):
+        found = self.nan(self.loop("150 rounds=25 spill=20 lost=50", *RING))["nan"]
+        self.assertEqual((found["confidence"], found["after_drop"]), ("likely", True))
+        self.assertLess(found["window"]["first_launch"], 49 * 50)
+
+    def test_a_chosen_launch_is_not_dropped(self):
+        self.kerntape("replay", self.loop(LONG, *RING, "--launch", 2), "--launch", 2)
 
     def test_a_nan_that_spreads_in_the_dropped_part_keeps_its_origin(self):
         report = self.nan(self.loop(f"{LONG} nan=1 again=700", *RING))

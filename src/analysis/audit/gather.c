@@ -288,7 +288,7 @@ static void add_step(struct gatherer *gatherer, const struct flow_step *step)
 {
     const struct tape_op *op = step->op;
     if (op->type == TAPE_OP_GAP && op->gap.kind != TAPE_GAP_SNAPSHOT &&
-        op->gap.kind != TAPE_GAP_PAUSED)
+        (op->gap.kind != TAPE_GAP_PAUSED || op->is_made_up))
         audit_add_reason(gatherer->result, "%s", op->gap.reason);
     note_unexplained(gatherer, step);
     if (!op_is_work(op) && !step->rival_count)

@@ -85,6 +85,7 @@ struct diff_process {
     char reason[320]; /* why it is inconclusive */
     int unobserved_side; /* the run that the reason is about */
     enum diff_remedy remedy;
+    uint32_t differs_since_gap; /* the first allocation of A that a gap left unequal for good */
     uint64_t launches[2];
     uint64_t equal_launches;     /* before the first difference */
     uint64_t tolerated_launches; /* of those, the ones that are equal only within the tolerance */

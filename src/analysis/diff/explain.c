@@ -29,6 +29,11 @@ static bool judge_last_mark(struct differ *differ, int side, const struct mark *
 {
     unsigned unknowns = mark->lineage.unknowns;
     bool paired = marks_holding(&differ->marks, side, mark->allocations[side])->partner;
+    uint32_t *since_gap = &differ->process->differs_since_gap;
+    if (!side && !*since_gap && paired && unknowns == UNKNOWN_GAP &&
+        !imbalance_is_zero(mark->imbalance) &&
+        !marks_are_rearranged(&differ->marks, mark->allocations))
+        *since_gap = mark->allocations[0];
     struct lineage open = {0};
     bool ok = true;
     lineage_join(&open, &mark->lineage, true);

@@ -11,7 +11,8 @@ struct inputs {
     const struct operand *unset, *infinite; /* the first with unset NaN bits, with infinities */
     struct area unset_area;
     uint64_t infinity_maker;
-    struct origin *own; /* the operation as an origin, once it is one */
+    uint64_t uncounted_since; /* the first dropped launch that may have put NaNs in one */
+    struct origin *own;       /* the operation as an origin, once it is one */
 };
 
 static bool is_written(const struct operand *operand)
@@ -194,6 +195,9 @@ static bool gather(struct follower *follower, struct inputs *inputs)
         if (!drop_stale_marks(follower, operand))
             return false;
         gather_marks(follower, operand, inputs);
+        struct area_entries uncounted = area_map_find(&follower->uncounted, operand->own);
+        if (uncounted.count && operand->is_input && (is_written(operand) || !operand->measured))
+            inputs->uncounted_since = uncounted.items[0].number;
         struct area_entries infinities = area_map_find(&follower->infinities, operand->own);
         if (operand->is_input && infinities.count && !inputs->infinite) {
             inputs->infinite = operand;
@@ -257,6 +261,11 @@ static bool become_origin(struct follower *follower, struct inputs *inputs,
     finding.over_nan_bits = proof == PROOF_LEFTOVER;
     if (finding.over_nan_bits)
         finding.confidence = MIN(finding.confidence, NAN_LIKELY);
+    if (inputs->uncounted_since) {
+        finding.confidence = MIN(finding.confidence, NAN_LIKELY);
+        finding.window.first = inputs->uncounted_since;
+        finding.after_drop = true;
+    }
     /* A library's scratch and a kernel's other outputs each have a proof of their own. */
     if (inputs->own && inputs->own->proof == proof)
         return true;
@@ -426,6 +435,22 @@ static bool follow_infinities(struct follower *follower, const struct inputs *in
                             &(struct area_entry){.number = maker});
 }
 
+static bool follow_uncounted(struct follower *follower, const struct tape_op *op,
+                             const struct operand *operand)
+{
+    if (op->is_made_up && op->type == TAPE_OP_SWEEP)
+        return !follower->has_met_nans ||
+               area_map_replace(&follower->uncounted, operand->written,
+                                &(struct area_entry){.number = op->sweep.first_launch});
+    follower->has_met_nans |=
+        has_nans(operand) ||
+        (op->type != TAPE_OP_LAUNCH &&
+         (operand->gained.counts[DIGEST_F32_NAN] || operand->gained.counts[DIGEST_F64_NAN]));
+    return !follower->uncounted.regions.count || !(operand->measured || operand->all_held) ||
+           area_map_clear(&follower->uncounted,
+                          operand->measured ? operand->own : operand->written);
+}
+
 /* Adds the lineage of the marks whose NaNs the copy takes. True if it surely takes some. */
 static bool gather_copied(const struct follower *follower, const struct operand *source,
                           bool only_found, struct lineage *lineage)
@@ -526,7 +551,8 @@ static bool follow_life(struct follower *follower, const struct tape_op *op)
     struct area area = area_of_allocation(memory);
     if (op->type == TAPE_OP_FREE)
         return nan_marks_release(&follower->marks, area, follower->last_work) &&
-               area_map_clear(&follower->infinities, area);
+               area_map_clear(&follower->infinities, area) &&
+               area_map_clear(&follower->uncounted, area);
     uint8_t fill[8];
     memset(fill, follower->view->process->fill, sizeof fill);
     struct mark mark = {.unset = true};
@@ -574,7 +600,8 @@ bool nan_follow_step(struct follower *follower, const struct tape_op *op)
         return false;
     array_each (operand, &follower->operands.list)
         if (!follow_nans(follower, &inputs, operand) ||
-            !follow_infinities(follower, &inputs, operand))
+            !follow_infinities(follower, &inputs, operand) ||
+            !follow_uncounted(follower, op, operand))
             return false;
     if (op->type == TAPE_OP_SWEEP)
         nan_marks_end_gap(&follower->marks);

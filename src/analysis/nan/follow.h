@@ -12,6 +12,9 @@ struct follower {
     struct operands operands;
     struct marks marks;
     struct area_map infinities; /* the operation that made them, where it was handed none */
+    /* What changed in a part that a ring dropped, and may hold NaNs: the first launch of that. */
+    struct area_map uncounted;
+    bool has_met_nans; /* until then a ring has dropped none */
     uint64_t last_work, step, skipped_step;
 };
 

@@ -39,6 +39,7 @@ struct nan_finding {
     struct launch_window window; /* the launches that may have written it; empty for a copy */
     uint64_t reached_launch;     /* if its type is known only from a later reader: that launch */
     bool over_nan_bits;          /* the bytes were NaNs before, so it may only have left them */
+    bool after_drop; /* it may have been handed them, from a part that a ring has dropped */
     bool shows_late; /* it is only the last writer of memory in which NaNs showed later */
 
     /* Where the search saw it, from which `op` and `buffer` are found afterwards. */

@@ -98,6 +98,7 @@ bool nan_pass(struct view *view, const struct type_overrides *types, struct nan_
     nan_marks_free(&follower.marks);
     operands_free(&follower.operands);
     area_map_free(&follower.infinities);
+    area_map_free(&follower.uncounted);
     flow_close(follower.flow);
     return ok;
 }

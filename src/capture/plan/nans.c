@@ -289,8 +289,24 @@ enum nan_sign nans_judge(const struct capture_op *op, const struct tape_scan *sc
     return judge_launch(op, scans, false);
 }
 
+static bool uploads_nans(const struct capture_op *op, const struct tape_scan *scans)
+{
+    const struct tape_op *tape = &op->tape;
+    if (tape->type != TAPE_OP_COPY && tape->type != TAPE_OP_ALLOC &&
+        tape->type != TAPE_OP_HOST_WRITE)
+        return false;
+    unsigned counts = tape->type == TAPE_OP_COPY ? counts_of_tensor(tape->copy.tensor) : UNTYPED;
+    for (uint32_t i = 0; i < op->scanned; i++)
+        if (scans[i].changed_chunks &&
+            sum_of(scans[i].gained, counts == UNTYPED ? WIDE_FLOATS : counts))
+            return true;
+    return false;
+}
+
 void nans_note_result(const struct capture_op *op, const struct tape_scan *scans)
 {
+    if (uploads_nans(op, scans))
+        tape_writer_keep(recorder->writer, op->tape.id, TAPE_KEEP_UPLOADED_NAN);
     enum nan_sign sign = op->kernel               ? judge_launch(op, scans, true)
                          : op_is_state(&op->tape) ? judge_state(op)
                                                   : NAN_SIGN_NONE;

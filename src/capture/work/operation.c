@@ -106,6 +106,8 @@ struct capture_op *operation_begin(struct capture_stream *stream, const struct c
     sweep_before_ops(&op, 1);
     op->is_queued_upload = work->reads_host_later;
     pending_issue(op, false);
+    if (details.selected)
+        tape_writer_keep(recorder->writer, op->tape.id, TAPE_KEEP_SELECTED);
     if (details.selected || (!op->kernel && (op->stores_before || op->stores_after))) {
         recorder_unlock();
         capture_stack(&op->stack);

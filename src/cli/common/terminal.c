@@ -258,14 +258,32 @@ static void append_window(const char *window, struct buffer *line)
     }
 }
 
-static void suggest(const char *purpose, const char *window, const char *command, va_list words)
+/* What the program reads of unset memory depends on it. */
+static void append_fill(const struct tape_process *process, struct buffer *line)
+{
+    bool was_chosen = process->fill != 0 && process->level != TAPE_LEVEL_CALLS &&
+                      process->level != TAPE_LEVEL_WATCH && !(process->flags & TAPE_IMPORTED);
+    if (!was_chosen || has_flag_of(line, "--fill"))
+        return;
+    if (process->fill == TAPE_NO_FILL)
+        buffer_printf(line, " --fill none");
+    else
+        buffer_printf(line, " --fill 0x%02x", process->fill);
+}
+
+/* `like` is a process whose options a new run should have, or null. */
+static void suggest(const char *purpose, const struct tape_process *like, const char *command,
+                    va_list words)
 {
     struct buffer line = {0};
     buffer_printf(&line, "kerntape");
     for (const char *word, *before = ""; (word = va_arg(words, const char *)); before = word)
         if (*word)
             append_word(word, before, &line);
-    append_window(window, &line);
+    if (like) {
+        append_window(like->window, &line);
+        append_fill(like, &line);
+    }
     if (command) {
         buffer_printf(&line, " -- ");
         text_append_safe(&line, bytes_of_text(*command ? command : "PROGRAM"), false);
@@ -280,7 +298,7 @@ void terminal_suggest(const char *purpose, ...)
 {
     va_list words;
     va_start(words, purpose);
-    suggest(purpose, "", NULL, words);
+    suggest(purpose, NULL, NULL, words);
     va_end(words);
 }
 
@@ -288,7 +306,7 @@ void terminal_suggest_rerun(const char *purpose, const struct tape *tape, ...)
 {
     va_list words;
     va_start(words, tape);
-    suggest(purpose, tape_process_count(tape) ? tape_process(tape, 0)->window : "",
+    suggest(purpose, tape_process_count(tape) ? tape_process(tape, 0) : NULL,
             tape_run(tape)->command ?: "", words);
     va_end(words);
 }

@@ -323,6 +323,10 @@ void report_diff(struct diff_result *result, bool suggest)
         return;
     }
     print_verdict(result);
+    if (process->differs_since_gap)
+        printf("\nAllocation %s already holds other bytes where a gap ends. That difference arose "
+               "in what was not compared.\n",
+               text_count(process->differs_since_gap).text);
     if (!process->first || finding_cause(process->first) != CAUSE_SEQUENCE) {
         print_extras(process, 0);
         print_extras(process, 1);

@@ -36,7 +36,10 @@ static void print_finding(struct view *view, const struct nan_finding *finding, 
     printf(": %s\n", nan_confidence_name(finding->confidence));
     if (finding->window.first < finding->window.last)
         printf("  Any of %s may have written it.\n", window_title(finding->window).text);
-    if (finding->over_nan_bits && finding->op->type == TAPE_OP_LAUNCH)
+    if (finding->after_drop)
+        puts("  It may have been handed them: what it was given changed in the part that the ring "
+             "dropped.");
+    else if (finding->over_nan_bits && finding->op->type == TAPE_OP_LAUNCH)
         puts("  Those bytes were NaNs before it ran: it read memory that nothing had set, or left "
              "some unwritten.");
     else if (finding->shows_late && finding->op->type == TAPE_OP_LAUNCH)
@@ -278,6 +281,8 @@ static json_t *finding_json(struct view *view, const struct nan_finding *finding
         json_put(object, "window", window_json(finding->window));
     if (finding->reached_launch)
         json_put(object, "reached_launch", json_count(finding->reached_launch));
+    if (finding->after_drop)
+        json_put(object, "after_drop", json_true());
     if (finding->shows_late)
         json_put(object, "shows_late", json_true());
     if (finding->over_nan_bits)

@@ -390,7 +390,7 @@ void ring_writer_keep(struct ring_writer *ring, uint64_t op, enum tape_keeping r
     if (!segment)
         return;
     keeping->first = keeping->first ?: segment->number;
-    if (segment->number > keeping->latest + 1 || reason == TAPE_KEEP_CAUGHT)
+    if (segment->number > keeping->latest + 1 || reason >= TAPE_KEEP_CAUGHT)
         keeping->onset = segment->number;
     keeping->latest = MAX(keeping->latest, segment->number);
 }
