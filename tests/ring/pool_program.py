@@ -1,4 +1,4 @@
-"""Scales arrays from a mock of PyTorch's allocator: pool_program.py CODE LIBRARY LAUNCHES [WORD...].
+"""Scales arrays from a mock PyTorch allocator: pool_program.py CODE LIBRARY LAUNCHES [WORD...].
 
 The last launch but one makes NaNs, and the last hands them on. Those two may be in a "graph",
 behind a gate, and work "in_place".

@@ -135,7 +135,7 @@ static bool store_range(const struct capture_op *op, const struct scanner_range 
 {
     struct source source = {saved, device_memory_at(range->region->memory, range->span.begin)};
     struct buffer before = {0}, after = {0};
-    uint8_t *bytes = malloc(MIN(SLAB, span_size(range->span)));
+    uint8_t *bytes = malloc(MIN(SLAB, span_size(range->span)) + 1);
     bool ok = bytes || error_no_memory(error);
     for (uint64_t at = range->span.begin; ok && at < range->span.end; at += SLAB) {
         struct scanner_range slab = {range->region, {at, MIN(at + SLAB, range->span.end)}};
