@@ -318,6 +318,28 @@ class OtherStreams(script.TestCase):
         moved, plain = self.either_way(program)[1]
         self.assert_inconclusive(moved, plain, because="read other bytes back")
 
+    def pool(self, workers, wrong=None):
+        run = Run(ordered=True)
+        buffers = [(run.alloc(), run.alloc()) for _ in range(3)]
+        for job, worker in enumerate(workers):
+            (x, y), stream = buffers[int(worker)], int(worker) + 1
+            run.upload(x, noise(job), stream=stream)
+            run.launch("scale", {"x": x, "y": y, "by": real(2 + (job == wrong))},
+                       {y: noise(f"{job} {job == wrong}")}, stream=stream)
+            run.download(y, stream=stream)
+        return self.save(run)
+
+    def test_jobs_that_go_to_other_workers_are_no_difference(self):
+        plain = self.pool("012012")
+        for workers in "012021", "001122", "011110", "210000":
+            with self.subTest(workers):
+                self.assertNotEqual(self.diff(plain, self.pool(workers))["verdict"], "different")
+                for wrong in 0, 4:
+                    report = self.diff(plain, self.pool(workers, wrong))
+                    self.assertNotEqual(report["verdict"], "same")
+                    self.assertEqual([origin for origin in report["origins"] if origin["certain"]
+                                      and origin["detail"] != "scalar"], [])
+
     def test_another_buffer_that_no_operation_has_used_yet(self):
         def program(run, other):
             given = [run.alloc(contents=noise(name)) for name in "ab"]

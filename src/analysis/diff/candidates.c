@@ -34,6 +34,8 @@ struct candidate *candidate_create(struct differ *differ, enum diff_detail detai
     finding->equal_launches = course->equal_launches;
     finding->after_gap = course->has_gap[0] || course->has_gap[1];
     finding->launches_before = course->launches[0];
+    if (course->is_shared_out)
+        candidate->inputs.unknowns |= UNKNOWN_WORKER;
     if (course->blind_since)
         lineage_add_unknowns(&candidate->inputs, UNKNOWN_GAP, course->blind_since);
     struct launch_window window = finding->windows[known];

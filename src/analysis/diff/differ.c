@@ -162,6 +162,7 @@ static bool take(struct pass *pass, const struct aligned *aligned)
 {
     struct differ *differ = &pass->differ;
     int known = !aligned->steps[0];
+    differ->course.is_shared_out = aligned->is_shared_out;
     if (!marks_catch_up(&differ->marks))
         return error_no_memory(differ->error);
     if (!(op_is_work(aligned->steps[known]->op) ? take_work(pass, aligned)
@@ -206,6 +207,7 @@ static bool finish(struct pass *pass)
         explain_note_reason(process, 0,
                             "the runs read other bytes back, by copies on streams that do not "
                             "pair; run both on the same streams to compare them");
+    pass->differ.course.differs_only_in_sharing = aligner_differs_only_in_sharing(pass->aligner);
     process->has_work = pass->differ.course.step > 0;
     if (!(marks_catch_up(&pass->differ.marks) || error_no_memory(pass->differ.error)) ||
         !explain(&pass->differ, whole))

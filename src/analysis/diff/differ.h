@@ -18,7 +18,9 @@ struct course {
     uint64_t blind_since; /* A's first launch after something that is not followed, or 0 */
     uint64_t swept_at;    /* A's latest launch when all memory was last read */
     bool by_value, has_order, spans_runtimes;
-    struct map habits;  /* by kernel and pointer */
+    bool is_shared_out;           /* the present step, as the aligner says */
+    bool differs_only_in_sharing; /* at the end, likewise */
+    struct map habits;            /* by kernel and pointer */
     struct map written; /* by kernel: a bit for each pointer that it was seen to write through */
     struct map extra_since; /* by extra_key: the step, from 1, at which such work was first extra */
     struct map issuers[2];  /* of a serialized run, by stream: the thread that last used it */

@@ -166,7 +166,7 @@ static bool is_certain(const struct origin *origin)
     if (finding->guessed || (candidate->after_host && finding_cause(finding) != CAUSE_RESULT &&
                              finding_cause(finding) != CAUSE_CODE))
         return false;
-    if (inputs & UNKNOWN_PAIRING && !origin->reaches_host)
+    if (inputs & UNKNOWN_WORKER || (inputs & UNKNOWN_PAIRING && !origin->reaches_host))
         return false;
     if (origin->has_cause)
         return candidate->has_own_cause || !(candidate->unknowns & ~UNKNOWNS_OF_STALE_BYTES);
@@ -402,12 +402,24 @@ static bool report(struct differ *differ, const struct origins *origins)
     return fetch_rivals(differ, origins);
 }
 
+/* Where every result is in both runs, what was found may come from pairing the wrong jobs. */
+static bool report_unless_shared_out(struct differ *differ, struct origins *origins)
+{
+    if (differ->course.differs_only_in_sharing && origins->list.count) {
+        origins->list.count = 0;
+        explain_note_reason(differ->process, 0,
+                            "both runs have the same operations with the same results, but share "
+                            "them out otherwise among their streams, as a pool of workers does");
+    }
+    return report(differ, origins);
+}
+
 bool explain(struct differ *differ, bool whole)
 {
     struct diff_process *process = differ->process;
     struct origins origins = {0};
     bool ok = (find_origins(differ, whole, &origins) || error_no_memory(differ->error)) &&
-              report(differ, &origins);
+              report_unless_shared_out(differ, &origins);
     array_free(&origins.list);
     const struct finding *first = process->first ?: process->suspect;
     process->equal_launches = first ? first->equal_launches : differ->course.equal_launches;

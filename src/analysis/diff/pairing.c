@@ -30,25 +30,22 @@ static bool has_first_contents(const struct differ *differ, int side, uint32_t i
            holding_of(differ, side, id)->birth_op;
 }
 
-static bool is_unused(const struct differ *differ, int side, uint32_t id)
+static bool has_twin(const struct differ *differ, uint32_t id)
 {
-    return id < differ->marks.holdings[side].count && !holding_of(differ, side, id)->used_at;
+    for (int side = 0; side < 2; side++)
+        if (id >= differ->marks.holdings[side].count || holding_of(differ, side, id)->used_at ||
+            !has_first_contents(differ, side, id))
+            return false;
+    return digests_agree(holding_of(differ, 0, id)->birth, holding_of(differ, 1, id)->birth);
 }
 
 bool pairing_find_twins(struct differ *differ, const uint32_t ids[2])
 {
-    if (!pairing_is_new(differ, ids) ||
+    if (!has_twin(differ, ids[0]) || !has_twin(differ, ids[1]) ||
         digests_agree(holding_of(differ, 0, ids[0])->birth, holding_of(differ, 1, ids[1])->birth))
         return true;
-    for (int side = 0; side < 2; side++) {
-        uint32_t id = ids[side];
-        if (is_unused(differ, 0, id) && is_unused(differ, 1, id) &&
-            has_first_contents(differ, 0, id) && has_first_contents(differ, 1, id) &&
-            digests_agree(holding_of(differ, 0, id)->birth, holding_of(differ, 1, id)->birth) &&
-            !pairing_begin(differ, (uint32_t[]){id, id}))
-            return false;
-    }
-    return true;
+    return pairing_begin(differ, (uint32_t[]){ids[0], ids[0]}) &&
+           pairing_begin(differ, (uint32_t[]){ids[1], ids[1]});
 }
 
 static struct candidate *suspect_birth(struct differ *differ, const uint32_t ids[2])

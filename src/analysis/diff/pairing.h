@@ -5,8 +5,7 @@
 
 /* Pairs two that no operation has paired before, and marks them if they began with other bytes. */
 bool pairing_begin(struct differ *differ, const uint32_t ids[2]);
-/* Before that: one that both runs created in the same turn, with the same bytes, pairs with itself.
- */
+/* Before that: if both runs created each in the same turn and alike, each pairs with itself. */
 bool pairing_find_twins(struct differ *differ, const uint32_t ids[2]);
 bool pairing_is_new(const struct differ *differ, const uint32_t ids[2]);
 /* Pairs two anew. Their former partners are left with none. */

@@ -6,7 +6,8 @@
 /* Those of one size. */
 struct readback_tally {
     uint64_t counts[2], sums[2], latest[2];
-    bool in_lone_lane;
+    uint64_t first_lane;
+    bool spans_lanes;
 };
 
 /* Zero is empty. */

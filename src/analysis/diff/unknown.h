@@ -23,6 +23,7 @@ enum unknown {
     UNKNOWN_PAIRING = 1 << 18, /* one run does such work more often, so this may be another call */
     UNKNOWN_RANKS = 1 << 19,   /* what the other ranks gave to a collective */
     UNKNOWN_SOURCE = 1 << 20,  /* it sends other bytes, and nothing recorded explains them */
+    UNKNOWN_WORKER = 1 << 21,  /* a pool may have given its counterpart to another stream */
 };
 
 enum {

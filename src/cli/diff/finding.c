@@ -137,6 +137,8 @@ static const struct {
 } hedges[] = {
     {UNKNOWN_SOURCE, "no recorded operation explains why what this rank gave it differs"},
     {UNKNOWN_RANKS, "what the other ranks gave it is not all known to be equal"},
+    {UNKNOWN_WORKER, "both runs have this very work, perhaps on other streams, so the wrong jobs "
+                     "may have been paired; one worker would tell"},
     {UNKNOWN_PAIRING,
      "one run does this more often, as in tuning, so these may not be the same call"},
     {UNKNOWN_NO_VALUES, "no values were stored to apply the tolerance to"},

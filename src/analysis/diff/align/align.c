@@ -10,7 +10,7 @@ enum {
 struct ready {
     struct entry *entries[2];
     struct rival swapped;
-    bool substituted, past_partner, in_lone_lane, in_step;
+    bool substituted, past_partner, is_shared_out, in_step;
 };
 
 struct aligner {
@@ -25,6 +25,7 @@ struct aligner {
     /* Lanes that begin alike may have been taken for one another, if any results differ. */
     struct map lane_openers;
     bool has_twins, has_unlike_pair, gave_up;
+    bool shares_otherwise; /* work was met that the other run does in another lane */
 };
 
 static bool read_runtime(const struct view *view, char runtime[32], struct error *error)
@@ -122,14 +123,47 @@ static bool hand_out_notes(struct aligner *aligner, int side, struct entry_list 
     return ok;
 }
 
+/* Whether the other run has this very work, though perhaps not in this lane's partner. */
+static bool may_lie_elsewhere(const struct aligner *aligner, const struct entry *entry)
+{
+    const struct survey *survey = aligner->survey;
+    const struct lane_profile *lane = entry->lane->profile;
+    return lane && entry->keys.outcome && survey_is_in_both(survey, &entry->keys) &&
+           survey->lanes[survey->grain][0].list.count + survey->lanes[survey->grain][1].list.count >
+               2 &&
+           (!lane->partner || lane->partner->outcomes != lane->outcomes);
+}
+
+/* Whether a difference here may come from no more than a pool's choice of workers. */
+static bool note_sharing(struct aligner *aligner, const struct entry *a, const struct entry *b)
+{
+    if (!aligner->survey)
+        return false;
+    bool in_both = (a && survey_is_in_both(aligner->survey, &a->keys)) ||
+                   (b && survey_is_in_both(aligner->survey, &b->keys));
+    bool is_plain = a && b && a->lane->partner == b->lane &&
+                    keys_likeness(&a->keys, &b->keys) == ALIKE_IN_EFFECT;
+    aligner->shares_otherwise |=
+        !is_plain && ((a && may_lie_elsewhere(aligner, a)) || (b && may_lie_elsewhere(aligner, b)));
+    return in_both && aligner->shares_otherwise;
+}
+
+/* A's lane, or the partner of B's. */
+static uint64_t lane_in_a(const struct entry *entry, int side)
+{
+    const struct lane_profile *profile = entry->lane->profile;
+    if (!profile)
+        return 0;
+    return !side ? profile->key : profile->partner ? profile->partner->key : ~profile->key;
+}
+
 /* One of the entries may be null. */
 static bool hand_out(struct aligner *aligner, struct entry *a, struct entry *b, struct error *error)
 {
     struct ready ready = {{a, b}, .substituted = a && b && a->keys.name != b->keys.name};
     const struct lane *partner = (a ?: b)->lane->partner;
     ready.past_partner = !(a && b) && partner && lane_has_ended(partner);
-    const struct lane_profile *profile = (a ?: b)->lane->profile;
-    ready.in_lone_lane = ready.past_partner || (!(a && b) && profile && !profile->partner);
+    ready.is_shared_out = note_sharing(aligner, a, b);
     if (a && b && aligner->survey) {
         if (keys_likeness(&a->keys, &b->keys) == ALIKE_IN_CALL)
             ready.swapped = swaps_find(&aligner->swaps, a, b);
@@ -257,7 +291,8 @@ static bool is_open_match(const struct entry *a, const struct entry *b, enum lik
 static struct entry *match_in_other_lane(const struct aligner *aligner, const struct entry *a)
 {
     struct entry *entry = aligner->windows[1].work.first;
-    bool telling = !aligner->survey->regular && (a->keys.effect || !a->lane->partner);
+    bool telling = (!aligner->survey->regular && (a->keys.effect || !a->lane->partner)) ||
+                   may_lie_elsewhere(aligner, a);
     for (int seen = 0; telling && entry && seen < NEARBY; entry = entry->next, seen++)
         if (entry == entry->lane->first && is_open_match(a, entry, ALIKE_IN_EFFECT))
             return entry;
@@ -339,13 +374,15 @@ enum read_status aligner_next(struct aligner *aligner, struct aligned *aligned, 
     const struct ready *ready = &aligner->ready.items[aligner->handed_out++];
     *aligned = (struct aligned){.swapped = ready->swapped,
                                 .substituted = ready->substituted,
-                                .in_lone_lane = ready->in_lone_lane,
+                                .is_shared_out = ready->is_shared_out,
                                 .past_partner = ready->past_partner,
                                 .in_step = ready->in_step};
     for (int side = 0; side < 2; side++) {
         if (ready->entries[side]) {
             aligned->steps[side] = ready->entries[side]->step;
             aligned->keys[side] = ready->entries[side]->keys;
+            aligned->lane =
+                op_is_work(aligned->steps[side]->op) ? lane_in_a(ready->entries[side], side) : 0;
         }
     }
     return READ_ITEM;
@@ -354,6 +391,11 @@ enum read_status aligner_next(struct aligner *aligner, struct aligned *aligned, 
 bool aligner_gave_up(const struct aligner *aligner)
 {
     return aligner->gave_up;
+}
+
+bool aligner_differs_only_in_sharing(const struct aligner *aligner)
+{
+    return aligner->shares_otherwise && !aligner->survey->balance;
 }
 
 bool aligner_spans_runtimes(const struct aligner *aligner)

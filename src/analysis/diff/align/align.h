@@ -17,10 +17,11 @@
 struct aligned {
     const struct flow_step *steps[2]; /* valid until the next */
     struct op_keys keys[2];
+    uint64_t lane;        /* of an extra; partners have the same number */
     struct rival swapped; /* B's operation that writes their input first in only one run */
     bool substituted;     /* they stand in the same place, but are not the same thing */
     bool past_partner;    /* an extra after the end of the other run's lane */
-    bool in_lone_lane;    /* that, or an extra in a lane that the other run lacks */
+    bool is_shared_out;   /* both runs have one of them, and a pool has moved work between lanes */
     bool in_step;         /* everything that B issued before the latest pair has been handed out */
 };
 
@@ -34,6 +35,8 @@ enum read_status aligner_next(struct aligner *aligner, struct aligned *aligned,
 
 /* After the end: whether it came early, which makes void all that was handed out. */
 bool aligner_gave_up(const struct aligner *aligner);
+/* After the end: all operations and results are in both runs, but not in the same lanes. */
+bool aligner_differs_only_in_sharing(const struct aligner *aligner);
 bool aligner_spans_runtimes(const struct aligner *aligner);
 /* From now on, different results are expected, and no reason to look for extra operations. */
 void aligner_note_divergence(struct aligner *aligner);

@@ -29,6 +29,12 @@ static inline enum likeness keys_likeness(const struct op_keys *a, const struct 
     return alike ? ALIKE_IN_EFFECT : ALIKE_IN_CALL;
 }
 
+/* The very same work, whatever its buffer held before. */
+static inline uint64_t keys_by_outcome(const struct op_keys *keys)
+{
+    return map_mix(map_mix(keys->call, 0), keys->outcome);
+}
+
 /*
  * A recorder that sees a write one launch late gives that launch its neighbour's effect. So one or
  * two equal effects are worth less than pairing one more launch.

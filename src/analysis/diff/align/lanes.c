@@ -27,6 +27,7 @@ void lane_profile_add(struct lane_profile *lane, struct op_keys keys)
         lane->opening.items[lane->opening.count++] = keys;
     lane->names = map_mix(lane->names, keys.name);
     lane->everything = map_mix(lane->everything, keys.call + keys.portable_effect);
+    lane->outcomes += keys_by_outcome(&keys);
     lane->latest = keys;
 }
 

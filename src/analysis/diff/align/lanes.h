@@ -21,6 +21,7 @@ struct lane_profile {
     uint64_t key, count;
     uint32_t thread;            /* of its latest operation */
     uint64_t names, everything; /* hashes of all its operations, in order */
+    uint64_t outcomes;          /* the same in any order, by what they left */
     uint64_t handovers;         /* a hash of where other lanes stood when it gave or took memory */
     struct op_keys latest;
     ARRAY(struct op_keys) opening; /* its first LANE_OPENING operations */

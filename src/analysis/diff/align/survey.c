@@ -9,6 +9,9 @@ static bool count_op(struct survey *survey, int side, const struct tape_op *op, 
                      struct successions *by_grain)
 {
     survey_count(survey, side, keys.name, 1);
+    uint64_t outcome = keys_by_outcome(&keys), change = side ? -outcome : outcome;
+    survey->balances[(outcome >> 32) % SURVEY_COUNTERS] += change;
+    survey->balance += change;
     for (enum lane_grain grain = 0; grain < LANE_GRAINS; grain++) {
         struct lane_profile *lane =
             lane_table_add(&survey->lanes[grain][side], lane_key(op, grain));

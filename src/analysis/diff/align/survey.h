@@ -11,6 +11,8 @@ struct survey {
     struct lane_table lanes[LANE_GRAINS][2];
     /* How many more of a name A has left than B. Names share counters, but few have a surplus. */
     int32_t surplus[SURVEY_COUNTERS];
+    /* A's operations less B's, as sums of their keys by outcome. */
+    uint64_t balances[SURVEY_COUNTERS], balance;
 };
 
 /* Null on failure. The makers' own readers stay where they are. */
@@ -33,4 +35,10 @@ static inline bool survey_has_surplus(const struct survey *survey, int side, uin
 {
     int32_t surplus = survey->surplus[(name >> 8) % SURVEY_COUNTERS];
     return side ? surplus < 0 : surplus > 0;
+}
+
+/* Whether both runs do this very work, with this result, equally often. */
+static inline bool survey_is_in_both(const struct survey *survey, const struct op_keys *keys)
+{
+    return !survey->balances[(keys_by_outcome(keys) >> 32) % SURVEY_COUNTERS];
 }
