@@ -11,7 +11,8 @@ struct flow {
     bool by_value;
     uint64_t launch; /* the latest */
     struct area_map versions;
-    struct area_map covered; /* exact versions in chunks that a write without bounds has changed */
+    struct area_map
+        covered; /* exact versions in chunks that one write without bounds has changed */
     struct unread unread;
     struct order order;
 
@@ -67,7 +68,10 @@ static bool uncover(struct flow *flow, const struct access *access)
     const struct version *old = versions_exactly(&flow->covered, access->area);
     if (!old || !access->tight || !access->measured)
         return true;
-    bool is_intact = !access->fresh && access->role != ACCESS_DESTINATION &&
+    const struct version *latest = versions_latest(&flow->versions, access->area);
+    bool is_intact = !access->fresh && access->role != ACCESS_DESTINATION && latest &&
+                     !latest->contents.exact && latest->writer.type != TAPE_OP_COPY &&
+                     latest->writer.type != TAPE_OP_SET &&
                      old->contents.digests.plain == access->after.plain;
     return (!is_intact || versions_add(&flow->versions, access->area, *old)) &&
            area_map_clear(&flow->covered, access->area);
@@ -163,6 +167,9 @@ static bool commit_change(struct flow *flow, const struct change *change)
     struct area changed = area_in(tape_allocation(flow->reader, scan->allocation), scan->changed);
     struct version version = version_by(flow, scan->flags & TAPE_SCAN_SHARED);
     version.contents = contents_by_place(scan);
+    /* A second write may have put back what the first had changed. */
+    if (flow->covered.regions.count && !area_map_clear(&flow->covered, changed))
+        return false;
     /* Buffers share chunks: where bounds are known, the neighbours are not the ones written. */
     struct span own = {0};
     array_each (access, &flow->lists.accesses) {

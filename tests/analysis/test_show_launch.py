@@ -47,6 +47,15 @@ class ShowLaunchTest(script.TestCase):
         run.launch("reader", {"part": part, "y": y}, {y: f32([3])})
         self.assertIn("last written by launch 1: own", self.text_of(run, 3))
 
+    def test_a_write_that_puts_a_sub_buffers_bytes_back_is_its_last(self):
+        run = Run()
+        whole, y = run.alloc(), run.alloc()
+        part = whole.part(0, 1024)
+        for name, given, value in ("own", part, 1), ("add", whole, 2), ("reset", whole, 1):
+            run.launch(name, {"x": given}, {part: f32([value])})
+        run.launch("reader", {"part": part, "y": y}, {y: f32([3])})
+        self.assertIn("last written by launch 3: reset", self.text_of(run, 4))
+
     def test_a_mask_is_not_taken_for_the_floats_that_the_kernel_names(self):
         run = Run(level="full", declared=False)
         mask, y = run.alloc(contents=bytes([1, 1, 0, 1, 1, 1, 1, 0] * 512)), run.alloc()
