@@ -1,7 +1,8 @@
 /*
  * Four layers of a network on OpenCL: network plain|fused [NAME=VALUE...]. The names are `rows`,
  * `layers`, `seed`, and for the third layer `slope` and `bias`, which is a factor. The layer
- * numbered `mean` takes the mean of its input's rows as its bias.
+ * numbered `mean` takes the mean of its input's rows as its bias. With `staged=1` the result is
+ * read through a copy, and its mean row too.
  */
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
@@ -106,6 +107,12 @@ int main(int count, char **arguments)
         y = spare;
     }
     float first[WIDTH];
+    if (setting("staged=", 0)) {
+        must(clEnqueueCopyBuffer(queue, x, y, 0, 0, size * sizeof(float), 0, NULL, NULL));
+        launch("mean_row", WIDTH, (cl_mem[]){sums, x, NULL}, &(float){setting("rows=", 64)});
+        must(clEnqueueReadBuffer(queue, sums, CL_TRUE, 0, sizeof first, first, 0, NULL, NULL));
+        x = y;
+    }
     must(clEnqueueReadBuffer(queue, x, CL_TRUE, 0, sizeof first, first, 0, NULL, NULL));
     printf("%.9g\n", first[0]);
     return 0;

@@ -55,6 +55,9 @@ class NetworkTest(harness.TestCase):
         self.assertIn("other results", self.drift(plain, short, "inconclusive")["reason"])
         self.drift(short, plain, "inconclusive")
 
+    def test_a_run_may_stage_its_result_and_report_more(self):
+        self.drift(self.tape("plain"), self.tape("fused", "staged=1"), "close")
+
     def test_a_slip_that_creeps_is_not_called_close(self):
         tapes = [self.record(harness.PROGRAMS / name, flags=["--sketch"]).tape
                  for name in ("heat-opencl", "heat-opencl-tiled")]

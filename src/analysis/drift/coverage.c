@@ -22,7 +22,7 @@ static bool list_sent(const struct drift_run *run, struct map *digests)
 /* What reaches the host, or ends the run. */
 static bool is_result(const struct drift_run *run, const struct node *node, const struct node *last)
 {
-    return node->sent || (node == last && is_counted(run, node));
+    return node->sent || node->is_staged || (node == last && is_counted(run, node));
 }
 
 static const struct node *last_output(const struct drift_run *run)
@@ -58,7 +58,7 @@ static bool tally(const struct pairs *pairs, int side, struct coverage *coverage
         if (is_result(run, node, last) && !node->is_given && !is_checked[i] && node->launch)
             coverage->open_results[side] = node->launch;
         coverage->has_lone_result[side] |=
-            is_result(run, node, last) && !is_sent_too &&
+            is_result(run, node, last) && !is_sent_too && (node->launch || node->is_given) &&
             !(pair && is_result(other, pair_node(pairs, pair, !side), others_last));
         counts->sketched += counts_here;
         counts->unmatched += counts_here && !is_matched;

@@ -242,6 +242,15 @@ static bool take_step(struct builder *builder, struct error *error)
     return !builder->failed || error_no_memory(error);
 }
 
+static void note_staging(struct drift_run *run)
+{
+    for (size_t i = run->nodes.count; i-- > 0;) {
+        const struct node *node = &run->nodes.items[i];
+        each_input (input, run, node)
+            run->nodes.items[*input].is_staged |= !node->launch && (node->sent || node->is_staged);
+    }
+}
+
 bool drift_run_read(struct drift_run *run, const struct tape *tape, size_t process,
                     const struct type_overrides *types, struct error *error)
 {
@@ -255,6 +264,7 @@ bool drift_run_read(struct drift_run *run, const struct tape *tape, size_t proce
         ok = take_step(&builder, error);
     if (!*run->unobserved)
         view_describe_unobserved(&run->view, run->unobserved, sizeof run->unobserved);
+    note_staging(run);
     flow_close(builder.flow);
     array_free(&builder.made);
     array_free(&builder.own.list);

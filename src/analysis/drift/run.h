@@ -29,6 +29,7 @@ struct node {
     uint64_t first_use;    /* the first operation that could read it, or 0 */
     uint64_t spent_at;     /* the operation that wrote over it after it had been used, or 0 */
     uint64_t sent;         /* the digest of what a copy took from it to the host, or 0 */
+    bool is_staged;        /* a copy of it went to the host */
     bool is_given;         /* no launch made it: it was uploaded, set, or there from the start */
     bool may_be_leftovers; /* a fresh buffer that its launch did not change */
     bool is_from_unseen;   /* given, by work that was not recorded */
