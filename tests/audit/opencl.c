@@ -64,6 +64,20 @@ SCENARIO(copy_of_unset)
     print_buffer(sum);
 }
 
+SCENARIO(gated_copy)
+{
+    cl_command_queue other = MAKE(clCreateCommandQueue, context, devices[0], 0);
+    cl_mem from = MAKE(clCreateBuffer, context, 0, BYTES, NULL);
+    cl_mem copy = MAKE(clCreateBuffer, context, 0, BYTES, NULL), sum = ramp_buffer(0);
+    cl_event gate = MAKE(clCreateUserEvent, context);
+    CHECK(clEnqueueCopyBuffer(other, from, copy, 0, 0, BYTES, 1, &gate, NULL));
+    CHECK(clEnqueueWriteBuffer(queue, from, CL_TRUE, 0, BYTES, ramp(), NO_EVENTS));
+    CHECK(clSetUserEventStatus(gate, CL_COMPLETE));
+    CHECK(clFinish(other));
+    blend(queue, copy, sum, NULL, NULL);
+    print_buffer(sum);
+}
+
 SCENARIO(past_a_sub_buffer)
 {
     cl_mem whole = ramp_buffer(0);

@@ -33,6 +33,10 @@ class OpenCL(AuditTest, scenario.TestCase):
     def test_a_copy_of_unset_memory_is_unset(self):
         self.play_both("copy_of_unset", check="uninitialized", launch=1)
 
+    def test_a_source_that_is_set_while_its_copy_waits(self):
+        report = self.audit("--check", "uninitialized", "--", PROGRAM, "gated_copy", 0)
+        self.assertEqual((report["findings"], report["checked"]), ([], 1))
+
     def test_a_write_past_a_sub_buffer(self):
         self.play_both("past_a_sub_buffer", check="out_of_bounds", distance=0)
 

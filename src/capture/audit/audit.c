@@ -10,6 +10,7 @@
 #include "capture/audit/strays.h"
 #include "capture/audit/workspace.h"
 #include "capture/flight/pending.h"
+#include "capture/flight/streams.h"
 #include "capture/flight/uploads.h"
 #include "capture/memory/buffers.h"
 #include "capture/memory/unset.h"
@@ -19,6 +20,7 @@
 /* Up to this much memory, all of it is watched in every trial, and not only in a kernel's first. */
 #define CHEAP_TO_WATCH (256 * MIB)
 #define MOST_PLAIN_STACKS 1024
+#define MOST_CARRIES 16
 
 struct audited_op {
     struct capture_work work; /* what it points to may be gone */
@@ -39,6 +41,11 @@ enum kernel_habit {
 static struct {
     struct map habits; /* by kernel */
     uint32_t plain_stacks;
+    struct carry {
+        struct precedent copy;
+        struct span to;
+    } carries[MOST_CARRIES]; /* the latest copies of unset bytes */
+    unsigned carry_count;
 } audit;
 FORGET_AT_FORK(audit)
 
@@ -233,14 +240,31 @@ static bool carries_unset(const struct capture_work *work)
            work->copy.extent.height * work->copy.extent.depth == 1;
 }
 
+/* Work that may overtake a copy may yet set its source. */
+static void forget_overtaken_carries(const struct capture_op *op)
+{
+    for (unsigned i = 0; i < MIN(audit.carry_count, MOST_CARRIES); i++) {
+        struct carry *carry = &audit.carries[i];
+        const struct capture_op *unordered =
+            carry->copy.stream ? stream_first_unordered(op->stream, carry->copy.stream) : NULL;
+        if (unordered && unordered->tape.id <= carry->copy.op) {
+            unset_remove(carry->to);
+            carry->copy.stream = NULL;
+        }
+    }
+}
+
 static void forget_unset(const struct capture_op *op, const struct capture_work *work,
                          bool was_watched)
 {
+    forget_overtaken_carries(op);
     if (work->type != TAPE_OP_LAUNCH) {
-        if (carries_unset(work))
-            unset_copy(work_destination(work), work->copy.from.address);
-        else
-            unset_remove(work_destination(work));
+        struct span to = work_destination(work);
+        if (!carries_unset(work))
+            unset_remove(to);
+        else if (unset_copy(to, work->copy.from.address))
+            audit.carries[audit.carry_count++ % MOST_CARRIES] =
+                (struct carry){{op->stream, op->tape.id}, to};
         return;
     }
     if (!was_watched && map_get(&audit.habits, op->kernel->layout.id) == KERNEL_WRITES_UNSEEN)

@@ -18,7 +18,7 @@ void unset_remove(struct span addresses)
     spans_remove(&unset, addresses);
 }
 
-void unset_copy(struct span to, uint64_t from)
+bool unset_copy(struct span to, uint64_t from)
 {
     struct span carried[MOST_CARRIED];
     size_t count = 0;
@@ -28,8 +28,9 @@ void unset_copy(struct span to, uint64_t from)
         carried[count++] = (struct span){part.begin - from + to.begin, part.end - from + to.begin};
     }
     unset_remove(to);
-    while (count)
-        unset_add(carried[--count]);
+    for (size_t i = 0; i < count; i++)
+        unset_add(carried[i]);
+    return count;
 }
 
 void unset_clear(void)

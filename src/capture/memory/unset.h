@@ -8,7 +8,7 @@
 
 void unset_add(struct span addresses);
 void unset_remove(struct span addresses);
-/* A copy of unset bytes is unset too. */
-void unset_copy(struct span to, uint64_t from);
+/* A copy of unset bytes is unset too. True if it has any. */
+bool unset_copy(struct span to, uint64_t from);
 void unset_clear(void);
 const struct spans *unset_addresses(void);
