@@ -81,11 +81,13 @@ class Recording:
 
 
 class RandomPrograms(script.TestCase):
-    def cases(self, plant, misses, also=()):
-        for seed in [*range(SEEDS), *also]:
-            chance = random.Random(f"{self.id().split('.')[-1]} {seed}")
+    def cases(self, plant, misses, also=(), seeds=SEEDS, like=None):
+        for seed in [*range(seeds), *also]:
+            chance = random.Random(f"{like or self.id().split('.')[-1]} {seed}")
             program, arena = make_program(chance), chance.random() < 0.5
             steps = [step for steps in program for step in steps if step.type in CAUSES]
+            if not steps:
+                continue
             planted = chance.choice(steps)
             cause = chance.choice(CAUSES[planted.type][:1 if misses else None]) if plant else None
             missing, tuning = (chance.sample([share, 0], 2) for share in (misses, 0.1))
@@ -123,6 +125,13 @@ class RandomPrograms(script.TestCase):
                 self.assertTrue(any(self.takes_in(finding, a, b) for finding in
                                     (report["first"], report.get("suspect")) if finding),
                                 (a.operation, a.launch, b.launch, report))
+
+    def test_a_missed_write_that_stays_open_is_never_passed_over(self):
+        for seed, _, _, _, tapes in self.cases(
+                True, 0.2, also=[490, 849, 931, 1225, 1704, 1963], seeds=0,
+                like="test_a_missed_write_blames_no_other_launch"):
+            report = self.diff(*tapes)
+            self.assertTrue(report["verdict"] != "same" or report["late_writes"], seed)
 
     @staticmethod
     def takes_in(finding, a, b):

@@ -80,6 +80,8 @@ struct diff_process {
     struct finding *first;           /* of the origins; null unless the runs differ */
     struct finding *suspect;         /* a mismatch before that which could not be judged, or null */
     bool ignored;                    /* a kernel that is ignored did differ */
+    bool
+        has_late_writes; /* in a pool whose buffers lie otherwise, so that they were not compared */
     bool has_work;
     bool damaged;     /* one of its logs could not be read to the end, so nothing is known of it */
     char reason[320]; /* why it is inconclusive */

@@ -47,9 +47,14 @@ static bool judge_last_mark(struct differ *differ, int side, const struct mark *
                            ? paired
                            : by_place && unknowns & UNKNOWNS_OF_READING &&
                                  !(unknowns & ~(UNKNOWNS_OF_READING | UNKNOWN_MIXED));
+        /* A write that a recorder had missed, in memory that lies alike and ends unequal. */
+        bool is_open = unknowns == (UNKNOWN_UNREAD | UNKNOWN_LEFTOVERS) &&
+                       !marks_are_balanced(&differ->marks, side, mark->allocations[side]);
+        differ->process->has_late_writes |=
+            !by_place && paired && unknowns & (UNKNOWN_UNREAD | UNKNOWN_STRAY);
         if (differs && whole && (unknowns & UNKNOWN_FINAL || !differ->options->tolerance.given)) {
             ok = candidate_confirm(differ, first);
-        } else if (differs || (by_place && unknowns & UNKNOWNS_UNDECIDED)) {
+        } else if (differs || (by_place && (is_open || unknowns & UNKNOWNS_UNDECIDED))) {
             first->unknowns |= unknowns;
             candidate_leave_unjudged(differ, first);
         }

@@ -151,6 +151,8 @@ static json_t *process_json(struct diff_process *process)
     json_put(object, "origins", origins);
     if (process->more_origins)
         json_put(object, "more_origins", json_true());
+    if (process->has_late_writes)
+        json_put(object, "late_writes", json_true());
     if (process->differs_since_gap)
         json_put(object, "differs_since_gap", json_count(process->differs_since_gap));
     if (process->suspect)

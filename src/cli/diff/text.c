@@ -323,6 +323,12 @@ void report_diff(struct diff_result *result, bool suggest)
         return;
     }
     print_verdict(result);
+    bool has_late_writes = false;
+    for (size_t i = 0; i < result->process_count; i++)
+        has_late_writes |= result->processes[i].has_late_writes;
+    if (has_late_writes && result->verdict == DIFF_SAME)
+        puts("Not compared: some writes that a recorder saw late, in a pool whose buffers lie "
+             "otherwise. --exact reads them at once.");
     if (process->differs_since_gap)
         printf("\nAllocation %s already holds other bytes where a gap ends. That difference arose "
                "in what was not compared.\n",
