@@ -137,8 +137,7 @@ static bool describe(struct flow *flow, const struct tape_op *op)
                                               ? tape_allocation(flow->reader, op->allocation)
                                               : NULL;
     if (flow->process->flags & TAPE_HAS_ORDER && freed && freed->kind == TAPE_MEMORY_POOL &&
-        !order_note_free(&flow->order, (struct stamp){op->id, op->stream, op->type},
-                         area_of_allocation(freed), &flow->rivals))
+        !order_note_free(&flow->order, stamp_of(op), area_of_allocation(freed), &flow->rivals))
         return false;
     flow->step.rivals = flow->rivals.list.items;
     flow->step.rival_count = (uint32_t)flow->rivals.list.count;
@@ -148,9 +147,8 @@ static bool describe(struct flow *flow, const struct tape_op *op)
 static struct version version_by(const struct flow *flow, bool overlapped)
 {
     const struct tape_op *op = flow->step.op;
-    return (struct version){.writer = {op->id, op->stream, op->type},
-                            .overlapped = overlapped,
-                            .read_launch = flow->launch};
+    return (struct version){
+        .writer = stamp_of(op), .overlapped = overlapped, .read_launch = flow->launch};
 }
 
 /* Bytes that are known only by their chunks, which tell them from others in that very place. */

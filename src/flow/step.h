@@ -38,6 +38,11 @@ struct stamp {
     enum tape_op_type type;
 };
 
+static inline struct stamp stamp_of(const struct tape_op *op)
+{
+    return (struct stamp){op->id, op->stream, op->type};
+}
+
 enum access_role {
     ACCESS_ARGUMENT,    /* a pointer that is a whole argument */
     ACCESS_MEMBER,      /* one inside a struct, which may also be stale padding */

@@ -159,7 +159,7 @@ void candidates_note_rivals(struct differ *differ, int side, const struct flow_s
             add_rival(own, side, rival);
         if (rival.is_written)
             add_rival(map_get_pointer(&differ->blame.index, candidate_key(side, rival.stamp.op)),
-                      side, (struct rival){{op->id, op->stream, op->type}, .aimed = rival.aimed});
+                      side, (struct rival){stamp_of(op), .aimed = rival.aimed});
     }
 }
 

@@ -245,9 +245,7 @@ static void forget_overtaken_carries(const struct capture_op *op)
 {
     for (unsigned i = 0; i < MIN(audit.carry_count, MOST_CARRIES); i++) {
         struct carry *carry = &audit.carries[i];
-        const struct capture_op *unordered =
-            carry->copy.stream ? stream_first_unordered(op->stream, carry->copy.stream) : NULL;
-        if (unordered && unordered->tape.id <= carry->copy.op) {
+        if (stream_may_overtake(op->stream, carry->copy)) {
             unset_remove(carry->to);
             carry->copy.stream = NULL;
         }

@@ -177,6 +177,13 @@ struct capture_op *stream_first_unordered(const struct capture_stream *stream,
     return op;
 }
 
+bool stream_may_overtake(const struct capture_stream *stream, struct precedent precedent)
+{
+    const struct capture_op *unordered =
+        precedent.stream ? stream_first_unordered(stream, precedent.stream) : NULL;
+    return unordered && unordered->tape.id <= precedent.op;
+}
+
 uint64_t stream_awaited_op(const struct capture_stream *stream)
 {
     uint64_t newest = 0;

@@ -18,5 +18,7 @@ void stream_add_implied_order(struct capture_stream *stream);
 /* The first operation in flight on `other` that the next one on `stream` may overtake, or null. */
 struct capture_op *stream_first_unordered(const struct capture_stream *stream,
                                           const struct capture_stream *other);
+/* Whether the next operation on the stream may overtake that one, whose stream may be null. */
+bool stream_may_overtake(const struct capture_stream *stream, struct precedent precedent);
 /* The newest operation in flight elsewhere that the stream waits for, or 0. */
 uint64_t stream_awaited_op(const struct capture_stream *stream);

@@ -181,9 +181,7 @@ static bool issue_nodes(struct execution *execution)
 static bool wait_for_last_execution(struct execution *execution)
 {
     struct precedent last = execution->graph->last_use;
-    const struct capture_op *unordered =
-        last.stream ? stream_first_unordered(execution->stream, last.stream) : NULL;
-    return !unordered || unordered->tape.id > last.op ||
+    return !stream_may_overtake(execution->stream, last) ||
            pending_wait(last.stream, last.op, recorder->options.patience) ||
            error_set(&execution->error, "it was still running on another stream");
 }

@@ -47,13 +47,6 @@ uint64_t aside_size(const struct capture_op *op)
     return MIN(size, ASIDE_ROOM);
 }
 
-static bool is_free_for(const struct aside_room *room, const struct capture_op *op)
-{
-    const struct capture_op *unordered =
-        room->last_use.stream ? stream_first_unordered(op->stream, room->last_use.stream) : NULL;
-    return !unordered || unordered->tape.id > room->last_use.op;
-}
-
 /* Streams that run side by side each need one. */
 static struct aside_room *take_room(const struct capture_op *op)
 {
@@ -62,7 +55,7 @@ static struct aside_room *take_room(const struct capture_op *op)
         struct aside_room *room = *link = *link ?: calloc(1, sizeof *room);
         if (!room || room->was_refused)
             return NULL;
-        if (is_free_for(room, op)) {
+        if (!stream_may_overtake(op->stream, room->last_use)) {
             room->last_use = (struct precedent){op->stream, op->tape.id};
             return room;
         }

@@ -4,11 +4,6 @@ enum {
     FARTHEST = 64, /* entries that are looked at */
 };
 
-static struct stamp stamp_of(const struct tape_op *op)
-{
-    return (struct stamp){op->id, op->stream, op->type};
-}
-
 static struct area written_by(const struct access *access)
 {
     return (struct area){access->area.region, access->writes ? access->changed : (struct span){0}};
