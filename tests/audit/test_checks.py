@@ -82,6 +82,14 @@ class Uninitialized(PlayerTest):
         self.assertEqual((found["with"]["kernel"], found["buffer"]["argument"]), ("twice", 0))
         self.assert_clean(self.play(script.format("zero(sums, 1000)")))
 
+    def test_a_reader_of_sums_that_began_unset_is_not_blamed_as_well(self):
+        self.assert_finds(self.play("""
+            x, sums, y = allocate(9), allocate(9), allocate(9)
+            launch("ramp", x, n=9)
+            launch("accumulate", sums, x, 9)
+            launch("twice", y, sums, 9)
+        """), check="uninitialized", kernel="accumulate")
+
     def test_what_an_earlier_operation_left_out(self):
         for first in ('launch("ramp", x, n=4999)', 'launch("every_other", x, n=5000)',
                       "zero(x + 4, 4999)"):

@@ -15,6 +15,7 @@
 #define FIRST_MARK 0x70
 #define MARKS 8
 #define MOST_SPANS_IN_A_PART 32
+#define WIDEST_NUMBER 8
 #define CONFIRMATIONS 3
 #define MOST_PARTS_TRIED 16
 
@@ -177,6 +178,28 @@ static bool has_stray_in(const struct trial *trial, const struct part *part)
     return false;
 }
 
+static bool is_as_set(uint8_t *const results[PATTERNS], uint64_t at, uint8_t mark)
+{
+    return results[WITH_CALM][at] == CALM && results[WITH_LOUD][at] == LOUD &&
+           results[WITH_MARKS][at] == mark;
+}
+
+static bool follows_pattern(uint8_t *const results[PATTERNS], uint64_t at)
+{
+    return results[WITH_CALM][at] != results[WITH_LOUD][at] ||
+           results[WITH_CALM][at] != results[WITH_MARKS][at];
+}
+
+/* A sum that began with a pattern keeps some of its bytes, though the whole number was written. */
+static bool is_computed_number(uint8_t *const results[PATTERNS], uint64_t at, uint64_t size,
+                               uint8_t mark)
+{
+    for (uint64_t i = at; i < MIN(at + WIDEST_NUMBER, size); i++)
+        if (!is_as_set(results, i, mark) && follows_pattern(results, i))
+            return true;
+    return false;
+}
+
 static void compare_bytes(struct search *search, size_t index, uint8_t *const results[PATTERNS])
 {
     const struct piece *piece = &search->trial->pieces.items[index];
@@ -184,9 +207,13 @@ static void compare_bytes(struct search *search, size_t index, uint8_t *const re
     uint64_t base = piece->addresses.begin, size = span_size(piece->addresses);
     struct span left_alone = {0}, written = {0};
     size_t count = 0;
+    bool is_computed = false;
     for (uint64_t at = 0; at < size; at++) {
-        uint8_t calm = results[WITH_CALM][at], loud = results[WITH_LOUD][at];
-        if (calm == CALM && loud == LOUD && results[WITH_MARKS][at] == mark) {
+        if (at % WIDEST_NUMBER == 0)
+            is_computed = is_computed_number(results, at, size, mark);
+        if (is_as_set(results, at, mark)) {
+            if (is_computed)
+                continue;
             if (left_alone.end != base + at) {
                 note_run_of_bytes(search, piece, left_alone, &count);
                 left_alone.begin = base + at;
@@ -197,7 +224,7 @@ static void compare_bytes(struct search *search, size_t index, uint8_t *const re
         written = (struct span){written.end ? written.begin : base + at, base + at + 1};
         if (piece->part->role == PART_VACANT)
             continue;
-        if (!piece->varies && (calm != loud || calm != results[WITH_MARKS][at]))
+        if (!piece->varies && follows_pattern(results, at))
             search->dependent = index + 1;
         else if (piece->varies && is_nan_at(results[WITH_LOUD], at, size))
             search->perhaps = index + 1;
