@@ -19,7 +19,7 @@ def loss_of(weights: Any, tokens: Any) -> Any:
     chosen = jax.nn.one_hot(tokens, VOCABULARY, dtype=jnp.bfloat16)
     x = chosen @ embedding
     for mix, out, up, down in layers:
-        mixed = (normalize(x) @ mix).reshape(BATCH, CONTEXT, 3 * HEADS, -1)
+        mixed = (normalize(x) @ mix).reshape(*tokens.shape, 3 * HEADS, -1)
         query, key, value = jnp.split(mixed, 3, axis=2)
         x += jax.nn.dot_product_attention(query, key, value, is_causal=True).reshape(x.shape) @ out
         x += jax.nn.gelu(normalize(x) @ up) @ down
@@ -32,7 +32,7 @@ def update(weights: Any, tokens: Any) -> tuple[Any, Any]:
     return loss, jax.tree.map(lambda weight, slope: weight - 0.01 * slope, weights, gradients)
 
 
-def training_step() -> Callable[[], Any]:
+def training_step(batch: int | None) -> Callable[[], Any]:
     random = numpy.random.default_rng(0)
 
     def weight(*shape: int) -> Any:
@@ -41,7 +41,8 @@ def training_step() -> Callable[[], Any]:
     shapes = [(WIDTH, 3 * WIDTH), (WIDTH, WIDTH), (WIDTH, 4 * WIDTH), (4 * WIDTH, WIDTH)]
     weights = (weight(VOCABULARY, WIDTH),
                [[weight(*shape) for shape in shapes] for _ in range(LAYERS)])
-    tokens = jax.device_put(random.integers(VOCABULARY, size=(BATCH, CONTEXT), dtype=numpy.int32))
+    tokens = jax.device_put(random.integers(VOCABULARY, size=(batch or BATCH, CONTEXT),
+                                            dtype=numpy.int32))
     compiled = jax.jit(update, donate_argnums=0)
 
     def step() -> Any:

@@ -43,7 +43,7 @@ def build_step(options: argparse.Namespace) -> tuple[Callable[[], Any], Any]:
     if options.workload == "jax":
         import jax_workload
 
-        return jax_workload.training_step(), None
+        return jax_workload.training_step(options.batch), None
     if options.deterministic:
         os.environ["CUBLAS_WORKSPACE_CONFIG"] = ":4096:8"
     import torch

@@ -68,17 +68,34 @@ static bool holds_until(struct span span, uint64_t at, uint64_t *end)
     return at >= span.begin && at < span.end;
 }
 
-/* The addresses of the buffer behind a pointer, as closely as the tape knows them. */
-static struct span buffer_behind(const struct view *view, const struct tape_pointer *pointer)
+/* A buffer has a value unless many arrays lie in it, as in a scratch block of XLA's. */
+static bool is_one_array(const struct tape_op *op, const struct tape_pointer *pointer)
 {
+    for (uint32_t i = 0; i < op->value_count; i++)
+        if (op->values[i].allocation == pointer->allocation &&
+            pointer->offset - op->values[i].offset < op->values[i].size)
+            return true;
+    return false;
+}
+
+/* The addresses of the array behind a pointer, as closely as the tape knows them. */
+static struct span array_behind(const struct stored_launch *stored,
+                                const struct tape_pointer *pointer)
+{
+    const struct view *view = &stored->view;
     const struct tape_allocation *allocation = tape_allocation(view->reader, pointer->allocation);
     uint64_t address = allocation->address + pointer->offset;
     if (!(pointer->flags & TAPE_POINTER_BOUNDED))
         return (struct span){MIN(allocation->address, address - pointer->before),
                              MAX(allocation->address + allocation->size, address + pointer->after)};
-    uint64_t begin = round_down(address - pointer->before, BOUNDS_STEP);
+    struct span array = {address - pointer->before, address + pointer->after};
+    const struct tape_tensor *tensor = tape_tensor(view->reader, pointer->tensor);
+    if (tensor && tensor_element(tensor).scalar && !is_one_array(stored->op, pointer))
+        array = span_intersect(
+            array, (struct span){address, address + tensor_size(tensor, tensor_element(tensor))});
+    uint64_t begin = round_down(array.begin, BOUNDS_STEP);
     return (struct span){begin - MIN(begin, BOUNDS_STEP),
-                         round_up(address + pointer->after, BOUNDS_STEP) + BOUNDS_STEP};
+                         round_up(array.end, BOUNDS_STEP) + BOUNDS_STEP};
 }
 
 /* Whether the byte at `address` lies beside the launch's buffers, and not in one. */
@@ -92,7 +109,7 @@ static bool is_neighbour(const struct reproducer *reproducer,
     bool is_given = false, is_inside = false;
     for (uint32_t i = 0; i < launch->pointer_count; i++) {
         is_given |= launch->pointers[i].allocation == block->allocation->id;
-        is_inside |= holds_until(buffer_behind(&stored->view, &launch->pointers[i]), address, end);
+        is_inside |= holds_until(array_behind(stored, &launch->pointers[i]), address, end);
     }
     return is_given && !is_inside;
 }

@@ -77,6 +77,7 @@ def pipeline():
 
 
 def graph():
+    torch.manual_seed(0)  # a capture copies the seed to the device
     total = torch.ones(4096, device="cuda")
     dist.all_reduce(total)
     captured = torch.cuda.CUDAGraph()

@@ -103,7 +103,7 @@ class Frameworks(AuditTest):
         self.assert_sound("compiled", *VALUE_PROGRAMS, "torch_compiled")
 
     def test_a_captured_graph(self):
-        self.assert_sound("graph", *TRAIN, "decode-graph")
+        self.assert_sound("graph", *TRAIN, "decode-graph", "--deterministic")
 
     def test_jax(self):
         self.assert_sound("jax", *VALUE_PROGRAMS, "jax_training")

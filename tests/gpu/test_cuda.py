@@ -58,7 +58,7 @@ class Memory(OnGpu, import_module("test_memory").Memory):
 
 
 class Graphs(OnGpu, import_module("test_graphs").Graphs):
-    pass
+    test_a_driver_from_before_the_calls_for_any_node = None  # only the double can be that old
 
 
 class Catch(OnGpu, import_module("test_catch").Catch):

@@ -3,6 +3,7 @@
 import collections
 import os
 import shutil
+import statistics
 import sys
 import unittest
 from concurrent.futures import ThreadPoolExecutor
@@ -22,6 +23,8 @@ class EveryKernel(harness.TestCase):
         folder = f"repro-{launch}"
         run = self.kerntape("extract", tape, "--launch", launch, "-o", folder, status=None)
         if not run.returncode:
+            files = self.folder.glob(f"{folder}/data/*")
+            self.sizes.append(sum(file.stat().st_size for file in files))
             run = self.execute("make", "-s", "-C", folder, "run", status=None)
             shutil.rmtree(self.folder / folder)
         if "different results" in run.stdout:
@@ -32,13 +35,15 @@ class EveryKernel(harness.TestCase):
         return "failed"
 
     def check(self, *workload):
+        self.sizes = []
         listing = self.show(self.record(*TRAIN, *workload).tape, type="launch")
         last = {item["kernel"]: item["launch"] for item in listing[len(listing) // 2:]}
         tape = self.record(*TRAIN, *workload,
                            flags=["--launch", ",".join(map(str, sorted(last.values())))]).tape
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             outcomes = dict(zip(last, pool.map(lambda n: self.outcome(tape, n), last.values())))
-        print(*workload, dict(collections.Counter(outcomes.values())))
+        print(*workload, dict(collections.Counter(outcomes.values())),
+              f"data: median {statistics.median(self.sizes):,.0f} B, most {max(self.sizes):,} B")
         self.assertEqual([name[:200] for name in outcomes if outcomes[name] == "failed"], [])
 
     def test_gpt2(self):
@@ -48,7 +53,7 @@ class EveryKernel(harness.TestCase):
         self.check("resnet50", "--batch", 4)
 
     def test_jax(self):
-        self.check("jax")
+        self.check("jax", "--batch", 1)
 
 
 if __name__ == "__main__":
