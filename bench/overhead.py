@@ -24,6 +24,7 @@ MODES = {
             "nsys",
     "resnet50": "untraced step calls digest ring catch no-context sketch hooks exact full watch "
                 "watch-launches cupti debug-mode anomaly nsys untraced-again",
+    "resnet50-ddp": "untraced digest",
     "llama": "untraced step calls digest",
     "decode": "untraced calls digest",
     "decode-graph": "untraced calls digest",
@@ -127,7 +128,7 @@ def measure(options: argparse.Namespace, run: Run) -> None:
                    "host": reports[0]["host_bytes"], "device": held - device_bytes_used()}
     if options.verbose:
         print(run.workload, run.mode, [round(s * 1e3, 1) for s in reports[0]["seconds"]])
-    if run.mode == "digest":
+    if run.mode == "digest" and not run.workload.endswith("-ddp"):
         weigh_tape(options, run, len(reports[0]["seconds"]))
 
 

@@ -11,7 +11,9 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-WORKLOADS = ["gpt2", "llama", "resnet50", "decode", "decode-graph", "jax"]
+import sharing_ranks
+
+WORKLOADS = ["gpt2", "llama", "resnet50", "resnet50-ddp", "decode", "decode-graph", "jax"]
 
 
 def parse_options() -> argparse.Namespace:
@@ -57,7 +59,7 @@ def build_step(options: argparse.Namespace) -> tuple[Callable[[], Any], Any]:
     if options.workload.startswith("decode"):
         return workloads.decode(in_graph=options.workload == "decode-graph"), None
     builders = {"gpt2": workloads.gpt2, "llama": workloads.llama, "resnet50": workloads.resnet50}
-    return builders[options.workload](options.batch)
+    return builders[options.workload.removesuffix("-ddp")](options.batch)
 
 
 def copy_to_host(_module: Any, _inputs: Any, output: Any) -> None:
@@ -86,6 +88,7 @@ def peer_context(peer: str | None) -> contextlib.ExitStack:
 
 def main() -> None:
     options = parse_options()
+    other_ranks = sharing_ranks.join(2) if options.workload.endswith("-ddp") else []
     step, middle_layer = build_step(options)
     seconds, processor_seconds = [], []
     for number in range(1, options.steps + 1):
@@ -102,6 +105,8 @@ def main() -> None:
         if options.timed and (number - 1) % options.timed == 0:
             print("ready", flush=True)
             sys.stdin.readline()
+            for rank in other_ranks:
+                print(file=rank.stdin, flush=True)
     if options.timed:
         print(json.dumps({"seconds": seconds, "processor_seconds": processor_seconds,
                           "host_bytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024}))

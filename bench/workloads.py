@@ -57,7 +57,9 @@ def resnet50(batch: int | None) -> tuple[Step, Any]:
         model = build().train()
     images = torch.randn(batch or 64, 3, 224, 224).cuda()
     labels = torch.randint(1000, (batch or 64,)).cuda()
-    step = training_step(model, lambda: functional.cross_entropy(model(images), labels))
+    shared = torch.distributed.is_initialized()
+    forward = torch.nn.parallel.DistributedDataParallel(model) if shared else model
+    step = training_step(model, lambda: functional.cross_entropy(forward(images), labels))
     return step, model.layer3[0].conv1
 
 
