@@ -186,14 +186,26 @@ static bool look_at_result(struct audited_op *audited, uint64_t patience)
     return output_position() == audited->output_position || error_set(&trial->error, "it prints");
 }
 
+/* A plain repeat comes first, so that a launch which cannot run twice is not blamed on poison. */
+static void repeat(struct audited_op *audited, bool wants_sample)
+{
+    struct trial *trial = &audited->trial;
+    struct repeats repeats = {.wants_sample = wants_sample};
+    uint32_t wanted = checks(TAPE_CHECK_NONDETERMINISTIC) ? recorder->options.repeats : 1;
+    repeats_try(&repeats, trial, 1);
+    if (!trial->flaws.count && !audited->has_workspace && !audited->rivalry.questions.count)
+        wanted -= MIN(poison_try_as_repeats(&audited->poison, trial), wanted);
+    repeats_try(&repeats, trial, wanted);
+    repeats_end(&repeats, trial);
+}
+
 static void run_again(struct audited_op *audited, uint64_t patience, bool wants_sample)
 {
     struct trial *trial = &audited->trial;
     if (!look_at_result(audited, patience)) {
         audited->obstacle = trial->error.message;
     } else {
-        repeats_try(trial, checks(TAPE_CHECK_NONDETERMINISTIC) ? recorder->options.repeats : 1,
-                    wants_sample);
+        repeat(audited, wants_sample);
         if (audited->has_workspace)
             workspace_try(trial);
         rivals_try(&audited->rivalry, trial);

@@ -28,6 +28,7 @@ struct part {
     bool is_unused;    /* nothing has written any of it */
     bool is_written;   /* the program's own launch changed it */
     bool is_disturbed; /* a run has changed it */
+    bool is_patched;   /* in the latest run */
     uint64_t saved_at;
 };
 

@@ -19,18 +19,9 @@
 #define CONFIRMATIONS 3
 #define MOST_PARTS_TRIED 16
 
-enum {
-    WITH_CALM,
-    WITH_LOUD,
-    WITH_MARKS,
-    PATTERNS
-};
-
 struct search {
     struct poison *poison;
     struct trial *trial;
-    struct setting settings[PATTERNS];
-    struct outcome outcomes[PATTERNS];
     ARRAY(size_t) mixed;       /* pieces that must be compared byte by byte */
     size_t dependent, perhaps; /* pieces, from 1; the second is one that varies anyway */
 };
@@ -75,14 +66,24 @@ static void make_setting(const struct search *search, int pattern, const struct 
                                                               ? byte_of(search, own, suspect->part)
                                                           : own == WITH_LOUD ? LOUD
                                                                              : CALM};
-        array_push(&setting->patches, patch);
+        struct patch *last =
+            setting->patches.count ? &setting->patches.items[setting->patches.count - 1] : NULL;
+        if (last && last->addresses.end == patch.addresses.begin && last->byte == patch.byte)
+            last->addresses.end = patch.addresses.end;
+        else
+            array_push(&setting->patches, patch);
     }
+    setting->under_load = pattern != WITH_CALM;
 }
 
+/* Once for each pattern. */
 static bool run(struct search *search, int pattern)
 {
-    make_setting(search, pattern, NULL, &search->settings[pattern]);
-    return trial_run(search->trial, &search->settings[pattern], &search->outcomes[pattern]);
+    struct poison *poison = search->poison;
+    if (poison->outcomes[pattern].after)
+        return !search->trial->failed;
+    make_setting(search, pattern, NULL, &poison->settings[pattern]);
+    return trial_run(search->trial, &poison->settings[pattern], &poison->outcomes[pattern]);
 }
 
 static bool is_poisoned(const struct search *search, struct span addresses)
@@ -104,20 +105,21 @@ static void keep_unset(struct search *search, const struct piece *piece)
 static bool is_left_alone(const struct search *search, size_t piece)
 {
     for (int pattern = 0; pattern < PATTERNS; pattern++)
-        if (search->outcomes[pattern].after && trial_changed(&search->outcomes[pattern], piece))
+        if (search->poison->outcomes[pattern].after &&
+            trial_changed(&search->poison->outcomes[pattern], piece))
             return false;
     return true;
 }
 
 static bool differs_by_pattern(const struct search *search, size_t piece)
 {
-    const struct reading *calm = &search->outcomes[WITH_CALM].after[piece];
+    const struct reading *calm = &search->poison->outcomes[WITH_CALM].after[piece];
     if (search->trial->pieces.items[piece].varies)
         return !calm->nans && !search->trial->own.after[piece].nans &&
-               search->outcomes[WITH_LOUD].after[piece].nans;
+               search->poison->outcomes[WITH_LOUD].after[piece].nans;
     for (int pattern = WITH_LOUD; pattern < PATTERNS; pattern++)
-        if (search->outcomes[pattern].after &&
-            search->outcomes[pattern].after[piece].digest != calm->digest)
+        if (search->poison->outcomes[pattern].after &&
+            search->poison->outcomes[pattern].after[piece].digest != calm->digest)
             return true;
     return false;
 }
@@ -239,10 +241,9 @@ static void compare_mixed(struct search *search)
     struct trial *trial = search->trial;
     uint8_t *(*results)[PATTERNS] = calloc(search->mixed.count, sizeof *results);
     bool fetched = results;
-    for (int pattern = WITH_MARKS; fetched && pattern >= 0; pattern--) {
-        /* The device still holds the result with marks. */
-        if (pattern != WITH_MARKS)
-            repeats_confirm(trial, &search->settings[pattern], &search->outcomes[pattern]);
+    for (int pattern = 0; fetched && pattern < PATTERNS; pattern++) {
+        repeats_confirm(trial, &search->poison->settings[pattern],
+                        &search->poison->outcomes[pattern]);
         for (size_t j = 0; fetched && j < search->mixed.count; j++)
             fetched = (results[j][pattern] = trial_fetch_piece(
                            trial, MOMENT_NOW, &trial->pieces.items[search->mixed.items[j]]));
@@ -259,9 +260,9 @@ static void compare_mixed(struct search *search)
 static bool holds_again(struct search *search)
 {
     for (int i = 0; i < CONFIRMATIONS * PATTERNS; i++)
-        if (search->outcomes[i % PATTERNS].after)
-            repeats_confirm(search->trial, &search->settings[i % PATTERNS],
-                            &search->outcomes[i % PATTERNS]);
+        if (search->poison->outcomes[i % PATTERNS].after)
+            repeats_confirm(search->trial, &search->poison->settings[i % PATTERNS],
+                            &search->poison->outcomes[i % PATTERNS]);
     return !search->trial->failed && !search->trial->pieces.items[search->dependent - 1].varies;
 }
 
@@ -269,10 +270,10 @@ static bool holds_again(struct search *search)
 static bool depends_on(struct search *search, const struct part *part, size_t index)
 {
     const struct piece *piece = &search->trial->pieces.items[index];
-    const struct reading *calm = &search->outcomes[WITH_CALM].after[index];
+    const struct reading *calm = &search->poison->outcomes[WITH_CALM].after[index];
     bool depends = false;
-    for (int pattern = WITH_LOUD; !depends && pattern < PATTERNS && search->outcomes[pattern].after;
-         pattern++) {
+    for (int pattern = WITH_LOUD;
+         !depends && pattern < PATTERNS && search->poison->outcomes[pattern].after; pattern++) {
         struct setting setting = {0};
         struct outcome outcome;
         make_setting(search, pattern, part, &setting);
@@ -328,7 +329,7 @@ static void judge(struct search *search)
     if (needs_marks(search) && !run(search, WITH_MARKS))
         return;
     sort_pieces(search);
-    if (search->mixed.count && search->outcomes[WITH_MARKS].after)
+    if (search->mixed.count && search->poison->outcomes[WITH_MARKS].after)
         compare_mixed(search);
     if (search->dependent && !holds_again(search))
         search->dependent = 0;
@@ -342,6 +343,37 @@ static void judge(struct search *search)
            certain);
 }
 
+static bool gives_own_result(const struct trial *trial, const struct outcome *outcome)
+{
+    for (size_t i = 0; i < trial->saved_pieces; i++)
+        if (outcome->after[i].digest != trial->own.after[i].digest &&
+            (trial_changed(outcome, i) || trial_changed(&trial->own, i)))
+            return false;
+    return true;
+}
+
+static void note_failure(struct search *search, uint32_t runs_before)
+{
+    if (search->trial->failed && search->trial->runs > runs_before)
+        report(search, TAPE_FLAW_FAILS_ON_UNSET, first_suspect(search->poison), false);
+    if (search->trial->failed)
+        search->poison->still_unset.sorted.count = 0;
+}
+
+uint32_t poison_try_as_repeats(struct poison *poison, struct trial *trial)
+{
+    struct search search = {poison, .trial = trial};
+    if (!poison->suspects.count || trial->failed)
+        return 0;
+    uint32_t runs = trial->runs;
+    int pattern = 0;
+    while (pattern < PATTERNS && run(&search, pattern) &&
+           gives_own_result(trial, &poison->outcomes[pattern]))
+        pattern++;
+    note_failure(&search, runs);
+    return pattern == PATTERNS ? PATTERNS : 0;
+}
+
 void poison_try(struct poison *poison, struct trial *trial)
 {
     struct search search = {poison, .trial = trial};
@@ -350,12 +382,7 @@ void poison_try(struct poison *poison, struct trial *trial)
     uint32_t runs = trial->runs;
     if (run(&search, WITH_CALM) && run(&search, WITH_LOUD))
         judge(&search);
-    if (trial->failed && trial->runs > runs)
-        report(&search, TAPE_FLAW_FAILS_ON_UNSET, first_suspect(poison), false);
-    if (trial->failed)
-        poison->still_unset.sorted.count = 0;
-    for (int pattern = 0; pattern < PATTERNS; pattern++)
-        array_free(&search.settings[pattern].patches);
+    note_failure(&search, runs);
     array_free(&search.mixed);
 }
 
@@ -363,4 +390,6 @@ void poison_free(struct poison *poison)
 {
     array_free(&poison->suspects);
     spans_free(&poison->still_unset);
+    for (int pattern = 0; pattern < PATTERNS; pattern++)
+        array_free(&poison->settings[pattern].patches);
 }

@@ -5,7 +5,7 @@
 /* Zeros come first: as an index or a count they do least harm. */
 static const uint8_t other_bytes[] = {0x00, 0x3c};
 #define WORD 4
-#define LARGEST_SEARCHED (64 * KIB)
+#define LARGEST_SEARCHED (16 * KIB)
 
 /* The longest run of words that all changed, among the first bytes of these. */
 static struct span longest_run(struct trial *trial, const struct piece *piece, struct span changed)
@@ -41,9 +41,9 @@ struct footprint questions_measure(struct trial *trial, struct span buffer)
     }
     if (first == SIZE_MAX)
         return (struct footprint){0};
-    struct span lowest = trial_changed_bytes(trial, first);
-    struct span all = span_hull(lowest, first == last ? lowest : trial_changed_bytes(trial, last));
-    struct span surely = longest_run(trial, &trial->pieces.items[first], lowest);
+    struct span all = {trial_edge_of_change(trial, first, false),
+                       trial_edge_of_change(trial, last, true)};
+    struct span surely = longest_run(trial, &trial->pieces.items[first], all);
     return (struct footprint){span_intersect(surely, buffer),
                               span_intersect(span_hull(all, surely), buffer)};
 }

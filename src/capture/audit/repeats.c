@@ -60,26 +60,29 @@ static uint64_t key_of_result(const struct trial *trial, const struct reading *r
     return key;
 }
 
-void repeats_try(struct trial *trial, uint32_t count, bool wants_sample)
+void repeats_try(struct repeats *repeats, struct trial *trial, uint32_t count)
 {
-    struct map results = {0};
-    map_put(&results, key_of_result(trial, trial->own.after), 1);
+    map_put(&repeats->results, key_of_result(trial, trial->own.after), 1);
     struct outcome outcome;
-    for (uint32_t run = 0;
-         run < count && trial_run(trial, &(struct setting){.under_load = run % 2}, &outcome);
-         run++) {
-        map_put(&results, key_of_result(trial, outcome.after), 1);
+    for (; repeats->count < count &&
+           trial_run(trial, &(struct setting){.under_load = repeats->count % 2}, &outcome);
+         repeats->count++) {
+        map_put(&repeats->results, key_of_result(trial, outcome.after), 1);
         bool had_varied = find_flaw(trial, TAPE_FLAW_WORKSPACE_VARIES);
         for (size_t i = 0; i < trial->saved_pieces; i++)
             if (differs(trial, &outcome, i))
-                note_variation(trial, &trial->pieces.items[i], wants_sample);
+                note_variation(trial, &trial->pieces.items[i], repeats->wants_sample);
         if (!had_varied && find_flaw(trial, TAPE_FLAW_WORKSPACE_VARIES))
             workspace_keep(trial, &outcome);
     }
+}
+
+void repeats_end(struct repeats *repeats, struct trial *trial)
+{
     array_each (flaw, &trial->flaws)
         if (flaw->results)
-            flaw->results = MAX((uint32_t)results.count, 2);
-    map_free(&results);
+            flaw->results = MAX((uint32_t)repeats->results.count, 2);
+    map_free(&repeats->results);
 }
 
 bool repeats_confirm(struct trial *trial, const struct setting *setting,

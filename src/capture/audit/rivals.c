@@ -2,7 +2,9 @@
 
 #define MOST_USES 1024
 #define MOST_QUESTIONS 8
-#define CHEAP_TO_MEASURE (32 * MIB)
+/* Until two streams have met, only small launches have their writes measured. */
+#define MOST_BYTES_MEASURED (32 * MIB)
+#define MOST_POINTERS_MEASURED 32
 #define MOST_RULINGS 16
 
 /* One buffer as a recent operation had it. */
@@ -96,8 +98,9 @@ bool rivals_plan(struct rivalry *rivalry, const struct capture_op *op, struct si
 
 void rivals_try(struct rivalry *rivalry, struct trial *trial)
 {
-    bool measures = rivalry->wants_footprints &&
-                    (rivalry->has_met_streams || trial->saved_size <= CHEAP_TO_MEASURE);
+    bool is_small = trial->saved_size <= MOST_BYTES_MEASURED &&
+                    trial->op->pointers.count <= MOST_POINTERS_MEASURED;
+    bool measures = rivalry->wants_footprints && (rivalry->has_met_streams || is_small);
     for (size_t i = 0; measures && i < trial->op->pointers.count; i++)
         array_push(&rivalry->footprints, questions_measure(trial, parts_buffer_of(trial->op, i)));
     array_each (question, &rivalry->questions)

@@ -33,7 +33,9 @@ bool strays_find(struct trial *trial)
         if (!trial_changed(&trial->own, i) || part->role == PART_OWN)
             continue;
         if (part_is_saved(part))
-            strays_add(trial, part, trial_changed_bytes(trial, i));
+            strays_add(trial, part,
+                       (struct span){trial_edge_of_change(trial, i, false),
+                                     trial_edge_of_change(trial, i, true)});
         else if (part->role == PART_SLACK || (part->role == PART_FAR && !part->is_unused))
             strays_add(trial, part, piece->addresses);
         /* Only the start of a free block is saved. */

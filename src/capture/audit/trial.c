@@ -1,8 +1,7 @@
 #include "capture/audit/trial.h"
 
-#include <sched.h>
-
 #include "base/text.h"
+#include "capture/audit/look.h"
 #include "device/mirror.h"
 
 #define MOST_SAVED (8 * GIB)
@@ -11,11 +10,13 @@
 #define SMALLEST_LOAD (256 * KIB)
 #define LARGEST_LOAD (16 * MIB)
 #define SMALLEST_PIECE (16 * KIB)
-#define PIECES_IN_A_PART 64
-#define MOST_PIECES 1024
+#define USUAL_PIECE MIB /* more pieces make each look slower */
+#define FEWEST_PIECES_IN_A_PART 8
+#define FIRST_SEARCHED (4 * KIB)
+#define MOST_PIECES_IN_A_PART 64
+#define MOST_PIECES 256
 #define COPY_ALIGNMENT 256
 #define WORD 4
-#define SPINNING (2 * MILLISECOND)
 
 /* What trials keep on a device. */
 struct trial_room {
@@ -35,7 +36,7 @@ static struct device *device_of(const struct trial *trial)
                                                 device_of(trial), (trial)->op->stream->queue,      \
                                                 ##__VA_ARGS__, &(trial)->error)))
 
-static bool fail(struct trial *trial, const char *reason)
+bool trial_fail(struct trial *trial, const char *reason)
 {
     if (!trial->failed)
         error_format(&trial->error, "%s", reason);
@@ -48,21 +49,29 @@ static void cut_into_pieces(struct trial *trial, const struct part *part, uint64
     for (uint64_t at = part->addresses.begin; at < part->addresses.end; at += size)
         if (!array_push(&trial->pieces,
                         (struct piece){{at, MIN(at + size, part->addresses.end)}, .part = part}))
-            fail(trial, "the host's memory ran out");
+            trial_fail(trial, "the host's memory ran out");
+}
+
+static uint64_t size_of_pieces(const struct trial *trial, const struct part *part)
+{
+    uint64_t whole = span_size(part->addresses);
+    uint64_t least = MAX(whole / MOST_PIECES_IN_A_PART, trial->saved_size / MOST_PIECES);
+    uint64_t size = MAX(least, MIN(whole / FEWEST_PIECES_IN_A_PART, USUAL_PIECE));
+    return part_is_given(part) ? round_up(size + 1, SMALLEST_PIECE) : whole;
 }
 
 static struct reading *new_readings(struct trial *trial, size_t count)
 {
     struct reading *readings = arena_take(&trial->arena, (count + 1) * sizeof *readings);
     if (!readings)
-        fail(trial, "the host's memory ran out");
+        trial_fail(trial, "the host's memory ran out");
     return readings;
 }
 
 bool trial_plan(struct trial *trial, bool far)
 {
     if (!parts_list(&trial->parts, trial->op, far))
-        return fail(trial, "the host's memory ran out");
+        return trial_fail(trial, "the host's memory ran out");
     array_each (part, &trial->parts.list) {
         if (!part_is_saved(part))
             continue;
@@ -78,84 +87,18 @@ bool trial_plan(struct trial *trial, bool far)
                      text_size(trial->saved_size).text);
         return !(trial->failed = true);
     }
-    array_each (part, &trial->parts.list) {
-        uint64_t size =
-            MAX(span_size(part->addresses) / PIECES_IN_A_PART, trial->saved_size / MOST_PIECES);
+    array_each (part, &trial->parts.list)
         if (part_is_saved(part))
-            cut_into_pieces(trial, part,
-                            part_is_given(part) ? round_up(size + 1, SMALLEST_PIECE)
-                                                : span_size(part->addresses));
-    }
+            cut_into_pieces(trial, part, size_of_pieces(trial, part));
     trial->saved_pieces = trial->pieces.count;
     array_each (part, &trial->parts.list)
         if (!part_is_saved(part))
             cut_into_pieces(trial, part, span_size(part->addresses));
     if (trial->pieces.count > SCANNER_MAX_RANGES)
-        return fail(trial, "it can reach too many buffers");
+        return trial_fail(trial, "it can reach too many buffers");
     trial->own = (struct outcome){new_readings(trial, trial->pieces.count),
                                   new_readings(trial, trial->pieces.count)};
     return !trial->failed;
-}
-
-static bool begin_look(struct trial *trial, size_t count, struct scanner_job *job)
-{
-    struct scanner *scanner = trial->op->stream->device->scanner;
-    struct scanner_read *reads = trial->failed ? NULL : malloc((count + 1) * sizeof *reads);
-    recorder_lock();
-    bool reserved = reads && scanner_reserve(scanner, job, (uint32_t)count, false);
-    recorder_unlock();
-    for (size_t i = 0; reserved && i < count; i++) {
-        const struct piece *piece = &trial->pieces.items[i];
-        struct allocation *allocation = piece->part->allocation;
-        uint64_t offset = piece->addresses.begin - allocation->tape.address;
-        uint64_t size = span_size(piece->addresses);
-        reads[i] = (struct scanner_read){
-            {&allocation->region, {offset, offset + size}}, true, .value_size = size};
-    }
-    if (reserved)
-        trial->failed =
-            !scanner_enqueue(scanner, trial->op->stream->queue, job, reads, &trial->error);
-    else
-        fail(trial, "there was no room for its scan");
-    free(reads);
-    return !trial->failed;
-}
-
-/* The slots of a scan that may yet run are never used again. */
-static bool end_look(struct trial *trial, const struct scanner_job *job, struct reading *readings,
-                     uint64_t limit)
-{
-    struct scanner *scanner = trial->op->stream->device->scanner;
-    struct device *device = device_of(trial);
-    for (uint64_t start = clock_now(); !trial->failed && !scanner_is_done(scanner, job);) {
-        uint64_t waited = clock_now() - start;
-        if (waited >= limit)
-            fail(trial, "it did not end in time, and may wait for other work; see --patience");
-        else if (waited < SPINNING)
-            sched_yield();
-        else if (device->api->poll(device, trial->op->stream->queue, &trial->error) ==
-                 DEVICE_QUEUE_FAILED)
-            trial->failed = true;
-        else
-            clock_sleep(MIN(waited / 16, MILLISECOND));
-    }
-    if (trial->failed)
-        return false;
-    recorder_lock();
-    for (uint32_t i = 0; i < job->range_count; i++) {
-        struct tape_value value = {0};
-        scanner_add_to_value(scanner, job, i, &value);
-        readings[i] = (struct reading){value.digest, value.specials[DIGEST_F32_NAN]};
-    }
-    scanner_release(scanner, job);
-    recorder_unlock();
-    return true;
-}
-
-static bool look(struct trial *trial, size_t count, struct reading *readings, uint64_t limit)
-{
-    struct scanner_job job;
-    return begin_look(trial, count, &job) && end_look(trial, &job, readings, limit);
 }
 
 /* What the program's launch left alone has only the one copy. */
@@ -228,13 +171,13 @@ static bool make_room(struct trial *trial)
     struct device *device = owner->device;
     struct trial_room *room = owner->trial_room = owner->trial_room ?: calloc(1, sizeof *room);
     if (!room)
-        return fail(trial, "the host's memory ran out");
+        return trial_fail(trial, "the host's memory ran out");
     uint64_t size = 2 * trial->saved_size;
     if (size > room->size) {
         give_back_copies(device, room);
         size = size > ALWAYS_KEPT ? size : MIN(MAX(2 * size, MIB), ALWAYS_KEPT);
         if (!device->api->allocate(device, size, &room->copies, &trial->error))
-            return fail(trial, "its memory does not fit on the device twice more");
+            return trial_fail(trial, "its memory does not fit on the device twice more");
         room->size = size;
     }
     trial->copies = room->copies;
@@ -244,7 +187,7 @@ static bool make_room(struct trial *trial)
 bool trial_save(struct trial *trial)
 {
     return !trial->failed && make_room(trial) && copy_parts(trial, MOMENT_BEFORE, false) &&
-           look(trial, trial->pieces.count, trial->own.before, recorder->options.patience);
+           look_at(trial, SIGHT_ALL, trial->own.before, recorder->options.patience);
 }
 
 static void note_disturbed(struct trial *trial, const struct reading *after)
@@ -257,7 +200,7 @@ static void note_disturbed(struct trial *trial, const struct reading *after)
 bool trial_take_result(struct trial *trial, uint64_t limit)
 {
     trial->runs = 1;
-    if (!look(trial, trial->pieces.count, trial->own.after, limit))
+    if (!look_at(trial, SIGHT_ALL, trial->own.after, limit))
         return false;
     note_disturbed(trial, trial->own.after);
     array_each (part, &trial->parts.list)
@@ -282,21 +225,41 @@ static void add_load(struct trial *trial)
     device->api->poll(device, room->load_queue, &ignored);
 }
 
+/* A part that a patch covers need not be put back first. */
+static void mark_patched(struct trial *trial, const struct setting *setting)
+{
+    array_each (part, &trial->parts.list)
+        part->is_patched = false;
+    array_each (patch, &setting->patches) {
+        struct part *part;
+        for (uint64_t at = patch->addresses.begin;
+             at < patch->addresses.end && (part = (struct part *)parts_find(&trial->parts, at)) &&
+             part_is_saved(part);
+             at = part->addresses.end) {
+            part->is_patched = true;
+            part->is_disturbed &= !span_contains(patch->addresses, part->addresses);
+        }
+    }
+}
+
+/* One call for each allocation. */
 static void apply(struct trial *trial, const struct patch *patch)
 {
-    for (uint64_t at = patch->addresses.begin; at < patch->addresses.end;) {
-        const struct part *part = parts_find(&trial->parts, at);
-        if (!part || !part_is_saved(part))
+    for (uint64_t at = patch->addresses.begin, end = at; at < patch->addresses.end; at = end) {
+        const struct part *first = parts_find(&trial->parts, at);
+        for (const struct part *part = first;
+             end < patch->addresses.end && part && part_is_saved(part) &&
+             part->allocation == first->allocation;
+             part = parts_find(&trial->parts, end))
+            end = MIN(patch->addresses.end, part->addresses.end);
+        if (end == at)
             return;
-        ((struct part *)part)->is_disturbed = true;
-        uint64_t size = MIN(patch->addresses.end, part->addresses.end) - at;
         if (patch->is_copy)
-            (void)QUEUE(trial, copy, part_memory(part, at),
-                        device_memory_at(patch->from, at - patch->addresses.begin), size);
+            (void)QUEUE(trial, copy, part_memory(first, at),
+                        device_memory_at(patch->from, at - patch->addresses.begin), end - at);
         else
-            (void)QUEUE(trial, fill, part_memory(part, at), patch->byte, size);
-        copy_image(trial, part, mirror_store);
-        at += size;
+            (void)QUEUE(trial, fill, part_memory(first, at), patch->byte, end - at);
+        copy_image(trial, first, mirror_store);
     }
 }
 
@@ -309,19 +272,24 @@ bool trial_run(struct trial *trial, const struct setting *setting, struct outcom
     if (trial->failed)
         return false;
     trial->disturbed = true;
+    mark_patched(trial, setting);
     copy_parts(trial, MOMENT_BEFORE, true);
+    array_each (part, &trial->parts.list)
+        part->is_disturbed |= part->is_patched;
     array_each (patch, &setting->patches)
         apply(trial, patch);
-    struct scanner_job before;
-    if (patched)
-        begin_look(trial, count, &before);
+    struct look before = {.sight = SIGHT_PATCHED};
+    if (patched) {
+        memcpy(outcome->before, trial->own.before, count * sizeof *outcome->before);
+        look_begin(trial, &before);
+    }
     if (setting->under_load)
         add_load(trial);
     if (!trial->failed && !trial->rerun.run(trial->rerun.context))
-        fail(trial, "the runtime would not run it again");
+        trial_fail(trial, "the runtime would not run it again");
     trial->runs += !trial->failed;
-    if (!look(trial, count, outcome->after, recorder->options.patience) ||
-        (patched && !end_look(trial, &before, outcome->before, recorder->options.patience)))
+    if (!look_at(trial, SIGHT_SAVED, outcome->after, recorder->options.patience) ||
+        (patched && !look_end(trial, &before, outcome->before, recorder->options.patience)))
         return false;
     note_disturbed(trial, outcome->after);
     return true;
@@ -340,28 +308,49 @@ uint8_t *trial_fetch_piece(struct trial *trial, enum moment moment, const struct
 {
     uint8_t *bytes = malloc(span_size(piece->addresses) + 1);
     if (bytes ? trial_fetch(trial, moment, piece, piece->addresses, bytes)
-              : fail(trial, "the host's memory ran out"))
+              : trial_fail(trial, "the host's memory ran out"))
         return bytes;
     free(bytes);
     return NULL;
 }
 
-struct span trial_changed_bytes(struct trial *trial, size_t index)
+/* How many of these bytes, from one end, the program's launch left as they were. */
+static uint64_t count_unchanged(struct trial *trial, const struct piece *piece, struct span window,
+                                bool from_end)
+{
+    uint64_t size = span_size(window), count = 0;
+    uint8_t *before = malloc(2 * size), *after = before ? before + size : NULL;
+    bool fetched = before ? trial_fetch(trial, MOMENT_BEFORE, piece, window, before) &&
+                                trial_fetch(trial, MOMENT_AFTER, piece, window, after)
+                          : trial_fail(trial, "the host's memory ran out");
+    for (; fetched && count < size; count++) {
+        uint64_t at = from_end ? size - 1 - count : count;
+        if (before[at] != after[at])
+            break;
+    }
+    free(before);
+    return count;
+}
+
+/* Most launches write a buffer from end to end, so little is fetched at first. */
+uint64_t trial_edge_of_change(struct trial *trial, size_t index, bool from_end)
 {
     const struct piece *piece = &trial->pieces.items[index];
-    uint8_t *before = trial_fetch_piece(trial, MOMENT_BEFORE, piece);
-    uint8_t *after = trial_fetch_piece(trial, MOMENT_AFTER, piece);
-    uint64_t first = 0, end = span_size(piece->addresses);
-    while (before && after && first < end && before[first] == after[first])
-        first++;
-    while (before && after && first < end && before[end - 1] == after[end - 1])
-        end--;
-    free(before);
-    free(after);
+    struct span left = piece->addresses;
+    for (uint64_t size = FIRST_SEARCHED, unchanged; !span_is_empty(left); size *= 8) {
+        size = MIN(size, span_size(left));
+        unchanged = count_unchanged(trial, piece,
+                                    from_end ? (struct span){left.end - size, left.end}
+                                             : (struct span){left.begin, left.begin + size},
+                                    from_end);
+        left = from_end ? (struct span){left.begin, left.end - unchanged}
+                        : (struct span){left.begin + unchanged, left.end};
+        if (unchanged < size)
+            break;
+    }
     /* A new number may share some of its bytes with the old one. */
-    struct span words = {round_down(piece->addresses.begin + first, WORD),
-                         round_up(piece->addresses.begin + end, WORD)};
-    return first < end ? span_intersect(words, piece->addresses) : (struct span){0, 0};
+    return from_end ? MIN(round_up(left.end, WORD), piece->addresses.end)
+                    : MAX(round_down(left.begin, WORD), piece->addresses.begin);
 }
 
 struct tape_flaw *trial_add_flaw(struct trial *trial, enum tape_flaw_kind kind,

@@ -66,6 +66,8 @@ struct trial {
     ARRAY(struct tape_flaw) flaws;
 };
 
+/* False. The first reason stays. */
+bool trial_fail(struct trial *trial, const char *reason);
 /* With the lock. */
 bool trial_plan(struct trial *trial, bool far);
 /* Before the program's launch. */
@@ -91,8 +93,8 @@ static inline bool trial_changed(const struct outcome *outcome, size_t piece)
     return outcome->before[piece].digest != outcome->after[piece].digest;
 }
 
-/* From the first to the last byte of a saved piece that the program's launch changed. */
-struct span trial_changed_bytes(struct trial *trial, size_t piece);
+/* Where the bytes of a saved piece that the program's launch changed begin, or end. */
+uint64_t trial_edge_of_change(struct trial *trial, size_t piece, bool from_end);
 /* Adds a flaw of these addresses of the part. Null when memory runs out. */
 struct tape_flaw *trial_add_flaw(struct trial *trial, enum tape_flaw_kind kind,
                                  const struct part *part, struct span addresses);
