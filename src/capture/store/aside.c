@@ -3,6 +3,9 @@
 #include "capture/flight/streams.h"
 #include "device/mirror.h"
 
+/* Copying this much more takes less time than another call. */
+#define WIDEST_GAP (2 * MIB)
+
 struct aside_room {
     struct device_memory memory;
     bool exists, was_refused;
@@ -63,6 +66,41 @@ static struct aside_room *take_room(const struct capture_op *op)
     return NULL;
 }
 
+/* The ranges from `first` on that one call can copy. The gaps between them come out of `spare`. */
+static uint32_t count_neighbours(const struct capture_op *op, uint32_t first, uint64_t room,
+                                 uint64_t *spare)
+{
+    const struct scanner_range *ranges = &op->ranges.items[first];
+    uint32_t count = 0;
+    for (; first + count < op->scanned; count++) {
+        const struct scanner_range *next = &ranges[count];
+        uint64_t gap = count ? next->span.begin - next[-1].span.end : 0;
+        if (next->region != ranges->region || next->span.end - ranges->span.begin > room ||
+            gap > MIN(*spare, WIDEST_GAP) || !aside_is_needed(op, next, next->span))
+            break;
+        *spare -= gap;
+    }
+    return count;
+}
+
+static bool copy_together(struct capture_op *op, const struct scanner_range *ranges, uint32_t count,
+                          struct device_memory to)
+{
+    struct device *device = op->stream->device->device;
+    const struct scanner_region *region = ranges->region;
+    struct span all = {ranges->span.begin, ranges[count - 1].span.end};
+    struct error error;
+    bool copied =
+        mirror_fetch(device, op->stream->queue, &region->image, region->memory, all, &error) &&
+        device->api->copy(device, op->stream->queue, to,
+                          device_memory_at(region->memory, all.begin), span_size(all), &error);
+    for (uint32_t i = 0; copied && i < count; i++)
+        array_push(
+            &op->asides,
+            (struct aside_copy){ranges[i], device_memory_at(to, ranges[i].span.begin - all.begin)});
+    return copied;
+}
+
 void aside_copy(struct capture_op *op)
 {
     struct device *device = op->stream->device->device;
@@ -72,19 +110,12 @@ void aside_copy(struct capture_op *op)
     struct error error;
     recorder_unlock();
     room->exists = room->exists || device->api->allocate(device, ASIDE_ROOM, &room->memory, &error);
-    uint64_t used = 0;
-    for (uint32_t i = 0; room->exists && i < op->scanned; i++) {
-        const struct scanner_range *range = &op->ranges.items[i];
-        uint64_t size = span_size(range->span);
-        struct aside_copy copy = {*range, device_memory_at(room->memory, used)};
-        if (size <= ASIDE_ROOM - used && aside_is_needed(op, range, range->span) &&
-            mirror_fetch(device, op->stream->queue, &range->region->image, range->region->memory,
-                         range->span, &error) &&
-            device->api->copy(device, op->stream->queue, copy.memory,
-                              device_memory_at(range->region->memory, range->span.begin), size,
-                              &error) &&
-            array_push(&op->asides, copy))
-            used += round_up(size, DIGEST_CHUNK_SIZE);
+    uint64_t used = 0, spare = ASIDE_ROOM - aside_size(op);
+    for (uint32_t i = 0, count; room->exists && i < op->scanned; i += MAX(count, 1)) {
+        const struct scanner_range *ranges = &op->ranges.items[i];
+        count = count_neighbours(op, i, ASIDE_ROOM - used, &spare);
+        if (count && copy_together(op, ranges, count, device_memory_at(room->memory, used)))
+            used += round_up(ranges[count - 1].span.end - ranges->span.begin, DIGEST_CHUNK_SIZE);
     }
     recorder_lock();
     room->was_refused = !room->exists;
