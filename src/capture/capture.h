@@ -267,6 +267,7 @@ struct capture_launch {
     struct capture_rerun rerun;
     const struct capture_image_argument *images;
     uint32_t image_count;
+    uint32_t graph; /* if the launch stands for a whole one */
 };
 
 /* An address outside known memory is ordinary host memory. */

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/spans.h"
 #include "capture/capture.h"
 
 struct capture_graph;
@@ -47,4 +48,10 @@ void capture_graph_update(struct capture_graph *graph, uint32_t node,
                           const struct capture_work *work);
 /* Runs and records one execution. If false, nothing ran: launch the program's own graph. */
 bool capture_graph_launch(struct capture_graph *graph, struct capture_stream *stream);
+/*
+ * For a graph that must run as the program made it: one launch, whose parameters are the addresses
+ * that its nodes have. `own_memory` lives only while it runs. If false, says what the graph has.
+ */
+bool capture_graph_as_launch(struct capture_graph *graph, const struct spans *own_memory,
+                             struct capture_work *work, struct error *obstacle);
 void capture_graph_remove(struct capture_graph *graph);

@@ -119,7 +119,8 @@ static bool add_launch(const struct lister *lister, bool by_value)
     for (uint32_t i = 0; ok && i < op->scan_count; i++) {
         const struct tape_allocation *memory =
             tape_allocation(lister->reader, op->scans[i].allocation);
-        if (tape_is_variable(memory) && (memory->module == module || !memory->module))
+        if (tape_is_variable(memory) &&
+            (memory->module == module || !memory->module || op_is_whole_graph(op)))
             ok = add(lister, access_at(lister, ACCESS_VARIABLE, memory->id, 0, 0, memory->size));
     }
     for (uint32_t i = 0; ok && i < lister->value_count; i++) {

@@ -108,7 +108,7 @@ bool machine_prepare(struct machine *machine, const struct tape_op *op, struct e
         return true;
     struct device *device = machine->device;
     const struct tape_kernel *kernel = tape_kernel(machine->view->reader, op->launch.kernel);
-    if (!launch_can_run_again(kernel, &op->launch, error))
+    if (!launch_can_run_again(kernel, op, error))
         return false;
     const struct tape_module *module = tape_module(machine->view->reader, kernel->module);
     void *loaded, *found;

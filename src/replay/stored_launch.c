@@ -14,9 +14,13 @@ bool process_can_run_again(const struct tape_process *process, struct error *err
                             "with kerntape");
 }
 
-bool launch_can_run_again(const struct tape_kernel *kernel, const struct tape_launch *launch,
+bool launch_can_run_again(const struct tape_kernel *kernel, const struct tape_op *op,
                           struct error *error)
 {
+    const struct tape_launch *launch = &op->launch;
+    if (op_is_whole_graph(op))
+        return error_set(error, "the kernels of a graph with allocation or conditional nodes are "
+                                "not on the tape; launch them outside a graph");
     if (!kernel)
         return error_set(error, "the tape does not say which kernel it ran");
     if (!kernel->layout_known && !launch->parameters.size)
@@ -235,9 +239,8 @@ static bool describe(struct stored_launch *stored, struct error *error)
     stored->finished = op->status != TAPE_STATUS_FAULTED && op->status != TAPE_STATUS_UNFINISHED;
     for (uint32_t i = 0; i < op->scan_count; i++)
         stored->overlapped |= (op->scans[i].flags & TAPE_SCAN_SHARED) != 0;
-    return check_snapshots(stored, error) &&
-           (stored->device || error_set(error, "the launch names no device")) &&
-           launch_can_run_again(stored->kernel, &op->launch, error);
+    return launch_can_run_again(stored->kernel, op, error) && check_snapshots(stored, error) &&
+           (stored->device || error_set(error, "the launch names no device"));
 }
 
 static bool find_buffers(struct stored_launch *stored, const struct type_overrides *types,

@@ -42,5 +42,5 @@ struct stored_launch_block *stored_launch_block(const struct stored_launch *stor
 /* Whether it is a recording, and not another tool's trace. */
 bool process_can_run_again(const struct tape_process *process, struct error *error);
 /* Whether the tape says enough of a launch's arguments. */
-bool launch_can_run_again(const struct tape_kernel *kernel, const struct tape_launch *launch,
+bool launch_can_run_again(const struct tape_kernel *kernel, const struct tape_op *op,
                           struct error *error);

@@ -505,7 +505,7 @@ struct tape_op {
     uint32_t thread; /* the system's thread id */
     uint32_t device, stream;
     uint32_t range;
-    uint32_t graph, node; /* both 0 outside a graph */
+    uint32_t graph, node; /* both 0 outside a graph; the node is 0 for a whole one */
     uint32_t context;
     uint64_t step; /* of the program, from 1 */
     union {
@@ -583,6 +583,11 @@ static inline bool tape_parameter_is_sampler(const struct tape_parameter *parame
 static inline bool op_sets_a_colour(const struct tape_op *op)
 {
     return op->type == TAPE_OP_SET && !op->set.pattern.size;
+}
+
+static inline bool op_is_whole_graph(const struct tape_op *op)
+{
+    return op->graph && !op->node;
 }
 
 static inline bool op_is_state(const struct tape_op *op)

@@ -66,10 +66,34 @@ class Graphs(ScenarioTest):
         self.assert_first(self.run_scenario("racy graph"), self.variant("racy graph"), launch=2,
                           cause="result", graph=1)
 
-    def test_a_graph_that_allocates_is_a_gap(self):
-        tape = self.run_scenario("allocating", counted=False)
-        self.assertEqual(self.gaps(tape), ["a graph with allocation nodes ran unobserved"] * 2)
-        self.assertEqual(self.diff(tape, self.variant("allocating"))["verdict"], "inconclusive")
+    def whole(self, scenario, *flags):
+        tape = self.run_scenario(scenario, *flags, counted=False)
+        self.assertEqual((self.gaps(tape), self.unexplained(tape)), ([], []))
+        self.assert_same(tape, self.variant(scenario))
+        return tape
+
+    def test_a_graph_that_allocates_is_one_launch(self):
+        tape = self.whole("allocating", *FULL)
+        self.assertEqual(self.kernels(tape), ["graph of scale"] * 2 + ["scale"])
+        self.assertEqual(self.written(tape), [[1]] * 3)
+        planted = self.variant("allocating planted")
+        self.assert_first(tape, planted, launch=1, graph=1, node=None, certain=False)
+        self.assertIn("runs as a whole", self.kerntape("diff", tape, planted, status=1).stdout)
+        self.assert_refused("extract", tape, "--launch", 1, "-o", "repro", naming="not on the tape")
+        self.kerntape("replay", tape, "--launch", 3)
+        audit = self.kerntape("audit", "--", *self.command("allocating"), status=3)
+        self.assertIn("runs as a whole", audit.stdout)
+
+    def test_what_such_a_graph_sends_to_the_host_is_compared(self):
+        self.assert_first(self.whole("allocating pinned"),
+                          self.variant("allocating pinned other_result"), launch=1)
+
+    def test_such_a_graph_is_a_gap_if_its_results_would_go_unseen(self):
+        for word, reason in ("pageable", "a copy to pageable"), ("kept", "but not both"):
+            tape = self.run_scenario(f"allocating {word}", counted=False)
+            self.assertIn(reason, self.gaps(tape)[0])
+            self.assertEqual(self.diff(tape, self.variant(f"allocating {word}"))["verdict"],
+                             "inconclusive")
 
     def test_one_thread_captures_while_another_launches(self):
         tape = self.follow("capture_beside")

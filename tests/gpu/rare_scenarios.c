@@ -56,27 +56,6 @@ SCENARIO(early_start)
     print_floats(floats + 2 * SIZE);
 }
 
-SCENARIO(conditional)
-{
-    CUdeviceptr floats = new_floats();
-    CUstream stream = new_stream();
-    CUgraph graph;
-    CUgraphNode node;
-    CUgraphNodeParams branch = {
-        CU_GRAPH_NODE_TYPE_CONDITIONAL,
-        .conditional = {.type = CU_GRAPH_COND_TYPE_IF, .size = 1, .ctx = context}};
-    CHECK(cuGraphCreate(&graph, 0));
-    CHECK(cuGraphConditionalHandleCreate(&branch.conditional.handle, graph, context, 1,
-                                         CU_GRAPH_COND_ASSIGN_DEFAULT));
-    CHECK(cuGraphAddNode(&node, graph, NULL, NULL, 0, &branch));
-    CHECK(cuStreamBeginCaptureToGraph(stream, branch.conditional.phGraph_out[0], NULL, NULL, 0,
-                                      CU_STREAM_CAPTURE_MODE_GLOBAL));
-    scale(stream, floats, floats, 2);
-    end_capture(stream);
-    CHECK(cuGraphLaunch(instantiate(graph), stream));
-    print_floats(floats);
-}
-
 /* A graph's node reports the size of cluster that its kernel was compiled with. */
 SCENARIO(fixed_cluster)
 {

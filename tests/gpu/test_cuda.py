@@ -108,10 +108,14 @@ class BeyondTheDouble(OnGpu, import_module("cuda_scenario").ScenarioTest):
     def test_a_node_with_a_fixed_cluster_equals_the_plain_launch(self):
         self.assert_same(self.follow("fixed_cluster"), self.follow("fixed_cluster graph"))
 
-    def test_a_conditional_node_is_a_gap(self):
-        tape = self.run_scenario("conditional", counted=False)
-        self.assertIn("conditional", self.gaps(tape)[0])
-        self.assertEqual(self.diff(tape, self.variant("conditional"))["verdict"], "inconclusive")
+    def test_a_graph_that_loops_is_one_launch(self):
+        self.execute("nvcc", "-arch=native", RARE.with_name("looping_graph.cu"), "-o", "solver")
+        a, b, other = (self.record_faithfully("./solver", damping).tape
+                       for damping in (0.5, 0.5, 0.4))
+        self.assertEqual(self.kernels(a), ["start", "graph of relax, decide"] * 2)
+        self.assertEqual((self.gaps(a), self.unexplained(a)), ([], []))
+        self.assert_same(a, b)
+        self.assert_first(a, other, launch=2, certain=False)
 
 
 if __name__ == "__main__":

@@ -306,7 +306,7 @@ int main(int argc, char **argv)
         SCENARIO(launch_forms),   SCENARIO(pools),          SCENARIO(driver_copy),
         SCENARIO(updated_graph),  SCENARIO(built_graph),    SCENARIO(devices),
         SCENARIO(crash),          SCENARIO(capture_beside), SCENARIO(configured),
-        SCENARIO(held_transfers),
+        SCENARIO(held_transfers), SCENARIO(allocating_graph),
 #endif
     };
     argument = argc > 2 ? argv[2] : "";

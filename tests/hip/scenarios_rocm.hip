@@ -61,6 +61,24 @@ static void pools()
     CHECK(hipMemUnmap(range, granule));
 }
 
+static void allocating_graph()
+{
+    float *values = upload(), *scratch;
+    hipStream_t stream = new_stream();
+    hipGraph_t graph;
+    hipGraphExec_t executable;
+    CHECK(hipStreamBeginCapture(stream, hipStreamCaptureModeGlobal));
+    CHECK(hipMallocAsync((void **)&scratch, bytes, stream));
+    CHECK(hipMemcpyAsync(scratch, values, bytes, hipMemcpyDeviceToDevice, stream));
+    accumulate<<<blocks, threads, 0, stream>>>(*argument ? 3 : 2, pair{'p', scratch, values});
+    CHECK(hipFreeAsync(scratch, stream));
+    CHECK(hipStreamEndCapture(stream, &graph));
+    CHECK(hipGraphInstantiate(&executable, graph, nullptr, nullptr, 0));
+    CHECK(hipGraphLaunch(executable, stream));
+    CHECK(hipStreamSynchronize(stream));
+    print(values);
+}
+
 static void driver_copy()
 {
     std::vector<float> host = ramp();

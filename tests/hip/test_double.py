@@ -72,6 +72,11 @@ class Rocm7(OnDouble, SinceRocm56, HipTest):
                    if launch["status"] == "faulted"]
         self.assertEqual(faulted, ["accumulate"])
 
+    def test_a_graph_that_allocates_is_one_launch(self):
+        tape = self.twice("allocating_graph")
+        self.assertEqual(self.symbols(tape), ["graph of accumulate"])
+        self.assert_first(tape, self.scenario("allocating_graph", "other"), launch=1, certain=False)
+
     def test_new_calls_and_layouts_through_get_proc_address(self):
         result = self.record_faithfully(NEWER, "launch", self.kernels, flags=FULL)
         self.assertEqual(result.stdout, "4 12\n")

@@ -38,6 +38,13 @@ static void blame_pointer(struct candidate *candidate, const struct op_pair *pai
         tape_kernel(pair->views[0]->reader, pair->ops[0]->launch.kernel), found->position);
 }
 
+static bool lacks_arguments(const struct op_pair *pair)
+{
+    const struct tape_launch *launch = &pair->ops[0]->launch;
+    return !launch->parameters.size &&
+           !tape_kernel(pair->views[0]->reader, launch->kernel)->layout_known;
+}
+
 static bool find_detail(const struct differ *differ, struct candidate *candidate)
 {
     struct finding *finding = candidate->finding;
@@ -50,6 +57,10 @@ static bool find_detail(const struct differ *differ, struct candidate *candidate
         blame_pointer(candidate, &pair);
     if (finding->detail != DETAIL_RESULT || !pair.ops[0])
         return candidate->has_own_cause;
+    if (op_is_whole_graph(pair.ops[0])) {
+        candidate->inputs.unknowns |= UNKNOWN_NODES;
+        return false;
+    }
 
     struct parameter_findings parameters;
     bool by_number = parameters_explain(&pair, &differ->course.noise, &parameters);
@@ -82,6 +93,8 @@ static bool find_detail(const struct differ *differ, struct candidate *candidate
         finding->detail = DETAIL_UNINITIALIZED;
     else if (candidate->follows_table)
         candidate->inputs.unknowns |= UNKNOWN_TABLE;
+    else if (is_launch && lacks_arguments(&pair))
+        candidate->inputs.unknowns |= UNKNOWN_ARGUMENTS;
     return false;
 }
 

@@ -24,6 +24,8 @@ enum unknown {
     UNKNOWN_RANKS = 1 << 19,   /* what the other ranks gave to a collective */
     UNKNOWN_SOURCE = 1 << 20,  /* it sends other bytes, and nothing recorded explains them */
     UNKNOWN_WORKER = 1 << 21,  /* a pool may have given its counterpart to another stream */
+    UNKNOWN_NODES = 1 << 22, /* a whole graph: its nodes' code and arguments are not on the tape */
+    UNKNOWN_ARGUMENTS = 1 << 23, /* the runtime would not tell the kernel's */
 };
 
 enum {

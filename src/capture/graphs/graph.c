@@ -156,6 +156,7 @@ void capture_graph_remove(struct capture_graph *graph)
         buffer_free(&graph->nodes[i].tensors);
         free(graph->nodes[i].captured);
     }
+    buffer_free(&graph->addresses);
     free(graph->nodes);
     free(graph->ancestors);
     free(graph);

@@ -43,6 +43,10 @@ struct capture_graph {
     uint32_t part_count;
     struct precedent last_use;
     uint64_t executions;
+
+    /* Where it is recorded as one launch. */
+    struct capture_kernel *kernel;
+    struct buffer addresses;
 };
 
 #define GRAPH_MAX_TWIN_NODES 8192

@@ -398,8 +398,8 @@ static void plan_launch(struct planner *planner, const struct capture_launch *la
     }
     tape->pointers = op->pointers.items;
     tape->pointer_count = op->pointers.count;
-    /* With no layout, there is no telling where its pointers are. */
-    if (!op->kernel->layout.layout_known && !op->parameters.size)
+    /* There is no telling where its pointers are, or which variables it has. */
+    if ((!op->kernel->layout.layout_known && !op->parameters.size) || launch->graph)
         op->reads_everything = true;
 }
 

@@ -137,7 +137,8 @@ struct capture_op *capture_begin(struct capture_stream *stream, const struct cap
     window_reach_launches(objects_last_launch() + 1, work->type == TAPE_OP_LAUNCH);
     bool recording = sweep_before_work(stream);
     operation_number(&details, stream->device, work);
-    struct capture_op *op = recording ? operation_begin(stream, work, details, 0, 0) : NULL;
+    uint32_t graph = work->type == TAPE_OP_LAUNCH ? work->launch.graph : 0;
+    struct capture_op *op = recording ? operation_begin(stream, work, details, graph, 0) : NULL;
     if (!op) {
         order_note_unrecorded_work(&stream->order);
         if (work->blocking)

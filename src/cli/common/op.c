@@ -161,7 +161,9 @@ void op_print(struct view *view, const struct tape_op *op)
         return;
     printf("  stream %" PRIu32, op->stream);
     if (op->graph)
-        printf("  graph %" PRIu32 " node %" PRIu32, op->graph, op->node);
+        printf("  graph %" PRIu32, op->graph);
+    if (op->node)
+        printf(" node %" PRIu32, op->node);
     struct buffer path = {0};
     view_range_path(view, op, &path);
     if (path.size) {

@@ -199,10 +199,10 @@ json_t *op_json_identity(struct view *view, const struct tape_op *op)
         op_put_collective(object, view, op);
     json_put(object, "operation", json_count(op->id));
     json_put(object, "stream", json_count(op->stream));
-    if (op->graph) {
+    if (op->graph)
         json_put(object, "graph", json_count(op->graph));
+    if (op->node)
         json_put(object, "node", json_count(op->node));
-    }
     struct buffer path = {0};
     view_range_path(view, op, &path);
     json_put_text(object, "range", (const char *)path.data);

@@ -135,6 +135,10 @@ static const struct {
     unsigned unknowns;
     const char *text;
 } hedges[] = {
+    {UNKNOWN_NODES, "a graph with allocation or conditional nodes runs as a whole, so its kernels' "
+                    "code, arguments and results were not compared; launch them outside a graph "
+                    "to tell which it is"},
+    {UNKNOWN_ARGUMENTS, "its arguments are not on the tape"},
     {UNKNOWN_SOURCE, "no recorded operation explains why what this rank gave it differs"},
     {UNKNOWN_RANKS, "what the other ranks gave it is not all known to be equal"},
     {UNKNOWN_WORKER, "both runs have this very work, perhaps on other streams, so the wrong jobs "
@@ -174,6 +178,8 @@ static const char *describe_result(const struct diff_process *process,
 {
     if (finding == process->suspect)
         return "The write sets differ.";
+    if (finding->unknowns & UNKNOWN_NODES)
+        return "The graph leaves another result.";
     if (finding->overlapped)
         return "Memory differs after operations that overlapped.";
     if (finding->certain && finding->ops[0]->type == TAPE_OP_COLLECTIVE)

@@ -174,7 +174,9 @@ static void print_members(const struct launch_history *history,
 bool show_launch_arguments(struct launch_history *history, struct error *error)
 {
     const struct code_signature *signature = view_signature(&history->view, history->op);
-    if (!tape_kernel(history->view.reader, history->op->launch.kernel)->layout_known)
+    if (op_is_whole_graph(history->op))
+        puts("  It stands for a whole graph, whose nodes were given this memory.");
+    else if (!tape_kernel(history->view.reader, history->op->launch.kernel)->layout_known)
         puts("  The layout of its arguments is unknown.");
     for (uint32_t i = 0; i < signature->argument_count; i++) {
         const struct code_argument *argument = &signature->arguments[i];

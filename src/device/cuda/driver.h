@@ -36,6 +36,7 @@
     each(cuGraphMemsetNodeGetParams) each(cuGraphHostNodeGetParams)                                \
     each(cuGraphChildGraphNodeGetGraph) each(cuGraphEventRecordNodeGetEvent)                       \
     each(cuGraphEventWaitNodeGetEvent) each(cuGraphBatchMemOpNodeGetParams)                        \
+    each(cuGraphMemAllocNodeGetParams) each(cuGraphMemFreeNodeGetParams)                           \
     each(cuArray3DCreate_v2) each(cuArrayDestroy) each(cuMemcpy3DAsync_v2)                         \
     each(cuTexObjectCreate) each(cuTexObjectDestroy)                                               \
     each(cuSurfObjectCreate) each(cuSurfObjectDestroy)                                             \

@@ -64,14 +64,14 @@ static const char *describe(const struct cuda_driver *driver, const CUDA_MEMCPY3
     tidy_pitches(&described.from, described.extent);
     enum residence to = residence_of(driver, copy->dstMemoryType, described.to.address);
     enum residence from = residence_of(driver, copy->srcMemoryType, described.from.address);
-    if (to == IN_UNKNOWN_DEVICE_MEMORY || from == IN_UNKNOWN_DEVICE_MEMORY)
-        return "a copy to or from memory whose allocation was not seen";
     described.to.on_host = to == IN_HOST_MEMORY;
     described.from.on_host = from == IN_HOST_MEMORY && described.from.address;
     bool blocking = to == IN_HOST_MEMORY || (waits && (to != ON_DEVICE || from != ON_DEVICE));
     *work = (struct capture_work){TAPE_OP_COPY, blocking, .copy = described};
     work->reads_host_later = !blocking && from == IN_PINNED_MEMORY && to == ON_DEVICE;
-    return NULL;
+    return to == IN_UNKNOWN_DEVICE_MEMORY || from == IN_UNKNOWN_DEVICE_MEMORY
+               ? "a copy to or from memory whose allocation was not seen"
+               : NULL;
 }
 
 const char *cuda_describe_copy(const struct cuda_driver *driver, const CUDA_MEMCPY3D *copy,

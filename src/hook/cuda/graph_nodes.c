@@ -1,6 +1,7 @@
 #include "hook/cuda/graph_nodes.h"
 
 #include "device/cuda/queue.h"
+#include "hook/common/registry.h"
 #include "hook/cuda/graph_calls.h"
 #include "hook/cuda/launches.h"
 #include "hook/cuda/transfers.h"
@@ -79,7 +80,8 @@ bool cuda_node_describe(struct cuda_node *node, struct cuda_context *context,
         kept->memcpy.copyCtx = context->handle;
         kept->memcpy.copyParams = given->memcpy.copyParams;
         obstacle = cuda_describe_copy(context->driver, &kept->memcpy.copyParams, &node->node.work);
-        return !obstacle || error_set(error, "%s", obstacle);
+        node->node.obstacle_to_twin = obstacle;
+        return node->node.work.type == TAPE_OP_COPY || error_set(error, "%s", obstacle);
     case CU_GRAPH_NODE_TYPE_MEMSET:
         kept->memset = given->memset;
         kept->memset.ctx = context->handle;
@@ -104,19 +106,40 @@ bool cuda_node_describe(struct cuda_node *node, struct cuda_context *context,
         node->node.native.size = 0;
         return true;
     case CU_GRAPH_NODE_TYPE_MEM_ALLOC:
+        node->node.allocates =
+            (struct span){given->alloc.dptr, given->alloc.dptr + given->alloc.bytesize};
+        return true;
     case CU_GRAPH_NODE_TYPE_MEM_FREE:
-        return error_set(error, "allocation nodes");
+        node->node.frees = given->free.dptr;
+        return true;
     case CU_GRAPH_NODE_TYPE_CONDITIONAL:
-        return error_set(error, "a conditional node");
+        node->node.bodies = (void *const *)given->conditional.phGraph_out;
+        node->node.body_count = given->conditional.size;
+        return node->node.body_count || error_set(error, "a conditional node of unknown contents");
     default:
         return error_set(error, "a node of type %d", given->type);
     }
+}
+
+static struct registry conditionals;
+
+void cuda_node_note_bodies(CUgraphNode node, const CUgraphNodeParams *parameters)
+{
+    free(registry_remove(&conditionals, node));
+    CUDA_CONDITIONAL_NODE_PARAMS *kept =
+        parameters->type == CU_GRAPH_NODE_TYPE_CONDITIONAL ? malloc(sizeof *kept) : NULL;
+    if (!kept)
+        return;
+    *kept = parameters->conditional; /* its list of graphs lasts as long as the node */
+    if (!registry_put(&conditionals, node, kept))
+        free(kept);
 }
 
 /* Each newer struct in CUgraphNodeParams begins as the older one that these calls fill. */
 static CUresult get_parameters(const struct cuda_driver *driver, CUgraphNode node,
                                CUgraphNodeParams *parameters)
 {
+    const CUDA_CONDITIONAL_NODE_PARAMS *conditional;
     CUresult result = driver->cuGraphNodeGetType(node, &parameters->type);
     switch (result ? CU_GRAPH_NODE_TYPE_EMPTY : parameters->type) {
     case CU_GRAPH_NODE_TYPE_KERNEL:
@@ -135,6 +158,14 @@ static CUresult get_parameters(const struct cuda_driver *driver, CUgraphNode nod
         return driver->cuGraphEventWaitNodeGetEvent(node, &parameters->eventWait.event);
     case CU_GRAPH_NODE_TYPE_GRAPH:
         return driver->cuGraphChildGraphNodeGetGraph(node, &parameters->graph.graph);
+    case CU_GRAPH_NODE_TYPE_MEM_ALLOC:
+        return driver->cuGraphMemAllocNodeGetParams(node, (void *)&parameters->alloc);
+    case CU_GRAPH_NODE_TYPE_MEM_FREE:
+        return driver->cuGraphMemFreeNodeGetParams(node, &parameters->free.dptr);
+    case CU_GRAPH_NODE_TYPE_CONDITIONAL:
+        if ((conditional = registry_find(&conditionals, node)))
+            parameters->conditional = *conditional;
+        return CUDA_SUCCESS;
     default:
         return result;
     }

@@ -21,3 +21,5 @@ struct cuda_node {
 bool cuda_node_describe(struct cuda_node *node, struct cuda_context *context,
                         const CUgraphNodeParams *parameters, struct bytes settings,
                         struct error *error);
+/* After a node is added. No call gives a conditional node's graphs later. */
+void cuda_node_note_bodies(CUgraphNode node, const CUgraphNodeParams *parameters);

@@ -41,10 +41,18 @@ HOOK_PROBE(cuGraphExecDestroy)
 HOOK_PROBE(cuGraphLaunch)
 {
     struct cuda_stream *stream = cuda_running_stream(call, args->hStream);
-    if (stream && twin_launch(args->hGraph, stream->context->capture, stream->capture))
+    struct capture_device *device = stream ? stream->context->capture : NULL;
+    struct capture_work whole;
+    if (stream && twin_describe_whole(args->hGraph, device, stream->capture, &whole)) {
+        cuda_perform(call, (struct cuda_target){stream->context, stream}, &whole);
+    } else if (stream && twin_launch(args->hGraph, device, stream->capture)) {
         hook_answer(call, CUDA_SUCCESS);
-    else if (!hook_forward(call) && stream)
-        twin_ran_untouched(args->hGraph, stream->context->capture, stream->capture);
+        return;
+    } else {
+        hook_forward(call);
+    }
+    if (stream && !call->status)
+        twin_ran_untouched(args->hGraph, device, stream->capture);
 }
 
 HOOK_PROBE(cuGraphExecUpdate_v2)
@@ -93,16 +101,23 @@ static void update_node(CUgraphExec executable, CUgraphNode handle,
     twin_update_node(executable, handle, &node.node);
 }
 
-#define NOTE_WHOLE_PROBE(function)                                                                 \
+#define ADD_PROBE(function)                                                                        \
     HOOK_PROBE(function)                                                                           \
     {                                                                                              \
-        if (!hook_forward(call))                                                                   \
-            note_parameters(call, args->nodeParams);                                               \
+        if (hook_forward(call))                                                                    \
+            return;                                                                                \
+        cuda_node_note_bodies(*args->phGraphNode, args->nodeParams);                               \
+        note_parameters(call, args->nodeParams);                                                   \
     }
 
-NOTE_WHOLE_PROBE(cuGraphAddNode)
-NOTE_WHOLE_PROBE(cuGraphAddNode_v2)
-NOTE_WHOLE_PROBE(cuGraphNodeSetParams)
+ADD_PROBE(cuGraphAddNode)
+ADD_PROBE(cuGraphAddNode_v2)
+
+HOOK_PROBE(cuGraphNodeSetParams)
+{
+    if (!hook_forward(call))
+        note_parameters(call, args->nodeParams);
+}
 
 HOOK_PROBE(cuGraphExecNodeSetParams)
 {

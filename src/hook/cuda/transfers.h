@@ -3,7 +3,7 @@
 
 #include "hook/cuda/contexts.h"
 
-/* Gives null, or names what cannot be followed. */
+/* Gives null, or names what cannot be followed. If that is unknown memory, it sets the work too. */
 const char *cuda_describe_copy(const struct cuda_driver *driver, const CUDA_MEMCPY3D *copy,
                                struct capture_work *work);
 /* The pattern of this and the next points into what they are given. */

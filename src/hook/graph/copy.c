@@ -182,6 +182,8 @@ static bool read_node(const struct reading *reading, void *handle, const handle_
             succeeded = succeeded && depend_on(reading, &slot, *dependency);
     if (succeeded && slot.node.child)
         succeeded = read_child(reading, &slot, depth);
+    for (uint32_t i = 0; succeeded && i < slot.node.body_count; i++)
+        succeeded = read_graph(reading, slot.node.bodies[i], &slot, depth + 1);
     if (succeeded && (!map_put(placed, (uintptr_t)handle, reading->copy->count + 1) ||
                       !array_push(reading->copy, slot)))
         succeeded = error_set(reading->error, "more nodes than memory allows");
@@ -226,11 +228,29 @@ static bool read_graph(const struct reading *reading, void *graph, const struct 
     return succeeded;
 }
 
+bool graph_copy_runs_whole(const struct graph_copy *copy)
+{
+    array_each (slot, copy)
+        if (slot->node.body_count || slot->node.allocates.begin || slot->node.frees)
+            return true;
+    return false;
+}
+
+static bool can_be_followed(const struct graph_copy *copy, struct error *error)
+{
+    array_each (slot, copy)
+        if (slot->node.obstacle_to_twin)
+            return graph_copy_runs_whole(copy) ||
+                   error_set(error, "%s", slot->node.obstacle_to_twin);
+    return true;
+}
+
 bool graph_copy_read(struct graph_copy *copy, const struct twin_api *api, void *owner, void *graph,
                      struct error *error)
 {
     *copy = (struct graph_copy){0};
-    if (read_graph(&(struct reading){copy, api, owner, error}, graph, NULL, 0))
+    if (read_graph(&(struct reading){copy, api, owner, error}, graph, NULL, 0) &&
+        can_be_followed(copy, error))
         return true;
     graph_copy_free(copy);
     return false;

@@ -22,6 +22,8 @@ struct graph_copy {
 
 bool graph_copy_read(struct graph_copy *copy, const struct twin_api *api, void *owner, void *graph,
                      struct error *error);
+/* Whether it has nodes that no twin can have. */
+bool graph_copy_runs_whole(const struct graph_copy *copy);
 void graph_copy_free(struct graph_copy *copy);
 /* Whether `part` has the nodes and edges of the copy's slots from `first` up to `end`. */
 bool graph_copy_matches(const struct graph_copy *copy, uint32_t first, uint32_t end,

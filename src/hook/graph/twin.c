@@ -9,7 +9,8 @@ struct executable {
     struct capture_device *device;
     struct capture_graph *graph; /* null once it is not followed */
     struct map slots;            /* from a node's handle to one more than its index */
-    bool has_events;
+    bool has_events, runs_whole;
+    struct spans own_memory; /* of its allocation nodes */
     struct error obstacle;
 };
 
@@ -22,6 +23,7 @@ static void stop_following(struct executable *executable)
     executable->graph = NULL;
     graph_copy_free(&executable->source.copy);
     map_free(&executable->slots);
+    spans_free(&executable->own_memory);
 }
 
 static struct capture_work work_of(const struct twin_slot *slot)
@@ -29,9 +31,34 @@ static struct capture_work work_of(const struct twin_slot *slot)
     return slot->disabled ? (struct capture_work){.type = TAPE_OP_GAP} : slot->node.work;
 }
 
+/* False if memory outlives an execution, or is older than it. */
+static bool list_own_memory(struct executable *executable)
+{
+    struct map balances = {0};
+    size_t unfreed = 0, foreign = 0;
+    array_each (slot, &executable->source.copy) {
+        const struct twin_node *node = &slot->node;
+        uint64_t address = node->frees ?: node->allocates.begin;
+        if (!address)
+            continue;
+        uint64_t live = map_get(&balances, address);
+        foreign += node->frees && !live;
+        unfreed += node->frees ? -1 : 1;
+        map_put(&balances, address, node->frees ? live - (live > 0) : live + 1);
+        spans_add(&executable->own_memory, node->allocates);
+    }
+    map_free(&balances);
+    return !unfreed && !foreign;
+}
+
 static void start_following(struct executable *executable)
 {
     const struct graph_copy *copy = &executable->source.copy;
+    executable->runs_whole = graph_copy_runs_whole(copy);
+    if (!list_own_memory(executable)) {
+        error_format(&executable->obstacle, "memory that it allocates or frees, but not both");
+        return;
+    }
     struct capture_node *nodes = calloc(copy->count + 1, sizeof *nodes);
     for (size_t i = 0; nodes && i < copy->count; i++) {
         const struct twin_slot *slot = &copy->items[i];
@@ -164,6 +191,8 @@ void twin_update_node(const void *handle, const void *node_handle, const struct 
     if (node->child)
         take_graph(handle, executable, slot->first_inside,
                    (uint32_t)(slot - executable->source.copy.items), node->child);
+    else if (node->obstacle_to_twin && !executable->runs_whole)
+        twin_give_up(handle, node->obstacle_to_twin);
     else if (!twin_fill(&changed, node, &error))
         twin_give_up(handle, error.message);
     else if (twin_slot_take(slot, &changed))
@@ -201,20 +230,45 @@ void twin_remove_all(struct capture_device *device)
     registry_each(&executables, remove_if_on, device);
 }
 
+static void await_events(const struct executable *executable, struct capture_stream *stream)
+{
+    if (executable->has_events)
+        array_each (slot, &executable->source.copy)
+            if (slot->node.awaited_event)
+                capture_event_wait(slot->node.awaited_event, stream);
+}
+
+static void record_events(const struct executable *executable, struct capture_stream *stream)
+{
+    if (executable->has_events)
+        array_each (slot, &executable->source.copy)
+            if (slot->node.recorded_event)
+                waits_record_event(slot->node.recorded_event, stream);
+}
+
+bool twin_describe_whole(const void *handle, struct capture_device *device,
+                         struct capture_stream *stream, struct capture_work *work)
+{
+    struct executable *executable = find_followed(handle);
+    struct error obstacle;
+    if (!executable || executable->device != device || !executable->runs_whole)
+        return false;
+    if (!capture_graph_as_launch(executable->graph, &executable->own_memory, work, &obstacle)) {
+        twin_give_up(handle, obstacle.message);
+        return false;
+    }
+    await_events(executable, stream);
+    return true;
+}
+
 bool twin_launch(const void *handle, struct capture_device *device, struct capture_stream *stream)
 {
     struct executable *executable = find_followed(handle);
     if (!executable || executable->device != device)
         return false;
-    if (executable->has_events)
-        array_each (slot, &executable->source.copy)
-            if (slot->node.awaited_event)
-                capture_event_wait(slot->node.awaited_event, stream);
+    await_events(executable, stream);
     bool launched = capture_graph_launch(executable->graph, stream);
-    if (executable->has_events)
-        array_each (slot, &executable->source.copy)
-            if (slot->node.recorded_event)
-                waits_record_event(slot->node.recorded_event, stream);
+    record_events(executable, stream);
     return launched;
 }
 
@@ -228,4 +282,6 @@ void twin_ran_untouched(const void *handle, struct capture_device *device,
         capture_gap(stream, "a graph with %s ran unobserved", executable->obstacle.message);
     else if (executable->device != device)
         capture_gap(stream, "a graph of another context ran unobserved");
+    else if (executable->runs_whole)
+        record_events(executable, stream);
 }

@@ -18,6 +18,13 @@ struct twin_node {
     void **arguments;
     void *child;
     const void *recorded_event, *awaited_event;
+
+    /* No twin can have these. */
+    void *const *bodies; /* of a conditional node; they are read at once, and not kept */
+    uint32_t body_count;
+    struct span allocates;
+    uint64_t frees;
+    const char *obstacle_to_twin; /* as a copy of memory that only such a node may explain */
 };
 
 struct twin_slot;
@@ -70,7 +77,11 @@ void twin_remove(const void *executable);
 /* Before the device is removed. */
 void twin_remove_all(struct capture_device *device);
 
-/* Runs and records one execution. If false, launch the program's own, then call the next. */
+/* If it can have no twin: launch the program's own as this work, then call twin_ran_untouched. */
+bool twin_describe_whole(const void *executable, struct capture_device *device,
+                         struct capture_stream *stream, struct capture_work *work);
+/* Otherwise, runs and records one execution. If false, launch the program's own, then call the
+ * next. */
 bool twin_launch(const void *executable, struct capture_device *device,
                  struct capture_stream *stream);
 void twin_ran_untouched(const void *executable, struct capture_device *device,

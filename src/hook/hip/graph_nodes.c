@@ -120,6 +120,7 @@ static bool read_node(struct hip_context *context, hipGraphNode_t handle, hipGra
 {
     const struct hip_runtime *runtime = context->runtime;
     struct hip_node given = {0};
+    hipMemAllocNodeParams memory = {0};
     *node = (struct twin_node){.work.type = TAPE_OP_GAP};
     switch (type) {
     case hipGraphNodeTypeKernel:
@@ -150,6 +151,14 @@ static bool read_node(struct hip_context *context, hipGraphNode_t handle, hipGra
     case hipGraphNodeTypeGraph:
         return HIP_TRY(runtime, NULL, hipGraphChildGraphNodeGetGraph, handle,
                        (hipGraph_t *)&node->child);
+    case hipGraphNodeTypeMemAlloc:
+        HIP_TRY(runtime, NULL, hipGraphMemAllocNodeGetParams, handle, &memory);
+        node->allocates =
+            (struct span){(uintptr_t)memory.dptr, (uintptr_t)memory.dptr + memory.bytesize};
+        return memory.dptr;
+    case hipGraphNodeTypeMemFree:
+        HIP_TRY(runtime, NULL, hipGraphMemFreeNodeGetParams, handle, &node->frees);
+        return node->frees;
     default:
         return type == hipGraphNodeTypeEmpty;
     }
@@ -168,8 +177,6 @@ static bool describe(void *owner, void *handle, struct twin_slot *slot, struct e
                   type == hipGraphNodeTypeMemcpyFromSymbol;
     if (note && note->obstacle)
         return error_set(error, "%s", note->obstacle);
-    if (type == hipGraphNodeTypeMemAlloc || type == hipGraphNodeTypeMemFree)
-        return error_set(error, "memory of its own");
     if (note && copies)
         node = hip_copy_node(&native, &note->linear_copy, true);
     else if (!read_node(context, handle, type, &native, &node))

@@ -133,9 +133,14 @@ HOOK_PROBE(hipGraphExecDestroy)
 HOOK_PROBE(hipGraphLaunch)
 {
     struct hip_target target = hip_target_of(call, args->stream);
+    struct capture_work whole;
     if (target.context && target.context->runtime->is_chipstar) {
         /* It cannot list a graph's nodes, and prints to stdout whenever one is instantiated. */
         hip_submit_gap(call, args->stream, "a graph on chipStar");
+    } else if (target.stream &&
+               twin_describe_whole(args->graphExec, target.device, target.stream, &whole)) {
+        if (hip_submit(call, &target, &whole))
+            twin_ran_untouched(args->graphExec, target.device, target.stream);
     } else if (target.context && target.stream &&
                twin_launch(args->graphExec, target.device, target.stream)) {
         /* A real call would clear the last error, on the versions where any does. */

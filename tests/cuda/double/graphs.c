@@ -143,6 +143,9 @@ GETTER(cuGraphMemsetNodeGetParams, CUDA_MEMSET_NODE_PARAMS, work->to.address, wo
        (unsigned)work->value, work->value_size, work->width / work->value_size, work->height)
 GETTER(cuGraphHostNodeGetParams, CUDA_HOST_NODE_PARAMS, work->host_function, work->host_data)
 GETTER(cuGraphChildGraphNodeGetGraph, CUgraph, (CUgraph)work->child)
+GETTER(cuGraphMemAllocNodeGetParams, CUDA_MEM_ALLOC_NODE_PARAMS, .bytesize = work->width,
+       .dptr = work->to.address)
+GETTER(cuGraphMemFreeNodeGetParams, CUdeviceptr, work->to.address)
 GETTER(cuGraphEventRecordNodeGetEvent, CUevent, (CUevent)work->event)
 GETTER(cuGraphEventWaitNodeGetEvent, CUevent, (CUevent)work->event)
 

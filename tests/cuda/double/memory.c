@@ -51,7 +51,8 @@ SIMPLE(cuMemHostGetDevicePointer_v2, (CUdeviceptr * address, void *host, UNUSED 
                                                  : CUDA_ERROR_INVALID_VALUE)
 SIMPLE(cuMemAllocAsync, (CUdeviceptr * address, size_t size, CUstream stream),
        double_allocate(current_context(), DOUBLE_MEMORY_DEVICE, size, (uint64_t *)address)
-           ?: submit(stream, (struct double_work){DOUBLE_WORK_ALLOCATE, .to = {*address}}))
+           ?: submit(stream,
+                     (struct double_work){DOUBLE_WORK_ALLOCATE, .to = {*address}, .width = size}))
 SIMPLE(cuMemFreeAsync, (CUdeviceptr address, CUstream stream),
        submit(stream, (struct double_work){DOUBLE_WORK_FREE, .to = {address}}))
 

@@ -220,13 +220,21 @@ SCENARIO(allocating)
 {
     CUdeviceptr floats = new_floats(), scratch;
     CUstream stream = new_stream();
+    float pageable, *result = &pageable;
+    if (given("pinned"))
+        CHECK(cuMemHostAlloc((void **)&result, sizeof *result, 0));
     begin_capture(stream);
     CHECK(cuMemAllocAsync(&scratch, SIZE, stream));
     scale(stream, scratch, floats, 2);
     scale(stream, floats, scratch, factor_unless("planted"));
-    CHECK(cuMemFreeAsync(scratch, stream));
+    if (given("pinned") || given("pageable")) {
+        scale(stream, scratch, floats, factor_unless("other_result"));
+        CHECK(cuMemcpyDtoHAsync(result, scratch + 4 * sizeof *result, sizeof *result, stream));
+    }
+    if (!given("kept"))
+        CHECK(cuMemFreeAsync(scratch, stream));
     CUgraphExec executable = instantiate(end_capture(stream));
-    for (int round = 0; round < 2; round++)
+    for (int round = 0; round < 2 - given("kept"); round++)
         CHECK(cuGraphLaunch(executable, stream));
     scale(stream, floats, floats, 2);
     print_floats(floats);

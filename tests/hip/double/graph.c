@@ -42,10 +42,14 @@ SIMPLE(hipGraphNodeGetDependencies, (hipGraphNode_t node, hipGraphNode_t *nodes,
 API(hipGraphNodeGetType)(hipGraphNode_t node, hipGraphNodeType *type)
 {
     static const hipGraphNodeType types[] = {
-        [DOUBLE_WORK_EMPTY] = hipGraphNodeTypeEmpty, [DOUBLE_WORK_LAUNCH] = hipGraphNodeTypeKernel,
-        [DOUBLE_WORK_COPY] = hipGraphNodeTypeMemcpy, [DOUBLE_WORK_SET] = hipGraphNodeTypeMemset,
-        [DOUBLE_WORK_HOST] = hipGraphNodeTypeHost,   [DOUBLE_WORK_FREE] = hipGraphNodeTypeMemFree,
+        [DOUBLE_WORK_EMPTY] = hipGraphNodeTypeEmpty,
+        [DOUBLE_WORK_LAUNCH] = hipGraphNodeTypeKernel,
+        [DOUBLE_WORK_COPY] = hipGraphNodeTypeMemcpy,
+        [DOUBLE_WORK_SET] = hipGraphNodeTypeMemset,
+        [DOUBLE_WORK_HOST] = hipGraphNodeTypeHost,
+        [DOUBLE_WORK_FREE] = hipGraphNodeTypeMemFree,
         [DOUBLE_WORK_CHILD] = hipGraphNodeTypeGraph,
+        [DOUBLE_WORK_ALLOCATE] = hipGraphNodeTypeMemAlloc,
     };
     const struct double_work *work = &NODE(node)->work;
     *type = types[work->type] + (DOUBLE_ROCM < 7);
@@ -64,6 +68,22 @@ API(hipGraphKernelNodeGetParams)(hipGraphNode_t node, hipKernelNodeParams *launc
     memcpy(&launch->blockDim, work->shape.block, sizeof(dim3));
     return answer(hipSuccess);
 }
+
+#if DOUBLE_ROCM >= 7
+API(hipGraphMemAllocNodeGetParams)(hipGraphNode_t node, hipMemAllocNodeParams *memory)
+{
+    const struct double_work *work = &NODE(node)->work;
+    *memory = (hipMemAllocNodeParams){.bytesize = work->width,
+                                      .dptr = (void *)(uintptr_t)work->to.address};
+    return answer(hipSuccess);
+}
+
+API(hipGraphMemFreeNodeGetParams)(hipGraphNode_t node, void *pointer)
+{
+    memcpy(pointer, &NODE(node)->work.to.address, sizeof(void *));
+    return answer(hipSuccess);
+}
+#endif
 
 static hipPitchedPtr box_of(struct double_place place)
 {

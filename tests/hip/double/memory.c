@@ -37,8 +37,11 @@ SIMPLE(hipMallocManaged, (void **pointer, size_t size, UNUSED unsigned flags),
        allocate(pointer, DOUBLE_MEMORY_MANAGED, size))
 SIMPLE(hipMallocPitch, (void **pointer, size_t *pitch, size_t width, size_t height),
        allocate(pointer, DOUBLE_MEMORY_DEVICE, (*pitch = round_up(width, PITCH)) * height))
-SIMPLE(hipMallocAsync, (void **pointer, size_t size, UNUSED hipStream_t stream),
-       double_allocate(current_context(), DOUBLE_MEMORY_DEVICE, size, (uint64_t *)pointer))
+SIMPLE(hipMallocAsync, (void **pointer, size_t size, hipStream_t stream),
+       double_allocate(current_context(), DOUBLE_MEMORY_DEVICE, size, (uint64_t *)pointer)
+           ?: submit(stream, &(struct double_work){.type = DOUBLE_WORK_ALLOCATE,
+                                                   .to = {(uintptr_t)*pointer},
+                                                   .width = size}))
 SIMPLE(hipFree, (void *pointer), release(pointer))
 SIMPLE(hipHostFree, (void *pointer), release(pointer))
 SIMPLE(hipFreeAsync, (void *pointer, hipStream_t stream),
