@@ -371,7 +371,14 @@ uint32_t poison_try_as_repeats(struct poison *poison, struct trial *trial)
            gives_own_result(trial, &poison->outcomes[pattern]))
         pattern++;
     note_failure(&search, runs);
-    return pattern == PATTERNS ? PATTERNS : 0;
+    if (pattern < PATTERNS)
+        return 0;
+    array_each (suspect, &poison->suspects)
+        for (size_t i = 0; suspect->part->role == PART_OWN && i < trial->saved_pieces; i++)
+            trial->pieces.items[i].is_overwritten |=
+                span_contains(suspect->addresses, trial->pieces.items[i].addresses) &&
+                !is_left_alone(&search, i);
+    return PATTERNS;
 }
 
 void poison_try(struct poison *poison, struct trial *trial)

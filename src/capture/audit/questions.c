@@ -41,9 +41,11 @@ struct footprint questions_measure(struct trial *trial, struct span buffer)
     }
     if (first == SIZE_MAX)
         return (struct footprint){0};
+    const struct piece *lowest = &trial->pieces.items[first];
     struct span all = {trial_edge_of_change(trial, first, false),
                        trial_edge_of_change(trial, last, true)};
-    struct span surely = longest_run(trial, &trial->pieces.items[first], all);
+    struct span surely =
+        lowest->is_overwritten ? lowest->addresses : longest_run(trial, lowest, all);
     return (struct footprint){span_intersect(surely, buffer),
                               span_intersect(span_hull(all, surely), buffer)};
 }

@@ -337,7 +337,8 @@ uint64_t trial_edge_of_change(struct trial *trial, size_t index, bool from_end)
 {
     const struct piece *piece = &trial->pieces.items[index];
     struct span left = piece->addresses;
-    for (uint64_t size = FIRST_SEARCHED, unchanged; !span_is_empty(left); size *= 8) {
+    for (uint64_t size = FIRST_SEARCHED, unchanged; !piece->is_overwritten && !span_is_empty(left);
+         size *= 8) {
         size = MIN(size, span_size(left));
         unchanged = count_unchanged(trial, piece,
                                     from_end ? (struct span){left.end - size, left.end}

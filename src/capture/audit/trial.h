@@ -17,7 +17,8 @@
 struct piece {
     struct span addresses;
     const struct part *part;
-    bool varies; /* between runs from equal bytes */
+    bool varies;         /* between runs from equal bytes */
+    bool is_overwritten; /* the launch is known to write every byte */
 };
 
 struct reading {
