@@ -2,9 +2,9 @@
  * The scan kernel's entries where kernels take addresses. Its language supplies, beyond what
  * scan_kernel.h asks: SCAN_ENTRY and SCAN_SHARED to declare a kernel and its block's memory,
  * scan_block_index(), scan_block_count(), scan_fence(), scan_fence_system() and scan_fence_host(),
- * which may be nothing. It may supply scan_await(), which waits for the kernel before it in a
- * graph, and scan_release(), which lets the next one start once a thread of every block has called
- * it.
+ * which may be nothing. It may supply scan_await(), which waits for the kernel before it if
+ * this one has started early, and scan_release(), which lets the next one start once a thread of
+ * every block has called it.
  */
 #ifndef KERNTAPE_SCAN_ENTRIES_H
 #define KERNTAPE_SCAN_ENTRIES_H
@@ -78,6 +78,8 @@ DIGEST_FUNCTION void scan_publish(struct scan_block *block, const struct scan_he
     scan_barrier();
     if (!block->is_last)
         return;
+    /* The host takes these results to mean that a sketch beside the scan has ended too. */
+    scan_await();
     if (header->watch)
         scan_save(block, header, ranges);
     volatile digest_u64 *sums = (volatile digest_u64 *)header->sums;

@@ -234,7 +234,8 @@ static struct device_scan describe(const struct scanner *scanner, const struct s
                                 .addresses = host_memory_at(scanner->addresses.memory,
                                                             job->table * ADDRESS_TABLE_COPY_SIZE),
                                 .address_count = scanner->addresses.copies[job->table].count,
-                                .watch = job->watch_slots ? watch : 0};
+                                .watch = job->watch_slots ? watch : 0,
+                                .follows_sketch = job->follows_sketch && first == 0};
 }
 
 bool scanner_fetch_images(const struct scanner *scanner, void *queue,

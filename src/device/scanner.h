@@ -44,6 +44,7 @@ struct scanner_job {
     uint32_t watch_slots; /* those before the first */
     uint32_t table;
     bool stored;
+    bool follows_sketch; /* its owner may set this */
 };
 
 /* Loads the kernel, and may wait on `queue`. */

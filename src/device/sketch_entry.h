@@ -45,6 +45,9 @@ DIGEST_FUNCTION void sketch_run_block(struct sketch_block *block, const struct s
 SCAN_ENTRY void kerntape_sketch(const struct sketch_batch batch)
 {
     SCAN_SHARED struct sketch_block block;
+#ifdef scan_release
+    scan_release();
+#endif
     sketch_run_block(&block, &batch, scan_block_index());
 }
 #endif

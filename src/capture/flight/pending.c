@@ -200,6 +200,7 @@ void pending_queue_scan_unlocked(struct capture_op *op)
 {
     struct capture_device *device = op->stream->device;
     struct error error;
+    op->job.follows_sketch = op->sketch_job.count;
     if (!op->has_job || device->gone ||
         (sketches_enqueue(op, &error) &&
          scanner_enqueue(device->scanner, op->stream->queue, &op->job, op->reads.items, &error)))

@@ -209,16 +209,19 @@ static void overwrite(char *text, const char *old, const char *new)
         found = mempcpy(found, new, strlen(new));
 }
 
-static bool load_scan(struct cuda_device *device, void **module, struct error *error)
+/* A graph's kernels overlap by a kind of edge that came with CUDA 12.3. */
+static bool can_start_early(const struct cuda_device *device)
 {
-    char *text = strdup(scan_ptx);
+    return attribute_of(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) >= 9 &&
+           cuda_driver_has(device->driver->cuGraphAddDependencies_v2);
+}
+
+bool cuda_load_own(struct cuda_device *device, const char *ptx, void **module, struct error *error)
+{
+    char *text = strdup(ptx);
     if (!text)
         return error_no_memory(error);
-    /* A graph's kernels overlap by a kind of edge that came with CUDA 12.3. */
-    if (attribute_of(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) >= 9 &&
-        cuda_driver_has(device->driver->cuGraphAddDependencies_v2)) {
-        device->base.early_scan_blocks =
-            (uint32_t)attribute_of(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT) / 2;
+    if (can_start_early(device)) {
         overwrite(text, ".version 6.3\n.target sm_70", ".version 7.8\n.target sm_90");
         overwrite(text, "/*", "  ");
         overwrite(text, "*/", "  ");
@@ -232,7 +235,7 @@ static bool prepare_scan(struct device *base, struct error *error)
 {
     CUDA_ENTER(base);
     void *module = NULL;
-    if (!load_scan(device, &module, error))
+    if (!cuda_load_own(device, scan_ptx, &module, error))
         return false;
     int blocks = 1;
     for (int i = SCAN_ENTRIES; i-- > 0;) {
@@ -246,6 +249,7 @@ static bool prepare_scan(struct device *base, struct error *error)
     }
     int processors = attribute_of(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
     base->scan_blocks = (uint32_t)MAX(blocks * processors, 1);
+    base->early_scan_blocks = can_start_early(device) ? (uint32_t)processors / 2 : 0;
     return true;
 }
 
@@ -258,10 +262,17 @@ static bool scan(struct device *base, void *queue, const struct device_scan *job
     scan_launch_prepare(&launch, base, job);
     void *argument = &launch.parameter;
     bool pushed = push_context(device);
+    CUlaunchAttribute early = {CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                               .value.programmaticStreamSerializationAllowed = 1};
+    CUlaunchConfig config = {
+        launch.blocks, 1, 1, SCAN_DEFAULT_THREADS, 1, 1, 0, cuda_queue_stream(queue), &early, 1};
+    CUfunction entry = device->scan_entries[launch.entry];
     bool succeeded =
         cuda_queue_is_usable(driver, queue, error) &&
-        CUDA_TRY(driver, error, cuLaunchKernel, device->scan_entries[launch.entry], launch.blocks,
-                 1, 1, SCAN_DEFAULT_THREADS, 1, 1, 0, cuda_queue_stream(queue), &argument, NULL);
+        (job->follows_sketch && base->early_scan_blocks
+             ? CUDA_TRY(driver, error, cuLaunchKernelEx, &config, entry, &argument, NULL)
+             : CUDA_TRY(driver, error, cuLaunchKernel, entry, launch.blocks, 1, 1,
+                        SCAN_DEFAULT_THREADS, 1, 1, 0, config.hStream, &argument, NULL));
     if (pushed)
         pop_context(driver);
     return succeeded;

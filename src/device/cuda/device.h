@@ -50,3 +50,6 @@ void cuda_visit_end(struct cuda_visit *visit);
     struct cuda_device *device = (struct cuda_device *)(base);                                     \
     const struct cuda_driver *driver = device->driver;                                             \
     CUDA_VISIT(device)
+
+/* Loads the scan or the sketch, with the instructions for an early start if the device has them. */
+bool cuda_load_own(struct cuda_device *device, const char *ptx, void **module, struct error *error);

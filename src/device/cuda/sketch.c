@@ -2,7 +2,6 @@
 
 #include "device/cuda/device.h"
 #include "device/cuda/queue.h"
-#include "device/cuda/replay.h"
 #include "device/sketcher.h"
 
 bool cuda_sketch_prepare(struct device *base, struct error *error)
@@ -10,7 +9,7 @@ bool cuda_sketch_prepare(struct device *base, struct error *error)
     CUDA_ENTER(base);
     void *module = NULL;
     int blocks;
-    if (!cuda_load(base, bytes_of_text(sketch_ptx), "", &module, error) ||
+    if (!cuda_load_own(device, sketch_ptx, &module, error) ||
         !CUDA_TRY(driver, error, cuModuleGetFunction, &device->sketch_entry, module,
                   SKETCH_ENTRY_NAME))
         return false;
