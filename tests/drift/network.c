@@ -2,7 +2,8 @@
  * Four layers of a network on OpenCL: network plain|fused [NAME=VALUE...]. The names are `rows`,
  * `layers`, `seed`, and for the third layer `slope` and `bias`, which is a factor. The layer
  * numbered `mean` takes the mean of its input's rows as its bias. With `staged=1` the result is
- * read through a copy, and its mean row too.
+ * read through a copy, and its mean row too. `trials` are launches on other data, as a tuner makes
+ * at the start. With `twice=1` each fused layer is launched twice.
  */
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
@@ -89,6 +90,12 @@ int main(int count, char **arguments)
     start();
     size_t size = WIDTH * (size_t)setting("rows=", 64);
     cl_mem x = upload(size, 0, 4), y = upload(size, 0, 0), sums = upload(size, 0, 0);
+    float first[WIDTH];
+    for (unsigned trial = 0; (float)trial < setting("trials=", 0); trial++) {
+        cl_mem row = upload(WIDTH, 0, 0);
+        launch("mean_row", WIDTH, (cl_mem[]){row, upload(WIDTH, 70 + trial, 1), NULL}, &(float){1});
+        must(clEnqueueReadBuffer(queue, row, CL_TRUE, 0, sizeof first, first, 0, NULL, NULL));
+    }
     for (unsigned layer = 0; (float)layer < setting("layers=", LAYERS); layer++) {
         float slope = layer == ODD_LAYER ? setting("slope=", 1) : 1;
         cl_mem weights = upload((size_t)WIDTH * WIDTH, 1 + layer, 0.6f);
@@ -96,6 +103,8 @@ int main(int count, char **arguments)
         if ((float)layer == setting("mean=", -1))
             launch("mean_row", WIDTH, (cl_mem[]){bias, x, NULL}, &(float){setting("rows=", 64)});
         if (count > 1 && strcmp(*words, "fused") == 0) {
+            if (setting("twice=", 0))
+                launch("layer", size, (cl_mem[]){sums, x, weights, bias, NULL}, &slope);
             launch("layer", size, (cl_mem[]){y, x, weights, bias, NULL}, &slope);
         } else {
             launch("multiply", size, (cl_mem[]){sums, x, weights, NULL}, NULL);
@@ -106,7 +115,6 @@ int main(int count, char **arguments)
         x = y;
         y = spare;
     }
-    float first[WIDTH];
     if (setting("staged=", 0)) {
         must(clEnqueueCopyBuffer(queue, x, y, 0, 0, size * sizeof(float), 0, NULL, NULL));
         launch("mean_row", WIDTH, (cl_mem[]){sums, x, NULL}, &(float){setting("rows=", 64)});

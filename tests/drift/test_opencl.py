@@ -58,6 +58,13 @@ class NetworkTest(harness.TestCase):
     def test_a_run_may_stage_its_result_and_report_more(self):
         self.drift(self.tape("plain"), self.tape("fused", "staged=1"), "close")
 
+    def test_a_tuners_trials_do_not_count(self):
+        plain = self.tape("plain", "layers=1")
+        for words in ["trials=20"], ["twice=1"], ["trials=1", "twice=1"]:
+            with self.subTest(words):
+                self.drift(self.tape("plain"), self.tape("fused", *words), "close")
+                self.drift(plain, self.tape("fused", "layers=2", *words), "inconclusive")
+
     def test_a_slip_that_creeps_is_not_called_close(self):
         tapes = [self.record(harness.PROGRAMS / name, flags=["--sketch"]).tape
                  for name in ("heat-opencl", "heat-opencl-tiled")]

@@ -24,7 +24,7 @@ class DriftTest(grading.Variants, harness.TestCase):
         """Leaves these variants' logs, with no modules, in KERNTAPE_KEEP."""
         if not os.environ.get("KERNTAPE_KEEP"):
             return
-        path = Path(os.environ["KERNTAPE_KEEP"]) / "drift.tar.xz"
+        path = Path(os.environ["KERNTAPE_KEEP"]) / f"drift-{self._testMethodName}.tar.xz"
         with tarfile.open(path, "w:xz", preset=1) as kept:
             for name in filter(self.folders.get, names):
                 kept.add(self.folders[name] / "events.log", f"{name.replace(' ', '_')}/events.log")
@@ -40,8 +40,10 @@ class DriftTest(grading.Variants, harness.TestCase):
     def test_a_port_to_jax(self):
         environment = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
         for words in "torch", "jax", "jax 1.01":
-            self.folders[words] = self.record(sys.executable, PORT, *words.split(),
-                                              flags=["--sketch"], env=environment).tape
+            tape = self.record(sys.executable, PORT, *words.split(), flags=["--sketch"],
+                               env=environment).tape
+            self.folders[words], = (log.parent for log in tape.glob("*/events.log"))
+        self.keep(self.folders)
         self.assertEqual([self.drift("torch", words)["verdict"] for words in ("jax", "jax 1.01")],
                          ["close", "drifts"])
 

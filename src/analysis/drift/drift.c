@@ -195,10 +195,17 @@ static bool cannot_compare(struct drift *drift)
                  text_count(drift->batch_ratio).text);
 }
 
+/* Work apart from all that was matched is tuning, unless the other run has much of it too. */
+static uint64_t count_comparable(const struct drift *drift, int side)
+{
+    const struct drift_tally *own = &drift->tallies[side], *other = &drift->tallies[!side];
+    return own->sketched - (other->apart * LEAST_MATCHED_SHARE < other->sketched ? own->apart : 0);
+}
+
 static bool cannot_call_close(struct drift *drift, const struct coverage *coverage,
                               struct ending ending)
 {
-    uint64_t fewer = MIN(drift->tallies[0].sketched, drift->tallies[1].sketched);
+    uint64_t fewer = MIN(count_comparable(drift, 0), count_comparable(drift, 1));
     for (int side = 0; side < 2; side++)
         if (*drift->pairs.runs[side].unobserved)
             return DOUBT(drift, "%s", drift->pairs.runs[side].unobserved);
@@ -227,11 +234,11 @@ static bool cannot_call_close(struct drift *drift, const struct coverage *covera
                      text_count(coverage->open_results[1]).text);
     /* One run may report more than the other, but not something else. */
     for (int side = 0; side < 2; side++)
-        if (coverage->open_results[side] && coverage->has_lone_result[!side])
+        if (coverage->further_results[side] && coverage->has_lone_result[!side])
             return DOUBT(drift,
                          "what was matched is close, but the runs have other results: that of "
                          "launch %s in %c matches nothing",
-                         text_count(coverage->open_results[side]).text, "AB"[side]);
+                         text_count(coverage->further_results[side]).text, "AB"[side]);
     return ending.error > MIN(PARTED, CREPT * ending.accumulated) &&
            DOUBT(drift,
                  "the error never jumps, but grows to %.2g. A small slip that repeats does "
