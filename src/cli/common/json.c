@@ -25,7 +25,8 @@ json_t *json_count(uint64_t count)
 
 json_t *json_address(uint64_t address)
 {
-    return json_sprintf("0x%" PRIx64, address);
+    char text[sizeof "0x" + 2 * sizeof address];
+    return json_stringn_nocheck(text, (size_t)snprintf(text, sizeof text, "0x%" PRIx64, address));
 }
 
 json_t *json_number(double number)

@@ -52,6 +52,8 @@ json_t *op_json_identity(struct view *view, const struct tape_op *op);
 json_t *op_context_json(const struct view *view, const struct tape_op *op);
 /* All of it. */
 json_t *op_json(struct view *view, const struct tape_op *op);
+/* The same, less what a slice says already: its type, name, place and time. */
+json_t *op_json_for_timeline(struct view *view, const struct tape_op *op);
 void buffer_put_json(json_t *object, const struct op_buffer *buffer);
 /* `index`, if the element lies in the buffer's tensor. */
 void index_put_json(json_t *object, const struct op_buffer *buffer, int64_t element);

@@ -186,43 +186,64 @@ static void put_result(json_t *object, const struct tape_op *op)
         json_put(object, "device_ns", json_count(op->device_end - op->device_begin));
 }
 
-json_t *op_json_identity(struct view *view, const struct tape_op *op)
+/* Without `placed`, it lacks what says which kernel ran where. */
+static json_t *identify(struct view *view, const struct tape_op *op, bool placed)
 {
     json_t *object = json_object();
-    json_put(object, "type", json_string(op_type_name(op->type)));
-    if (op->type == TAPE_OP_LAUNCH) {
+    if (placed)
+        json_put(object, "type", json_string(op_type_name(op->type)));
+    if (op->type == TAPE_OP_LAUNCH)
         json_put(object, "launch", json_count(op->launch.number));
+    if (op->type == TAPE_OP_LAUNCH && placed) {
         json_put(object, "kernel", json_text(view_kernel_name(view, op)));
         json_put(object, "symbol", json_text(view_symbol(view, op)));
     }
     if (op->type == TAPE_OP_COLLECTIVE)
         op_put_collective(object, view, op);
     json_put(object, "operation", json_count(op->id));
-    json_put(object, "stream", json_count(op->stream));
+    if (placed)
+        json_put(object, "stream", json_count(op->stream));
     if (op->graph)
         json_put(object, "graph", json_count(op->graph));
     if (op->node)
         json_put(object, "node", json_count(op->node));
-    struct buffer path = {0};
-    view_range_path(view, op, &path);
-    json_put_text(object, "range", (const char *)path.data);
-    buffer_free(&path);
+    if (placed) {
+        struct buffer path = {0};
+        view_range_path(view, op, &path);
+        json_put_text(object, "range", (const char *)path.data);
+        buffer_free(&path);
+    }
     json_t *context = op_context_json(view, op);
     if (context)
         json_put(object, "context", context);
     return object;
 }
 
-json_t *op_json(struct view *view, const struct tape_op *op)
+static json_t *describe(json_t *object, struct view *view, const struct tape_op *op)
 {
-    json_t *object = op_json_identity(view, op);
-    json_put(object, "device", json_count(op->device));
-    json_put(object, "thread", json_count(op->thread));
-    json_put(object, "time_ns", json_count(op->time - MIN(op->time, view->process->start_time)));
     put_details(object, view, op);
     if (op->type != TAPE_OP_FREE && op->type != TAPE_OP_GAP)
         put_result(object, op);
     return object;
+}
+
+json_t *op_json_identity(struct view *view, const struct tape_op *op)
+{
+    return identify(view, op, true);
+}
+
+json_t *op_json(struct view *view, const struct tape_op *op)
+{
+    json_t *object = identify(view, op, true);
+    json_put(object, "device", json_count(op->device));
+    json_put(object, "thread", json_count(op->thread));
+    json_put(object, "time_ns", json_count(op->time - MIN(op->time, view->process->start_time)));
+    return describe(object, view, op);
+}
+
+json_t *op_json_for_timeline(struct view *view, const struct tape_op *op)
+{
+    return describe(identify(view, op, false), view, op);
 }
 
 void process_put_json(json_t *object, const struct view *view)

@@ -20,6 +20,7 @@ struct trace {
     const char *path;
     struct error *error;
     struct buffer text, line;
+    struct map names; /* of the process's kernels, as JSON */
     uint64_t events, arrows;
     bool full_names, is_piped;
 };
@@ -110,23 +111,43 @@ static void put_call(struct trace *trace, const struct tape_call *call)
     put(trace, "}");
 }
 
-/* What the slice says already is left out of its details, which are most of the file. */
-static void put_op(struct trace *trace, struct view *view, const struct tape_op *op)
+static void put_kernel_name(struct trace *trace, struct view *view, const struct tape_op *op)
 {
-    static const char *const repeated[] = {"type",   "kernel", "symbol",  "stream",
-                                           "device", "thread", "time_ns", "range"};
-    json_t *details = op_json(view, op);
-    for (size_t i = 0; i < COUNT_OF(repeated); i++)
-        json_object_del(details, repeated[i]);
-    if (op->type != TAPE_OP_LAUNCH)
-        buffer_printf(&trace->text, "%s", op_type_name(op->type));
-    else if (trace->full_names)
+    const char *known = map_get_pointer(&trace->names, op->launch.kernel);
+    if (known) {
+        put(trace, known);
+        return;
+    }
+    if (trace->full_names)
         buffer_printf(&trace->text, "%s", view_kernel_name(view, op));
     else
         terminal_shorten_name(view_kernel_name(view, op), &trace->text);
-    buffer_printf(&trace->line, ",\"cat\":\"%s\"", op_type_name(op->type));
-    put_text(trace, ",\"name\":");
-    put_value(trace, ",\"args\":", details);
+    size_t begin = trace->line.size;
+    put_text(trace, "");
+    char *name = trace->line.failed
+                     ? NULL
+                     : strndup((const char *)trace->line.data + begin, trace->line.size - begin);
+    if (name && !map_put_pointer(&trace->names, op->launch.kernel, name))
+        free(name);
+}
+
+static void forget_kernel_names(struct trace *trace)
+{
+    for (struct map_entry *entry = NULL; (entry = map_next(&trace->names, entry));)
+        free(entry->pointer);
+    map_free(&trace->names);
+}
+
+static void put_op(struct trace *trace, struct view *view, const struct tape_op *op)
+{
+    put(trace, ",\"cat\":\"");
+    put(trace, op_type_name(op->type));
+    put(trace, "\",\"name\":");
+    if (op->type == TAPE_OP_LAUNCH)
+        put_kernel_name(trace, view, op);
+    else
+        put_value(trace, "", json_string(op_type_name(op->type)));
+    put_value(trace, ",\"args\":", op_json_for_timeline(view, op));
 }
 
 static void put_scope(struct trace *trace, const struct timeline_scope *scope)
@@ -187,6 +208,7 @@ static bool write_process(struct trace *trace, struct timeline *timeline, const 
         timeline_walk(timeline, &view, &(struct timeline_visitor){write_track, write_slice, trace},
                       trace->error);
     view_close(&view);
+    forget_kernel_names(trace);
     return written;
 }
 
