@@ -187,6 +187,17 @@ STREAMS = """
 
 
 class Races(PlayerTest):
+    def test_one_pairs_proof_does_not_convict_a_pair_in_other_roles(self):
+        found = self.assert_finds(self.play("""
+            side, x, y, z = new_stream(), allocate(99), allocate(99), allocate(99)
+            for each in x, y, z: launch("ramp", each, n=99)
+            for written, unused in (y, x), (x, y):
+                finish()
+                launch("ramp", written, unused, 99, 1, on=side)
+                launch("accumulate", x, z, 99)
+        """), check="race", launch=7)
+        self.assertEqual(found["with"]["launch"], 6)
+
     def race(self, lines, *flags):
         return self.play(STREAMS + "    " + lines, *flags)
 

@@ -111,6 +111,12 @@ static bool shows_more(const struct audit_finding *seen, const struct audit_find
            seen->flaw.victim >= TAPE_VICTIM_TENSOR && group->flaw.victim < TAPE_VICTIM_TENSOR;
 }
 
+static bool have_same_roles(const struct audit_finding *a, const struct audit_finding *b)
+{
+    return a->site == b->site && a->flaw.pointer == b->flaw.pointer && a->writes == b->writes &&
+           a->with_writes == b->with_writes;
+}
+
 static void add(struct gatherer *gatherer, const struct tape_op *op, struct audit_finding seen)
 {
     if (!(gatherer->result->checks & 1u << audit_check_of(seen.kind)))
@@ -126,7 +132,7 @@ static void add(struct gatherer *gatherer, const struct tape_op *op, struct audi
     if (!shows_more(&seen, group, op))
         return;
     /* A later pair may bring the proof, but the first is the one to look at. */
-    if (seen.kind == AUDIT_RACE && group->op) {
+    if (seen.kind == AUDIT_RACE && group->op && have_same_roles(&seen, group)) {
         group->strength = seen.strength;
         return;
     }
