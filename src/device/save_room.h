@@ -23,9 +23,14 @@ struct scan_watch save_room_watch(const struct save_room *room);
 const uint8_t *save_room_bay(const struct save_room *room, uint32_t bay);
 void save_room_return(struct save_room *room, uint32_t bay);
 
+static inline uint64_t save_room_size_of_piece(uint64_t size)
+{
+    return round_up(size, DIGEST_CHUNK_SIZE);
+}
+
 /* There must be space for the piece behind the watch. Its bytes follow those before in the bay. */
 static inline void scan_watch_add(struct scan_watch *watch, uint64_t address, uint64_t size)
 {
     ((struct scan_piece *)(watch + 1))[watch->piece_count++] = (struct scan_piece){address, size};
-    watch->size += round_up(size, DIGEST_CHUNK_SIZE);
+    watch->size += save_room_size_of_piece(size);
 }

@@ -319,7 +319,7 @@ static uint64_t count_unchanged(struct trial *trial, const struct piece *piece, 
                                 bool from_end)
 {
     uint64_t size = span_size(window), count = 0;
-    uint8_t *before = malloc(2 * size), *after = before ? before + size : NULL;
+    uint8_t *before = malloc(2 * size + 1), *after = before ? before + size : NULL;
     bool fetched = before ? trial_fetch(trial, MOMENT_BEFORE, piece, window, before) &&
                                 trial_fetch(trial, MOMENT_AFTER, piece, window, after)
                           : trial_fail(trial, "the host's memory ran out");

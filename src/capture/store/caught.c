@@ -13,7 +13,7 @@ struct source {
 
 static uint64_t saved_size(const struct scanner_range *range)
 {
-    return round_up(span_size(range->span), DIGEST_CHUNK_SIZE);
+    return save_room_size_of_piece(span_size(range->span));
 }
 
 static uint64_t size_of(const struct capture_op *op)
