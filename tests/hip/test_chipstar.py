@@ -15,6 +15,8 @@ from runtimes import FULL, HipTest
 
 class ChipStar(WithRealKernels, HipTest):
     variable, compiler = "KERNTAPE_CHIPSTAR", "libCHIP.so"
+    # PoCL 7.1 lays out a program's variables anew in each process, and mixes their cached kernels.
+    environment = {"POCL_KERNEL_CACHE": 0}
 
     def test_scan_equals_the_hosts_digest_in_both_block_sizes(self):
         for threads in (1, 128):
