@@ -153,7 +153,8 @@ class ReplayTest(harness.TestCase):
         result = self.run_elsewhere("hunt/repro")
         with self.subTest("kernel"):
             self.assertRegex(text, r"First difference in step 1, in the backward pass of .*\n\n"
-                                   r".*attention_backward, from \w+\.py:\d+\n.*(bprop|bwd)")
+                                   r".*attention_backward(, through \w+)?, from \w+\.py:\d+\n"
+                                   r".*(bprop|bwd)")
             self.assertRegex(text, r"Launched from .*bench/\w+\.py:\d+")
         with self.subTest("reproducer"):
             self.assertLess(result.size, 2e9)

@@ -125,10 +125,12 @@ struct op_keys keys_of(struct key_maker *maker, const struct tape_op *op)
         keys.portable_effect += op->scans[i].portable_delta;
         keys.outcome += op->scans[i].portable_after;
     }
-    if (values)
-        keys = (struct op_keys){
-            keys.name, keys.call, keys.effect ?: values, values, keys.outcome ?: values,
-            keys.place};
+    if (values) {
+        keys.effect = keys.effect ?: values;
+        keys.portable_effect = values;
+        /* A copy's value is all that it left, and does not move with its place in a pool. */
+        keys.outcome = op->type == TAPE_OP_COPY ? values : keys.outcome ?: values;
+    }
     return keys;
 }
 

@@ -3,6 +3,7 @@
 /* How many more times A than B has one operation right after another in a lane. */
 struct successions {
     int32_t of_calls[SURVEY_COUNTERS], of_effects[SURVEY_COUNTERS];
+    uint64_t of_outcomes; /* 0 if each lane has one with the same results, in any order */
 };
 
 static bool count_op(struct survey *survey, int side, const struct tape_op *op, struct op_keys keys,
@@ -28,6 +29,18 @@ static bool count_op(struct survey *survey, int side, const struct tape_op *op, 
     return true;
 }
 
+/* Like calls follow each other alike however a pool shares them out: whole lanes do not. */
+static void count_whole_lanes(const struct survey *survey, int side, struct successions *by_grain)
+{
+    for (enum lane_grain grain = 0; grain < LANE_GRAINS; grain++) {
+        array_each (lane, &survey->lanes[grain][side].list) {
+            uint64_t outcomes = map_mix(lane->outcomes, 0);
+            by_grain[grain].of_calls[(lane->names >> 32) % SURVEY_COUNTERS] += side ? -1 : 1;
+            by_grain[grain].of_outcomes += side ? -outcomes : outcomes;
+        }
+    }
+}
+
 static bool count_side(struct survey *survey, int side, const struct key_maker *model,
                        struct successions *by_grain, struct error *error)
 {
@@ -40,6 +53,7 @@ static bool count_side(struct survey *survey, int side, const struct key_maker *
         if (op_is_work(op) && !count_op(survey, side, op, keys_of(&maker, op), by_grain) &&
             !error_no_memory(error))
             status = READ_FAILED;
+    count_whole_lanes(survey, side, by_grain);
     key_maker_free(&maker);
     view_close(&view);
     return status == READ_END;
@@ -60,6 +74,8 @@ static enum lane_grain choose_grain(const struct successions *by_grain)
     const struct successions *stream = &by_grain[LANE_OF_STREAM];
     uint64_t of_threads = disagreement(thread->of_calls),
              of_streams = disagreement(stream->of_calls);
+    if (of_threads == of_streams && thread->of_outcomes && !stream->of_outcomes)
+        return LANE_OF_STREAM;
     if (of_threads == of_streams) {
         of_threads = 3 * disagreement(thread->of_effects);
         of_streams = 4 * disagreement(stream->of_effects);
