@@ -74,6 +74,7 @@ class Buffer:
     type: str = "float"
     bounded: bool = False
     pool: bool = False  # without bounds, its pointer reaches the whole allocation
+    skip: int = 0  # how far into it the pointer points
 
     def part(self, offset, size, **changes):
         """A tensor in it, as a framework's allocator would carve one."""
@@ -83,6 +84,9 @@ class Buffer:
         """A buffer in a pool that the program keeps itself, and whose bounds no one is told."""
         return self.part(offset, size, bounded=False, pool=True)
 
+    def at(self, skip):
+        return replace(self, skip=skip)
+
     def reach(self):
         return replace(self, offset=0, size=self.allocation_size) if self.pool else self
 
@@ -91,7 +95,7 @@ class Buffer:
 
     @property
     def address(self):
-        return pack("Q", [self.base + self.offset])
+        return pack("Q", [self.base + self.offset + self.skip])
 
     def chunks(self):
         end = -(-(self.offset + self.size) // CHUNK) * CHUNK
@@ -218,8 +222,9 @@ class Run:
                 if isinstance(member, Buffer):
                     flags = WHOLE_ARGUMENT * whole + BOUNDED * member.bounded
                     flags += FRESH_POINTER * self.is_fresh(member)
-                    before = member.offset - member.reach().offset
-                    pointers.append([len(block), flags, member.allocation, member.offset, before,
+                    offset = member.offset + member.skip
+                    before = offset - member.reach().offset
+                    pointers.append([len(block), flags, member.allocation, offset, before,
                                      member.reach().size - before])
                 block += getattr(member, "address", getattr(member, "data", member))
             kind = POINTER if isinstance(value, Buffer) else SCALAR if whole else STRUCT

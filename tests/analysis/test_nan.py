@@ -229,6 +229,19 @@ class FateTest(TestCase):
         self.assert_has(report["nan"], kernel="keep", fate_certain=True)
         self.assertEqual([step.get("launch") for step in report["origins"][2]["path"]], [4, None])
 
+    def test_nans_are_carried_into_slices_of_a_block_that_held_them_before(self):
+        run = Run()
+        made, = tensors(run, 1)
+        block, = tensors(run, 1, 8192)
+        run.launch("make", {"out": made}, {made: ONE_NAN})
+        for _ in range(2):
+            run.launch("gather", {"in": made, "first": block, "second": block.at(4096)},
+                       {block: ONE_NAN * 2})
+            run.download(block)
+            run.take_back(block)
+            run.hand_out(block)
+        self.assert_origins(run, ("make", "reached_host"))
+
     def test_a_nan_that_is_written_over_is_discarded(self):
         run = Run()
         x, = tensors(run, 1)

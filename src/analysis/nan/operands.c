@@ -327,15 +327,17 @@ static void read_operand(const struct operands *operands, const struct code_hint
     operand->infinities = read_counts(operand, evidence, SPECIAL_INFINITY, &is_new);
     struct reading *nans = &operand->nans;
     *nans = read_counts(operand, evidence, SPECIAL_NAN, &operand->is_new);
-    if (operand->changed && !nans->count) {
+    /* A new buffer's NaNs may be the very bits that its last owner left, and then nothing changes.
+     */
+    if ((operand->changed || operand->fresh) && !nans->count)
         operand->uncounted |=
             specials_count(&operand->value, SPECIAL_NAN, nans->scalar) && !operand->whole;
-        /* A kernel that only moves values may call them integers. */
+    /* A kernel that only moves values may call them integers. */
+    if (operand->changed && !nans->count)
         operand->uncounted |=
             buffer->source == TYPE_FROM_KERNEL_NAME &&
             !code_scalar_is_float(buffer->element.scalar) &&
             (operand->gained.counts[DIGEST_F16_NAN] || operand->value.counts[DIGEST_F16_NAN]);
-    }
     if (!nans->count || buffer->source == TYPE_FROM_USER)
         return;
     if (operand->scratch && (nans->belief < BELIEF_LIKELY || code_scalar_size(nans->scalar) < 4 ||
