@@ -37,7 +37,7 @@ class SignalTest(job.TestCase):
         with self.subTest(level=level, victim=victim, in_start_up=in_start_up, delay=delay), \
                 self.start(*RECORD, "--level", level, "--", "sh", "-c",
                            'echo $$ 0; exec "$0" endless', PROGRAM) as process:
-            printed = process.stdout.readline()
+            printed = process.stdout.readline() or self.fail(process.stderr.read())
             pids = {"group": -process.pid, "kerntape": process.pid,
                     "program": int(printed.split()[0])}
             if not in_start_up:

@@ -7,6 +7,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "capture/identity.h"
 #include "tape/space.h"
@@ -16,6 +17,8 @@
 #define EARLIER_PATH "%s/.replaced"
 /* With less free space than this, the new tape needs the earlier one's at once. */
 #define ROOM_FOR_BOTH (64 * MIB)
+/* A killed writer keeps its lock for a moment after it seems to have gone. */
+#define TIME_TO_DIE (SECOND / 2)
 
 /* How the names of a job's runs, and of this rank's run, begin. */
 struct labels {
@@ -57,7 +60,11 @@ static int lock_folder(const char *folder)
 static bool is_locked(const char *path)
 {
     int log = open(path, O_RDONLY | O_CLOEXEC);
-    bool locked = log >= 0 && flock(log, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    uint64_t deadline = clock_now() + TIME_TO_DIE;
+    bool locked;
+    while ((locked = log >= 0 && flock(log, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK) &&
+           clock_now() < deadline)
+        clock_sleep(TIME_TO_DIE / 100);
     if (log >= 0)
         close(log);
     return locked;
