@@ -110,6 +110,7 @@ class Blame(trainer.TestCase):
                 self.assertEqual(report["rank"], rank, report)
                 self.assert_has(report["nan"], launch=launch, fate="reached_host")
         self.assertEqual(report["nan"]["fate_in"]["rank"], 2)
+        self.assertEqual(report["nan"]["path"][-1].get("function"), "ncclSend")
         alone = self.show(tape, "--nan", "--rank", 2, status=1)[0]
         self.assertEqual((alone["nan"]["function"], alone["reason"]),
                          ("ncclRecv", "the other ranks were not searched"))

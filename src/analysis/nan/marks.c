@@ -43,7 +43,9 @@ bool nan_marks_put(struct marks *marks, struct area area, const struct mark *mar
         const struct strand *strand = &mark->lineage.strands[i];
         strand->origin->marks++;
         strand->origin->sure_marks += mark->sure && !strand->is_guess;
-        if (!strand->origin->reached_host && strand->path.length > strand->origin->told.path.length)
+        /* Once NaNs have left the device, their path is the one that took them out. */
+        bool has_left = strand->origin->reached_host || strand->origin->told.sent;
+        if (!has_left && strand->path.length > strand->origin->told.path.length)
             strand->origin->told.path = strand->path;
     }
     if (area_map_put(&marks->map, area, added))

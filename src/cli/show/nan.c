@@ -165,6 +165,9 @@ static void print_other_origins(struct nan_process *process)
             puts(process->lead ? "\nOther origins" : "\nNaNs that are intended");
         printf("  %-21s ", fate_text(origin));
         print_briefly(&process->view, origin->finding.op);
+        if (origin->sender)
+            printf("; given NaNs in %s",
+                   process_title(process->view.tape, origin->sender->view.index).text);
         if (origin->repeats) {
             fputs("; ", stdout);
             print_repeats(origin);
