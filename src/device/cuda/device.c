@@ -253,29 +253,38 @@ static bool prepare_scan(struct device *base, struct error *error)
     return true;
 }
 
-static bool scan(struct device *base, void *queue, const struct device_scan *job,
-                 struct error *error)
+bool cuda_launch_own(const struct cuda_device *device, void *queue, struct cuda_own_launch launch,
+                     struct error *error)
 {
-    struct cuda_device *device = (struct cuda_device *)base;
     const struct cuda_driver *driver = device->driver;
-    struct scan_launch launch;
-    scan_launch_prepare(&launch, base, job);
-    void *argument = &launch.parameter;
     bool pushed = push_context(device);
     CUlaunchAttribute early = {CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
                                .value.programmaticStreamSerializationAllowed = 1};
-    CUlaunchConfig config = {
-        launch.blocks, 1, 1, SCAN_DEFAULT_THREADS, 1, 1, 0, cuda_queue_stream(queue), &early, 1};
-    CUfunction entry = device->scan_entries[launch.entry];
-    bool succeeded =
-        cuda_queue_is_usable(driver, queue, error) &&
-        (job->follows_sketch && base->early_scan_blocks
-             ? CUDA_TRY(driver, error, cuLaunchKernelEx, &config, entry, &argument, NULL)
-             : CUDA_TRY(driver, error, cuLaunchKernel, entry, launch.blocks, 1, 1,
-                        SCAN_DEFAULT_THREADS, 1, 1, 0, config.hStream, &argument, NULL));
+    CUlaunchConfig config = {launch.blocks, 1, 1, launch.threads, 1, 1, 0, cuda_queue_stream(queue),
+                             &early,        1};
+    bool succeeded = cuda_queue_is_usable(driver, queue, error) &&
+                     (launch.starts_early ? CUDA_TRY(driver, error, cuLaunchKernelEx, &config,
+                                                     launch.entry, &launch.parameter, NULL)
+                                          : CUDA_TRY(driver, error, cuLaunchKernel, launch.entry,
+                                                     launch.blocks, 1, 1, launch.threads, 1, 1, 0,
+                                                     config.hStream, &launch.parameter, NULL));
     if (pushed)
         pop_context(driver);
     return succeeded;
+}
+
+static bool scan(struct device *base, void *queue, const struct device_scan *job,
+                 struct error *error)
+{
+    const struct cuda_device *device = (struct cuda_device *)base;
+    struct scan_launch launch;
+    scan_launch_prepare(&launch, base, job);
+    return cuda_launch_own(device, queue,
+                           (struct cuda_own_launch){device->scan_entries[launch.entry],
+                                                    launch.blocks, SCAN_DEFAULT_THREADS,
+                                                    &launch.parameter,
+                                                    job->follows_sketch && base->early_scan_blocks},
+                           error);
 }
 
 const struct device_api cuda_device_api = {

@@ -53,3 +53,14 @@ void cuda_visit_end(struct cuda_visit *visit);
 
 /* Loads the scan or the sketch, with the instructions for an early start if the device has them. */
 bool cuda_load_own(struct cuda_device *device, const char *ptx, void **module, struct error *error);
+
+struct cuda_own_launch {
+    CUfunction entry;
+    uint32_t blocks, threads;
+    void *parameter;
+    bool starts_early; /* as soon as the kernel before it allows */
+};
+
+/* It makes no visit: a launch disturbs no capture, and this follows each of the program's. */
+bool cuda_launch_own(const struct cuda_device *device, void *queue, struct cuda_own_launch launch,
+                     struct error *error);

@@ -1,7 +1,6 @@
 #include "device/cuda/sketch.h"
 
 #include "device/cuda/device.h"
-#include "device/cuda/queue.h"
 #include "device/sketcher.h"
 
 bool cuda_sketch_prepare(struct device *base, struct error *error)
@@ -23,11 +22,11 @@ bool cuda_sketch_prepare(struct device *base, struct error *error)
 bool cuda_sketch_enqueue(struct device *base, void *queue, const struct device_sketch *job,
                          struct error *error)
 {
-    CUDA_ENTER(base);
+    const struct cuda_device *device = (struct cuda_device *)base;
     struct sketch_batch batch;
     uint32_t blocks = sketch_pack(&batch, job);
-    void *argument = &batch;
-    return cuda_queue_is_usable(driver, queue, error) &&
-           CUDA_TRY(driver, error, cuLaunchKernel, device->sketch_entry, blocks, 1, 1, SKETCH_LANES,
-                    1, 1, 0, cuda_queue_stream(queue), &argument, NULL);
+    return cuda_launch_own(
+        device, queue,
+        (struct cuda_own_launch){device->sketch_entry, blocks, SKETCH_LANES, .parameter = &batch},
+        error);
 }
