@@ -28,4 +28,5 @@ void parameters_pack(struct buffer *block, const struct capture_launch *launch)
         if (value.data)
             memcpy(block->data + layout->parameters[i].offset, value.data, value.size);
     }
+    tensor_lists_clear_unused(&launch->kernel->tensor_lists, launch->shape.grid[0], block->data);
 }

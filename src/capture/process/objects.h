@@ -3,6 +3,7 @@
 
 #include "capture/process/order.h"
 #include "capture/process/recorder.h"
+#include "code/tensor_lists.h"
 #include "device/scanner.h"
 #include "device/sketcher.h"
 
@@ -88,6 +89,7 @@ struct capture_kernel {
     struct tape_kernel layout;
     struct capture_module *module;
     uint32_t block_size;
+    struct tensor_lists tensor_lists;
     uint64_t name_key;
     bool targeted;
     bool writes_addresses;

@@ -135,6 +135,7 @@ static struct capture_kernel *copy_kernel(const struct tape_kernel *from)
         parameters[i].type = append_text(&text, parameters[i].type);
         kernel->block_size = MAX(kernel->block_size, parameters[i].offset + parameters[i].size);
     }
+    kernel->tensor_lists = tensor_lists_of(&kernel->layout);
     kernel->name_key = tape_blob_of(bytes_of_text(kernel->layout.symbol)).key;
     return kernel;
 }
