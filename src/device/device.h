@@ -152,7 +152,9 @@ struct device_api {
     bool (*prepare_scan)(struct device *, struct error *);
     /* On the path of every launch. */
     bool (*scan)(struct device *, void *queue, const struct device_scan *, struct error *);
-    /* The same two for the sketch kernel. The scan kernel is prepared first. */
+    /* Many copies for the price of one. Null where kernels take no addresses. */
+    bool (*gather)(struct device *, void *queue, struct scan_gather *, struct error *);
+    /* As for the scan, for the sketch kernel. The scan kernel is prepared first. */
     bool (*prepare_sketch)(struct device *, struct error *);
     bool (*sketch)(struct device *, void *queue, const struct device_sketch *, struct error *);
 

@@ -141,4 +141,18 @@ SCAN_ENTRY void kerntape_scan_stored(const struct scan_stored *job)
              (const struct scan_range *)((const char *)job->ranges + job->ranges_offset), 1);
 }
 
+SCAN_ENTRY void kerntape_gather(const struct scan_gather job)
+{
+    for (digest_u32 chunk = scan_block_index(); chunk < job.chunks; chunk += scan_block_count()) {
+        digest_u32 piece = 0;
+        for (digest_u32 step = SCAN_GATHERED_PIECES / 2; step; step /= 2)
+            if (piece + step < job.piece_count && job.pieces[piece + step].first_chunk <= chunk)
+                piece += step;
+        digest_u32 offset = (chunk - job.pieces[piece].first_chunk) * DIGEST_CHUNK_SIZE;
+        scan_copy_chunk((digest_u64 *)job.to + (digest_u64)chunk * DIGEST_CHUNK_WORDS,
+                        (const unsigned char *)job.pieces[piece].address + offset,
+                        job.pieces[piece].size - offset);
+    }
+}
+
 #endif

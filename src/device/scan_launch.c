@@ -1,7 +1,7 @@
 #include "device/scan_launch.h"
 
 const char *const scan_entry_names[SCAN_ENTRIES] = {"kerntape_scan_few", "kerntape_scan_many",
-                                                    "kerntape_scan_stored"};
+                                                    "kerntape_scan_stored", "kerntape_gather"};
 
 uint32_t scan_pack_ranges(struct scan_range *packed, const struct device_scan *scan)
 {
@@ -45,6 +45,5 @@ void scan_launch_prepare(struct scan_launch *launch, const struct device *device
     launch->entry = few ? SCAN_ENTRY_FEW : SCAN_ENTRY_MANY;
     launch->parameter_size = few ? sizeof(struct scan_few) : sizeof(struct scan_many);
     launch->parameter.header = scan_pack_header(scan);
-    uint32_t chunks = scan_pack_ranges(launch->parameter.ranges, scan);
-    launch->blocks = MAX(MIN(chunks, device->scan_blocks), 1);
+    launch->blocks = scan_blocks_for(device, scan_pack_ranges(launch->parameter.ranges, scan));
 }

@@ -10,6 +10,7 @@ enum scan_entry {
     SCAN_ENTRY_FEW,
     SCAN_ENTRY_MANY,
     SCAN_ENTRY_STORED,
+    SCAN_ENTRY_GATHER,
     SCAN_ENTRIES
 };
 
@@ -31,3 +32,8 @@ void scan_launch_prepare(struct scan_launch *launch, const struct device *device
 /* The two halves of the above, for scans that are stored. The first gives the count of chunks. */
 uint32_t scan_pack_ranges(struct scan_range *packed, const struct device_scan *scan);
 struct scan_header scan_pack_header(const struct device_scan *scan);
+
+static inline uint32_t scan_blocks_for(const struct device *device, uint64_t chunks)
+{
+    return (uint32_t)MAX(MIN(chunks, device->scan_blocks), 1);
+}

@@ -110,4 +110,18 @@ struct scan_stored {
     struct scan_range ranges[8];
 };
 
+#define SCAN_GATHERED_PIECES 64 /* a power of two */
+
+/* The one parameter of kerntape_gather. */
+struct scan_gather {
+    digest_u64 to;
+    digest_u32 piece_count;
+    digest_u32 chunks; /* that the pieces take there */
+    struct {
+        digest_u64 address;
+        digest_u32 size;
+        digest_u32 first_chunk; /* from `to`; the one after those of the piece before */
+    } pieces[SCAN_GATHERED_PIECES];
+};
+
 #endif

@@ -56,6 +56,16 @@ DIGEST_FUNCTION digest_u32 scan_take_bay(const struct scan_watch *watch)
     return 0;
 }
 
+/* Writes a whole chunk, with zeros after the bytes that are left. */
+DIGEST_FUNCTION void scan_copy_chunk(digest_u64 *to, const unsigned char *from, long left)
+{
+    digest_u64 words[SCAN_WORDS];
+    scan_load(words, from, scan_clamp(left, DIGEST_CHUNK_SIZE));
+    SCAN_EACH_WORD
+    for (digest_u32 word = 0; word < SCAN_WORDS; word++)
+        to[scan_word_index(word)] = words[word];
+}
+
 DIGEST_FUNCTION void scan_copy_pieces(const struct scan_watch *watch, digest_u64 *to)
 {
     const struct scan_piece *pieces = (const struct scan_piece *)(watch + 1);
@@ -64,11 +74,7 @@ DIGEST_FUNCTION void scan_copy_pieces(const struct scan_watch *watch, digest_u64
         const unsigned char *from = (const unsigned char *)pieces[i].address;
         SCAN_RARELY
         for (long left = (long)pieces[i].size; left > 0; left -= DIGEST_CHUNK_SIZE) {
-            digest_u64 words[SCAN_WORDS];
-            scan_load(words, from, scan_clamp(left, DIGEST_CHUNK_SIZE));
-            SCAN_EACH_WORD
-            for (digest_u32 word = 0; word < SCAN_WORDS; word++)
-                to[scan_word_index(word)] = words[word];
+            scan_copy_chunk(to, from, left);
             from += DIGEST_CHUNK_SIZE;
             to += DIGEST_CHUNK_WORDS;
         }

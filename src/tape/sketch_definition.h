@@ -161,27 +161,54 @@ DIGEST_FUNCTION digest_u64 sketch_locate(const struct sketch_shape *shape, diges
     return offset;
 }
 
-/* Eight neighbours of the commonest types. False for all else. */
-DIGEST_FUNCTION int sketch_load_together(SCAN_GLOBAL const unsigned char *data, digest_u32 type,
-                                         digest_u64 offset, digest_u32 *bits)
-{
+/* Eight neighbours as they lie in memory. Those of a 16-bit type fill the first two words. */
+struct sketch_neighbours {
     digest_u64 words[4];
+};
+
+/* Of the commonest types, with the first of them aligned. */
+DIGEST_FUNCTION int sketch_can_fetch(SCAN_GLOBAL const unsigned char *data, digest_u32 type,
+                                     digest_u64 offset)
+{
+    return type >= SKETCH_F32 && type <= SKETCH_F16 &&
+           ((digest_u64)data + offset * (type == SKETCH_F32 ? 4 : 2)) % 16 == 0;
+}
+
+DIGEST_FUNCTION struct sketch_neighbours sketch_fetch(SCAN_GLOBAL const unsigned char *data,
+                                                      digest_u32 type, digest_u64 offset)
+{
+    struct sketch_neighbours fetched = {{0, 0, 0, 0}};
     data += offset * (type == SKETCH_F32 ? 4 : 2);
-    if (type < SKETCH_F32 || type > SKETCH_F16 || (digest_u64)data % 16)
-        return 0;
-    scan_load_pair(data, &words[0], &words[1]);
+    scan_load_pair(data, &fetched.words[0], &fetched.words[1]);
+    if (type == SKETCH_F32)
+        scan_load_pair(data + 16, &fetched.words[2], &fetched.words[3]);
+    return fetched;
+}
+
+DIGEST_FUNCTION void sketch_unpack(struct sketch_neighbours fetched, digest_u32 type,
+                                   digest_u32 *bits)
+{
     if (type == SKETCH_F32) {
-        scan_load_pair(data + 16, &words[2], &words[3]);
         SKETCH_EACH (i)
-            bits[i] = (digest_u32)(words[i / 2] >> i % 2 * 32);
+            bits[i] = (digest_u32)(fetched.words[i / 2] >> i % 2 * 32);
     } else if (type == SKETCH_BF16) {
         SKETCH_EACH (i)
-            bits[i] = (digest_u32)(words[i / 4] >> i % 4 * 16) << 16;
+            bits[i] = (digest_u32)(fetched.words[i / 4] >> i % 4 * 16) << 16;
     } else {
         SKETCH_EACH (i)
-            bits[i] = sketch_from_f16((digest_u32)(words[i / 4] >> i % 4 * 16) & 0xffff);
+            bits[i] = sketch_from_f16((digest_u32)(fetched.words[i / 4] >> i % 4 * 16) & 0xffff);
     }
-    return 1;
+}
+
+DIGEST_FUNCTION digest_u64 sketch_digest(const digest_u32 *bits, digest_u32 index)
+{
+    digest_u64 digest = 0;
+    SKETCH_UNROLLED
+    for (digest_u32 i = 0; i < 4; i++)
+        digest += digest_value_word(((digest_u64)bits[2 * i + 1] << 32 | bits[2 * i]) +
+                                        i * DIGEST_POSITION_STEP,
+                                    index / 2);
+    return digest;
 }
 
 /* Eight elements from `index` on, with zeros after the last. Gives their share of the digest. */
@@ -192,7 +219,8 @@ DIGEST_FUNCTION digest_u64 sketch_load(SCAN_GLOBAL const unsigned char *data,
     digest_u32 in_stretch, left = shape->count - index, type = shape->type;
     digest_u64 offset = sketch_locate(shape, index, &in_stretch), digest = 0;
     int whole = left >= 8 && in_stretch >= 8;
-    if (whole && shape->strides[0] == 1 && sketch_load_together(data, type, offset, bits)) {
+    if (whole && shape->strides[0] == 1 && sketch_can_fetch(data, type, offset)) {
+        sketch_unpack(sketch_fetch(data, type, offset), type, bits);
     } else if (whole && type == SKETCH_F32) {
         SKETCH_EACH (i)
             bits[i] =
@@ -215,12 +243,7 @@ DIGEST_FUNCTION digest_u64 sketch_load(SCAN_GLOBAL const unsigned char *data,
             digest += lost ? digest_word(lost, index + i) : 0;
         }
     }
-    SKETCH_UNROLLED
-    for (digest_u32 i = 0; i < 4; i++)
-        digest += digest_value_word(((digest_u64)bits[2 * i + 1] << 32 | bits[2 * i]) +
-                                        i * DIGEST_POSITION_STEP,
-                                    index / 2);
-    return digest;
+    return digest + sketch_digest(bits, index);
 }
 
 DIGEST_FUNCTION digest_u32 sketch_largest(const digest_u32 *bits)
@@ -331,30 +354,83 @@ DIGEST_FUNCTION void sketch_merge_lanes(SCAN_LOCAL struct sketch_block *block,
     scan_barrier();
 }
 
-/*
- * One block's share of the elements. Each run of 64 is dealt to the sums in an order of its own, so
- * that a column does not land in a single sum. A lane keeps to its sums, and picks the elements.
- */
+/* Each run of 64 is dealt to the sums in an order of its own, or a column would land in one sum. */
+DIGEST_FUNCTION digest_u32 sketch_order(digest_u32 run)
+{
+    return sketch_hash(~run) >> 26;
+}
+
+/* A lane keeps to its sums, and so picks its eight elements by that order. */
+DIGEST_FUNCTION digest_u32 sketch_pick(digest_u32 run, digest_u32 lane, digest_u32 order)
+{
+    return run * SKETCH_SUMS + ((lane % 8) ^ (order / 8)) * 8;
+}
+
+/* One lane's work on an array: every `step`th of its runs. */
+struct sketch_lane {
+    digest_u32 number, run, step;
+    float sums[8];
+    struct sketch_totals totals;
+};
+
+DIGEST_FUNCTION void sketch_read_any(SCAN_GLOBAL const unsigned char *data,
+                                     const struct sketch_shape *shape, struct sketch_lane *lane)
+{
+    digest_u32 runs = (shape->count + SKETCH_SUMS - 1) / SKETCH_SUMS;
+    for (digest_u32 run = lane->run; run < runs; run += lane->step) {
+        digest_u32 order = sketch_order(run), index = sketch_pick(run, lane->number, order),
+                   bits[8];
+        if (index >= shape->count)
+            continue;
+        lane->totals.digest += sketch_load(data, shape, index, bits);
+        sketch_shuffle(bits, order);
+        sketch_add(lane->sums, &lane->totals, bits, sketch_hash(index / 8));
+    }
+}
+
+/* The same for whole runs that lie in one piece. Each is fetched while the last is being added. */
+DIGEST_FUNCTION void sketch_read_dense(SCAN_GLOBAL const unsigned char *data, digest_u32 type,
+                                       digest_u32 runs, struct sketch_lane *lane)
+{
+    if (lane->run >= runs)
+        return;
+    digest_u32 next_order = sketch_order(lane->run);
+    struct sketch_neighbours next =
+        sketch_fetch(data, type, sketch_pick(lane->run, lane->number, next_order));
+    for (digest_u32 run = lane->run; run < runs; run += lane->step) {
+        digest_u32 order = next_order, index = sketch_pick(run, lane->number, order), bits[8];
+        sketch_unpack(next, type, bits);
+        next_order = sketch_order(run + lane->step);
+        if (run + lane->step < runs)
+            next =
+                sketch_fetch(data, type, sketch_pick(run + lane->step, lane->number, next_order));
+        lane->totals.digest += sketch_digest(bits, index);
+        sketch_shuffle(bits, order);
+        sketch_add(lane->sums, &lane->totals, bits, sketch_hash(index / 8));
+    }
+}
+
+/* One block's share of the elements. */
 DIGEST_FUNCTION void sketch_read(SCAN_LOCAL struct sketch_block *block,
                                  SCAN_GLOBAL const unsigned char *data,
                                  const struct sketch_shape *shape, digest_u32 number,
                                  SCAN_GLOBAL struct sketch *out)
 {
-    digest_u32 runs = (shape->count + SKETCH_SUMS - 1) / SKETCH_SUMS;
-    digest_u32 step = sketch_block_count(shape->count) * SKETCH_ROWS;
-    SKETCH_SHARE (lane, SKETCH_LANES) {
-        float sums[8] = {0, 0, 0, 0, 0, 0, 0, 0};
-        struct sketch_totals totals = {0, 0, 0, 0, 0, 0, 0};
-        for (digest_u32 run = number * SKETCH_ROWS + lane / 8; run < runs; run += step) {
-            digest_u32 order = sketch_hash(~run) >> 26, bits[8];
-            digest_u32 index = run * SKETCH_SUMS + ((lane % 8) ^ (order / 8)) * 8;
-            if (index >= shape->count)
-                continue;
-            totals.digest += sketch_load(data, shape, index, bits);
-            sketch_shuffle(bits, order);
-            sketch_add(sums, &totals, bits, sketch_hash(index / 8));
-        }
-        sketch_keep_lane(block, lane, sums, totals);
+    int is_dense = shape->rank == 1 && shape->strides[0] == 1 && shape->first == 0 &&
+                   shape->count % SKETCH_SUMS == 0 && sketch_can_fetch(data, shape->type, 0);
+    SKETCH_SHARE (i, SKETCH_LANES) {
+        struct sketch_lane lane = {i,
+                                   number * SKETCH_ROWS + i / 8,
+                                   sketch_block_count(shape->count) * SKETCH_ROWS,
+                                   {0, 0, 0, 0, 0, 0, 0, 0},
+                                   {0, 0, 0, 0, 0, 0, 0}};
+        if (is_dense && shape->type == SKETCH_BF16)
+            sketch_read_dense(data, SKETCH_BF16, shape->count / SKETCH_SUMS, &lane);
+        else if (is_dense && shape->type == SKETCH_F32)
+            sketch_read_dense(data, SKETCH_F32, shape->count / SKETCH_SUMS, &lane);
+        else
+            sketch_read_any(data, shape, &lane);
+        sketch_keep_lane(block, i, lane.sums, lane.totals);
     }
     sketch_merge_lanes(block, out);
 }

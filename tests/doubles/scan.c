@@ -43,19 +43,25 @@ static digest_u32 scan_atomic_max32(digest_u32 *place, digest_u32 value)
                             void **arguments, uint64_t seed)                                       \
     {                                                                                              \
         (void)kernel, (void)shape, (void)seed;                                                     \
-        kerntape_scan_##entry(*(parameter_type *)arguments[0]);                                    \
+        kerntape_##entry(*(parameter_type *)arguments[0]);                                         \
     }
 
-RUNNER(few, struct scan_few)
-RUNNER(many, struct scan_many)
-RUNNER(stored, struct scan_stored *)
+RUNNER(scan_few, struct scan_few)
+RUNNER(scan_many, struct scan_many)
+RUNNER(scan_stored, struct scan_stored *)
+RUNNER(gather, struct scan_gather)
 
 static const struct double_kernel entries[SCAN_ENTRIES] = {
-    [SCAN_ENTRY_FEW] = {.run = run_few, .parameter_count = 1, .sizes = {sizeof(struct scan_few)}},
-    [SCAN_ENTRY_MANY] = {.run = run_many,
+    [SCAN_ENTRY_FEW] = {.run = run_scan_few,
+                        .parameter_count = 1,
+                        .sizes = {sizeof(struct scan_few)}},
+    [SCAN_ENTRY_MANY] = {.run = run_scan_many,
                          .parameter_count = 1,
                          .sizes = {sizeof(struct scan_many)}},
-    [SCAN_ENTRY_STORED] = {.run = run_stored, .parameter_count = 1, .sizes = {sizeof(void *)}},
+    [SCAN_ENTRY_STORED] = {.run = run_scan_stored, .parameter_count = 1, .sizes = {sizeof(void *)}},
+    [SCAN_ENTRY_GATHER] = {.run = run_gather,
+                           .parameter_count = 1,
+                           .sizes = {sizeof(struct scan_gather)}},
 };
 
 const struct double_kernel *kernel_of_kerntape(const char *symbol)

@@ -1,10 +1,6 @@
 #include "capture/store/aside.h"
 
 #include "capture/flight/streams.h"
-#include "device/mirror.h"
-
-/* Copying this much more takes less time than another call. */
-#define WIDEST_GAP (2 * MIB)
 
 struct aside_room {
     struct device_memory memory;
@@ -66,39 +62,53 @@ static struct aside_room *take_room(const struct capture_op *op)
     return NULL;
 }
 
-/* The ranges from `first` on that one call can copy. The gaps between them come out of `spare`. */
-static uint32_t count_neighbours(const struct capture_op *op, uint32_t first, uint64_t room,
-                                 uint64_t *spare)
+/* One after another, each from a whole chunk on. What does not fit is passed over. */
+static void place_copies(struct capture_op *op, struct device_memory room)
 {
-    const struct scanner_range *ranges = &op->ranges.items[first];
-    uint32_t count = 0;
-    for (; first + count < op->scanned; count++) {
-        const struct scanner_range *next = &ranges[count];
-        uint64_t gap = count ? next->span.begin - next[-1].span.end : 0;
-        if (next->region != ranges->region || next->span.end - ranges->span.begin > room ||
-            gap > MIN(*spare, WIDEST_GAP) || !aside_is_needed(op, next, next->span))
-            break;
-        *spare -= gap;
+    uint64_t used = 0;
+    for (uint32_t i = 0; i < op->scanned; i++) {
+        const struct scanner_range *range = &op->ranges.items[i];
+        uint64_t size = round_up(span_size(range->span), DIGEST_CHUNK_SIZE);
+        if (size <= ASIDE_ROOM - used && aside_is_needed(op, range, range->span) &&
+            array_push(&op->asides, (struct aside_copy){*range, device_memory_at(room, used)}))
+            used += size;
     }
-    return count;
 }
 
-static bool copy_together(struct capture_op *op, const struct scanner_range *ranges, uint32_t count,
-                          struct device_memory to)
+static struct device_memory source_of(const struct aside_copy *copy)
+{
+    return device_memory_at(copy->range.region->memory, copy->range.span.begin);
+}
+
+static bool gather(struct device *device, void *queue, const struct aside_copy *copies,
+                   size_t count, struct error *error)
+{
+    struct scan_gather job = {copies->memory.address, .piece_count = (uint32_t)count};
+    for (size_t i = 0; i < count; i++) {
+        job.pieces[i].address = source_of(&copies[i]).address;
+        job.pieces[i].size = (uint32_t)span_size(copies[i].range.span);
+        job.pieces[i].first_chunk = job.chunks;
+        job.chunks += divide_up(job.pieces[i].size, DIGEST_CHUNK_SIZE);
+    }
+    return device->api->gather(device, queue, &job, error);
+}
+
+static bool queue_copies(const struct capture_op *op, struct error *error)
 {
     struct device *device = op->stream->device->device;
-    const struct scanner_region *region = ranges->region;
-    struct span all = {ranges->span.begin, ranges[count - 1].span.end};
-    struct error error;
-    bool copied =
-        mirror_fetch(device, op->stream->queue, &region->image, region->memory, all, &error) &&
-        device->api->copy(device, op->stream->queue, to,
-                          device_memory_at(region->memory, all.begin), span_size(all), &error);
-    for (uint32_t i = 0; copied && i < count; i++)
-        array_push(
-            &op->asides,
-            (struct aside_copy){ranges[i], device_memory_at(to, ranges[i].span.begin - all.begin)});
-    return copied;
+    void *queue = op->stream->queue;
+    if (!scanner_fetch_images(op->stream->device->scanner, queue, op->reads.items, op->scanned,
+                              error))
+        return false;
+    for (size_t done = 0, count; done < op->asides.count; done += count) {
+        const struct aside_copy *next = &op->asides.items[done];
+        count = device->api->gather ? MIN(op->asides.count - done, SCAN_GATHERED_PIECES) : 1;
+        if (device->api->gather ? !gather(device, queue, next, count, error)
+                                : !device->api->copy(device, queue, next->memory, source_of(next),
+                                                     span_size(next->range.span), error))
+            return false;
+    }
+    return true;
 }
 
 void aside_copy(struct capture_op *op)
@@ -110,13 +120,10 @@ void aside_copy(struct capture_op *op)
     struct error error;
     recorder_unlock();
     room->exists = room->exists || device->api->allocate(device, ASIDE_ROOM, &room->memory, &error);
-    uint64_t used = 0, spare = ASIDE_ROOM - aside_size(op);
-    for (uint32_t i = 0, count; room->exists && i < op->scanned; i += MAX(count, 1)) {
-        const struct scanner_range *ranges = &op->ranges.items[i];
-        count = count_neighbours(op, i, ASIDE_ROOM - used, &spare);
-        if (count && copy_together(op, ranges, count, device_memory_at(room->memory, used)))
-            used += round_up(ranges[count - 1].span.end - ranges->span.begin, DIGEST_CHUNK_SIZE);
-    }
+    if (room->exists)
+        place_copies(op, room->memory);
+    if (!queue_copies(op, &error))
+        op->asides.count = 0;
     recorder_lock();
     room->was_refused = !room->exists;
 }

@@ -287,6 +287,16 @@ static bool scan(struct device *base, void *queue, const struct device_scan *job
                            error);
 }
 
+static bool gather(struct device *base, void *queue, struct scan_gather *job, struct error *error)
+{
+    const struct cuda_device *device = (struct cuda_device *)base;
+    return cuda_launch_own(device, queue,
+                           (struct cuda_own_launch){device->scan_entries[SCAN_ENTRY_GATHER],
+                                                    scan_blocks_for(base, job->chunks),
+                                                    SCAN_DEFAULT_THREADS, .parameter = job},
+                           error);
+}
+
 const struct device_api cuda_device_api = {
     .runtime = "cuda",
     .images = &cuda_image_api,
@@ -305,6 +315,7 @@ const struct device_api cuda_device_api = {
     .can_watch = true,
     .prepare_scan = prepare_scan,
     .scan = scan,
+    .gather = gather,
     .prepare_sketch = cuda_sketch_prepare,
     .sketch = cuda_sketch_enqueue,
     .open = cuda_open,

@@ -140,18 +140,29 @@ static bool prepare_scan(struct device *base, struct error *error)
     return true;
 }
 
+static bool launch_entry(struct device *base, void *queue, enum scan_entry entry, uint32_t blocks,
+                         void *parameter, struct error *error)
+{
+    HIP_ENTER(base);
+    bool alone = device->mirrored_ranges > 0;
+    return (!alone || HIP_CALL(runtime, error, hipDeviceSynchronize)) &&
+           HIP_CALL(runtime, error, hipModuleLaunchKernel, device->scan_entries[entry], blocks, 1,
+                    1, device->scan_threads, 1, 1, 0, queue, &parameter, NULL) &&
+           (!alone || HIP_CALL(runtime, error, hipStreamSynchronize, queue));
+}
+
 static bool scan(struct device *base, void *queue, const struct device_scan *scan,
                  struct error *error)
 {
-    HIP_ENTER(base);
     struct scan_launch launch;
     scan_launch_prepare(&launch, base, scan);
-    void *arguments[] = {&launch.parameter};
-    bool alone = device->mirrored_ranges > 0;
-    return (!alone || HIP_CALL(runtime, error, hipDeviceSynchronize)) &&
-           HIP_CALL(runtime, error, hipModuleLaunchKernel, device->scan_entries[launch.entry],
-                    launch.blocks, 1, 1, device->scan_threads, 1, 1, 0, queue, arguments, NULL) &&
-           (!alone || HIP_CALL(runtime, error, hipStreamSynchronize, queue));
+    return launch_entry(base, queue, launch.entry, launch.blocks, &launch.parameter, error);
+}
+
+static bool gather(struct device *base, void *queue, struct scan_gather *job, struct error *error)
+{
+    return launch_entry(base, queue, SCAN_ENTRY_GATHER, scan_blocks_for(base, job->chunks), job,
+                        error);
 }
 
 static void close_device(struct device *base)
@@ -186,6 +197,7 @@ const struct device_api hip_device_api = {
     .can_watch = true,
     .prepare_scan = prepare_scan,
     .scan = scan,
+    .gather = gather,
     .prepare_sketch = hip_sketch_prepare,
     .sketch = hip_sketch_enqueue,
     .open = hip_replay_open,
