@@ -74,6 +74,18 @@ class WhereHandlesCannotBeHad(ScenarioTest):
     def test_a_handle_in_memory_makes_the_replay_inconclusive(self):
         self.replay(self.run_scenario("stored_textures", *FULL), status=3)
 
+    def test_other_handles_in_memory_are_no_difference(self):
+        for name in "stored_textures", "stored_textures pinned":
+            with self.subTest(name):
+                self.environment.pop("KERNTAPE_DOUBLE_FIRST_TEXTURE", None)
+                tape = self.run_scenario(name)
+                self.environment["KERNTAPE_DOUBLE_FIRST_TEXTURE"] = 100
+                report = self.diff(tape, self.variant(name))
+                self.assertEqual((report["verdict"], report["origins"]), ("inconclusive", []))
+                self.assertIn("other handles", report["reason"])
+                origins = self.diff(tape, self.variant(f"{name} planted"))["origins"]
+                self.assertEqual([each.get("launch") for each in origins if each["certain"]], [1])
+
 
 if __name__ == "__main__":
     harness.main()

@@ -203,6 +203,14 @@ void candidates_note_spread(struct differ *differ, const struct tape_op *op,
         differ->blame.spread = spread;
 }
 
+void candidates_note_handles(struct differ *differ, const struct origin_set *origins)
+{
+    array_each (candidate, &differ->blame.confirmed)
+        if (origin_set_has(origins, (*candidate)->place) &&
+            (*candidate)->finding->detail == DETAIL_HOST_BYTES)
+            (*candidate)->inputs.unknowns |= UNKNOWN_HANDLES;
+}
+
 void blame_free(struct blame *blame)
 {
     array_each (candidate, &blame->confirmed)

@@ -24,4 +24,6 @@ void candidates_note_stray(struct differ *differ, int side, struct candidate *st
 /* The operation computed something else from these origins. */
 void candidates_note_spread(struct differ *differ, const struct tape_op *op,
                             const struct origin_set *origins);
+/* Of these origins, those that are bytes from the host may be no more than textures' handles. */
+void candidates_note_handles(struct differ *differ, const struct origin_set *origins);
 void blame_free(struct blame *blame);

@@ -171,7 +171,8 @@ static bool is_certain(const struct origin *origin)
     if (finding->guessed || (candidate->after_host && finding_cause(finding) != CAUSE_RESULT &&
                              finding_cause(finding) != CAUSE_CODE))
         return false;
-    if (inputs & UNKNOWN_WORKER || (inputs & UNKNOWN_PAIRING && !origin->reaches_host))
+    if (inputs & (UNKNOWN_WORKER | UNKNOWN_HANDLES) ||
+        (inputs & UNKNOWN_PAIRING && !origin->reaches_host))
         return false;
     if (origin->has_cause)
         return candidate->has_own_cause || !(candidate->unknowns & ~UNKNOWNS_OF_STALE_BYTES);
@@ -319,6 +320,29 @@ static int by_step(const void *left, const void *right)
     return x != y ? x - y : finding_side(a) - finding_side(b);
 }
 
+/* Whether it is no finding. It may still keep the runs from being the same. */
+static bool set_aside(struct differ *differ, const struct origin *origin)
+{
+    const struct candidate *candidate = origin->candidate;
+    bool has_effect =
+        origin->reaches_host ||
+        (candidate->place >= 0 && origin_set_has(&differ->blame.spread, candidate->place));
+    if (candidate->ignored) {
+        differ->process->ignored = true;
+        if (has_effect)
+            explain_note_reason(differ->process, 0,
+                                "what an ignored kernel wrote differs, and other results or the "
+                                "host's bytes were computed from it");
+        return true;
+    }
+    if (has_effect || !(candidate->inputs.unknowns & UNKNOWN_HANDLES))
+        return false;
+    explain_note_reason(differ->process, 0,
+                        "all results are equal, but the driver gave the textures other handles, so "
+                        "what the host stored them in could not be compared");
+    return true;
+}
+
 static bool find_origins(struct differ *differ, bool whole, struct origins *origins)
 {
     struct blame *blame = &differ->blame;
@@ -328,18 +352,9 @@ static bool find_origins(struct differ *differ, bool whole, struct origins *orig
         if (!resolve(differ, *candidate, origins))
             return false;
     array_sort(&origins->list, by_step);
-    for (size_t i = origins->list.count; i-- > 0;) {
-        const struct candidate *candidate = origins->list.items[i].candidate;
-        if (!candidate->ignored)
-            continue;
-        differ->process->ignored = true;
-        if (origins->list.items[i].reaches_host ||
-            (candidate->place >= 0 && origin_set_has(&blame->spread, candidate->place)))
-            explain_note_reason(differ->process, 0,
-                                "what an ignored kernel wrote differs, and other results or the "
-                                "host's bytes were computed from it");
-        array_remove(&origins->list, i);
-    }
+    for (size_t i = origins->list.count; i-- > 0;)
+        if (set_aside(differ, &origins->list.items[i]))
+            array_remove(&origins->list, i);
     struct candidate *trailing = blame->trailing;
     if (!trailing || trailing->ignored || !whole ||
         differ->course.has_gap[!finding_side(trailing->finding)] ||

@@ -103,6 +103,20 @@ const struct tape_pointer *launches_find_other_image(const struct op_pair *pair)
     return NULL;
 }
 
+/* Images are numbered as they are made. Handles that are addresses compare as addresses do. */
+bool launches_differ_in_stored_handles(const struct op_pair *pair)
+{
+    const struct tape_pointer *pointer;
+    for (uint32_t next = 0; (pointer = next_image(&pair->ops[0]->launch, &next));) {
+        const struct tape_image *a = tape_image(pair->views[0]->reader, pointer->image);
+        const struct tape_image *b = tape_image(pair->views[1]->reader, pointer->image);
+        if (tape_image_is_indirect(pointer) && b && a->handle != b->handle &&
+            tape_handle_is_small(a->handle))
+            return true;
+    }
+    return false;
+}
+
 bool launches_differ_in_attributes(const struct op_pair *pair)
 {
     if (launches_find_other_image(pair))

@@ -34,5 +34,7 @@ bool parameters_explain(const struct op_pair *pair, const struct parameter_noise
 bool launches_differ_in_code(const struct op_pair *pair);
 /* The first run's pointer to an image that has another size, format or sampling; or null. */
 const struct tape_pointer *launches_find_other_image(const struct op_pair *pair);
-/* For launches on one runtime: such an image, or settings such as the size of a cluster. */
+/* Whether it reaches a texture through memory, to which the driver gave another handle in B. */
+bool launches_differ_in_stored_handles(const struct op_pair *pair);
+/* For launches on one runtime: another image, or settings such as the size of a cluster. */
 bool launches_differ_in_attributes(const struct op_pair *pair);

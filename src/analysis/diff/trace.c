@@ -383,6 +383,9 @@ bool trace_pair(struct differ *differ, struct tracer *tracer, const struct step_
     struct reading reading = {0};
     if (!label_pair(differ, pair, labels) || !confirm_host_writes(differ, pair, labels))
         return error_no_memory(differ->error);
+    if (pair->ops.ops[0]->type == TAPE_OP_LAUNCH && lineage_differs(&labels->inputs) &&
+        launches_differ_in_stored_handles(&pair->ops))
+        candidates_note_handles(differ, &labels->inputs.origins);
     if (has_mismatch(labels) && !consult_values(differ, tracer, pair, &reading))
         return false;
     weigh_outputs(pair, labels, &reading);

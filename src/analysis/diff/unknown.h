@@ -26,6 +26,7 @@ enum unknown {
     UNKNOWN_WORKER = 1 << 21,  /* a pool may have given its counterpart to another stream */
     UNKNOWN_NODES = 1 << 22, /* a whole graph: its nodes' code and arguments are not on the tape */
     UNKNOWN_ARGUMENTS = 1 << 23, /* the runtime would not tell the kernel's */
+    UNKNOWN_HANDLES = 1 << 24,   /* it may hold textures' handles, and each run was given others */
 };
 
 enum {

@@ -139,6 +139,8 @@ static const struct {
                     "code, arguments and results were not compared; launch them outside a graph "
                     "to tell which it is"},
     {UNKNOWN_ARGUMENTS, "its arguments are not on the tape"},
+    {UNKNOWN_HANDLES, "the driver gave the textures other handles, and these bytes may be only "
+                      "those; record both runs again"},
     {UNKNOWN_SOURCE, "no recorded operation explains why what this rank gave it differs"},
     {UNKNOWN_RANKS, "what the other ranks gave it is not all known to be equal"},
     {UNKNOWN_WORKER, "both runs have this very work, perhaps on other streams, so the wrong jobs "
