@@ -23,7 +23,7 @@ bool launch_can_run_again(const struct tape_kernel *kernel, const struct tape_op
                                 "not on the tape; launch them outside a graph");
     if (!kernel)
         return error_set(error, "the tape does not say which kernel it ran");
-    if (!kernel->layout_known && !launch->parameters.size)
+    if (tape_launch_lacks_arguments(launch, kernel))
         return error_set(error, "the arguments of %s are unknown", kernel->symbol);
     for (uint32_t i = 0; i < kernel->parameter_count; i++) {
         const struct tape_parameter *parameter = &kernel->parameters[i];

@@ -561,6 +561,13 @@ static inline uint64_t tape_image_size(const struct tape_image *image)
     return tape_place_size(&place, tape_image_extent(image));
 }
 
+/* The runtime would tell neither the kernel's parameters nor their bytes. */
+static inline bool tape_launch_lacks_arguments(const struct tape_launch *launch,
+                                               const struct tape_kernel *kernel)
+{
+    return !kernel->layout_known && !launch->parameters.size;
+}
+
 /* An index, as NVIDIA's are, which an ordinary number may equal. AMD's are addresses. */
 static inline bool tape_handle_is_small(uint64_t handle)
 {

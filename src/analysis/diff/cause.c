@@ -41,8 +41,7 @@ static void blame_pointer(struct candidate *candidate, const struct op_pair *pai
 static bool lacks_arguments(const struct op_pair *pair)
 {
     const struct tape_launch *launch = &pair->ops[0]->launch;
-    return !launch->parameters.size &&
-           !tape_kernel(pair->views[0]->reader, launch->kernel)->layout_known;
+    return tape_launch_lacks_arguments(launch, tape_kernel(pair->views[0]->reader, launch->kernel));
 }
 
 static bool find_detail(const struct differ *differ, struct candidate *candidate)

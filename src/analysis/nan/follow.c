@@ -4,172 +4,11 @@
  */
 #include "analysis/nan/follow.h"
 
-/* What the inputs of one operation held. */
-struct inputs {
-    const struct tape_op *op;
-    struct lineage sure, unsure;
-    const struct operand *unset, *infinite; /* the first with unset NaN bits, with infinities */
-    struct area unset_area;
-    uint64_t infinity_maker;
-    uint64_t uncounted_since; /* the first dropped launch that may have put NaNs in one */
-    struct origin *own;       /* the operation as an origin, once it is one */
-};
+#include "analysis/nan/leaving.h"
+#include "analysis/nan/origins.h"
 
-static bool is_written(const struct operand *operand)
-{
-    return !span_is_empty(operand->written.span);
-}
-
-static bool is_typed(const struct operand *operand)
-{
-    return operand->buffer.source >= TYPE_DECLARED;
-}
-
-static bool has_nans(const struct operand *operand)
-{
-    return operand->nans.count && operand->nans.belief >= BELIEF_LIKELY;
-}
-
-/* Without bounds, other buffers lie behind a pointer too. */
-static bool is_aimed_at(const struct operand *operand, struct span span)
-{
-    return operand->tight || (span.begin <= operand->start && operand->start < span.end);
-}
-
-static struct nan_finding finding_in(const struct tape_op *op, const struct operand *operand,
-                                     struct reading reading)
-{
-    static const enum nan_confidence confidences[] = {
-        [BELIEF_LIKELY] = NAN_LIKELY, [BELIEF_CERTAIN] = NAN_CERTAIN};
-    uint64_t first = is_written(operand) ? operand->written.span.begin : operand->start;
-    struct nan_finding finding = {
-        .confidence = MIN(confidences[reading.belief], operand->shared ? NAN_LIKELY : NAN_CERTAIN),
-        .buffer = {NO_ARGUMENT, "", .allocation = operand->buffer.allocation,
-                   .element = {reading.scalar, 1}, .source = operand->buffer.source},
-        .count = reading.count,
-        .op_id = op->id,
-        .address = operand->buffer.extent.begin + (first - operand->start)};
-    finding.window.first = operand->unread_since;
-    return finding;
-}
-
-static enum proof proof_of(struct reading reading)
-{
-    return reading.belief >= BELIEF_LIKELY ? PROOF_FOUND
-           : reading.belief == BELIEF_OPEN ? PROOF_OPEN
-                                           : PROOF_UNLIKELY;
-}
-
-static struct origin *add_origin(struct follower *follower, const struct tape_op *op,
-                                 struct nan_finding finding, enum proof proof)
-{
-    uint32_t test = view_test_around(follower->view, op);
-    struct origin origin = {
-        .told = {.finding = finding, .last_step = op->step},
-        .proof = proof,
-        .test = test,
-        .site =
-            map_mix(map_mix(op->type == TAPE_OP_LAUNCH ? op->launch.kernel : 0, op->context), test),
-        .phase = view_context(follower->view, op)->phase};
-    /* Clipping the gradients of a skipped step makes NaNs of its infinities. */
-    if (op->step && op->step == follower->skipped_step && origin.phase == TAPE_PHASE_UNKNOWN)
-        origin.told.purpose = NAN_SKIPPED_STEP;
-    return nan_marks_add_origin(&follower->marks, &origin);
-}
-
-/* A later operation shows that what an origin wrote were NaNs, and of which type. */
-static void prove(struct origin *origin, const struct tape_op *op, const struct operand *reader)
-{
-    struct nan_finding *finding = &origin->told.finding;
-    if (origin->proof == PROOF_FOUND)
-        return;
-    if (finding->confidence == NAN_POSSIBLE && reader && is_typed(reader)) {
-        finding->buffer.element.scalar = reader->buffer.element.scalar;
-        finding->reached_launch = op->type == TAPE_OP_LAUNCH ? op->launch.number : 0;
-    }
-    finding->confidence = NAN_LIKELY;
-    origin->proof = PROOF_FOUND;
-}
-
-/* Whether the operand holds NaNs under the mark, for all that the operation shows of its type. */
-static bool weigh_mark(const struct tape_op *op, const struct operand *operand,
-                       const struct mark *mark, struct span span, const struct code_hints *hints)
-{
-    if (mark->step && mark->step != op->step)
-        return false;
-    if (mark_is_found(mark) && !mark->unset)
-        return true;
-    struct origin *origin = mark->lineage.count ? mark->lineage.strands[0].origin : NULL;
-    bool lacks_type = origin && (origin->proof == PROOF_UNLIKELY || origin->proof == PROOF_OPEN);
-    bool is_own = operand->tight || span.begin == operand->start;
-    enum code_scalar scalar = operand->buffer.element.scalar;
-    bool is_nan = specials_count(&mark->specials, SPECIAL_NAN, scalar ?: CODE_F32);
-    if (!lacks_type)
-        return is_nan && (!origin || origin->proof != PROOF_REFUTED);
-    bool fits_integers = specials_fit_integers(&mark->specials);
-    bool is_integer = is_typed(operand) ? !is_nan : fits_integers && hints_have_integers(hints);
-    if (is_integer && is_own)
-        origin->proof = is_typed(operand) ? PROOF_REFUTED : PROOF_UNLIKELY;
-    /* A buffer that a kernel writes may be an output, which it never reads. */
-    bool is_collective = op->type == TAPE_OP_COLLECTIVE;
-    if (is_integer || (is_written(operand) && fits_integers && !is_collective))
-        return false;
-    if (is_typed(operand) && is_own && (op->type == TAPE_OP_LAUNCH || is_collective))
-        prove(origin, op, operand);
-    return is_typed(operand) || origin->proof == PROOF_OPEN || op->type == TAPE_OP_COPY;
-}
-
-/* A buffer that gains NaNs may be an output, whose old ones the kernel never read. */
-static bool may_be_unread(const struct tape_op *op, const struct operand *operand)
-{
-    return op->type == TAPE_OP_LAUNCH && is_written(operand) && operand->is_new &&
-           !operand->buffer.tensor && !operand->scratch;
-}
-
-static void gather_marks(struct follower *follower, const struct operand *operand,
-                         struct inputs *inputs)
-{
-    static const struct code_hints no_hints;
-    const struct tape_op *op = inputs->op;
-    struct area_entries entries = area_map_find(&follower->marks.map, operand->own);
-    array_each (entry, &entries) {
-        const struct mark *mark = entry->item;
-        const struct code_hints *hints =
-            op->type == TAPE_OP_LAUNCH ? &view_signature(follower->view, op)->hints : &no_hints;
-        if (!(operand->is_input || mark->unset) ||
-            !weigh_mark(op, operand, mark, entry->span, hints))
-            continue;
-        if (mark->unset && !inputs->unset && !operand->changed && !operand->scratch &&
-            is_aimed_at(operand, entry->span)) {
-            inputs->unset = operand;
-            inputs->unset_area = part_of(operand->own, entry);
-        }
-        bool sure =
-            mark_is_found(mark) && (mark->sure || (!is_written(operand) && has_nans(operand)));
-        bool is_unread = may_be_unread(op, operand);
-        for (uint32_t i = 0; !mark->unset && i < mark->lineage.count; i++) {
-            struct strand strand = mark->lineage.strands[i];
-            /* A test answers for its new NaNs, whatever an earlier one left in its output. */
-            if (is_unread && strand.origin->test != view_test_around(follower->view, op))
-                continue;
-            strand.is_guess |=
-                mark_is_found(mark) && (!sure || is_unread || op->type == TAPE_OP_SWEEP);
-            nan_lineage_add(sure ? &inputs->sure : &inputs->unsure, &strand);
-        }
-    }
-}
-
-/* Exact counts end the marks that they contradict. */
-static bool drop_stale_marks(struct follower *follower, const struct operand *operand)
-{
-    if (!operand->measured || is_written(operand) || operand_is_8_bit_float(operand))
-        return true;
-    enum code_scalar scalar = is_typed(operand) ? operand->buffer.element.scalar : CODE_F16;
-    return !code_scalar_is_float(scalar) || specials_count(&operand->value, SPECIAL_NAN, scalar) ||
-           area_map_clear(&follower->marks.map, operand->own);
-}
-
-/* So do the counts of the chunks that changed, although the operation wrote only part of them. */
+/* The counts of changed chunks end the marks that they contradict, even outside what was written.
+ */
 static bool drop_erased_marks(struct follower *follower, const struct tape_op *op)
 {
     if (!(follower->view->process->flags & TAPE_HAS_VALUES) || op->is_made_up)
@@ -189,41 +28,6 @@ static bool drop_erased_marks(struct follower *follower, const struct tape_op *o
     return true;
 }
 
-static bool gather(struct follower *follower, struct inputs *inputs)
-{
-    array_each (operand, &follower->operands.list) {
-        if (!drop_stale_marks(follower, operand))
-            return false;
-        gather_marks(follower, operand, inputs);
-        struct area_entries uncounted = area_map_find(&follower->uncounted, operand->own);
-        if (uncounted.count && operand->is_input && (is_written(operand) || !operand->measured))
-            inputs->uncounted_since = uncounted.items[0].number;
-        struct area_entries infinities = area_map_find(&follower->infinities, operand->own);
-        if (operand->is_input && infinities.count && !inputs->infinite) {
-            inputs->infinite = operand;
-            inputs->infinity_maker = infinities.items[0].number;
-        }
-    }
-    return true;
-}
-
-/* NaNs that show only now were left by whatever wrote that memory last. */
-static bool blame_last_writer(struct follower *follower, const struct tape_op *op,
-                              const struct operand *operand, struct lineage *lineage)
-{
-    struct nan_finding finding = finding_in(op, operand, operand->nans);
-    finding.op_id = flow_last_writer(follower->flow, operand->own).stamp.op ?: op->id;
-    finding.confidence = MIN(finding.confidence, NAN_LIKELY);
-    finding.reached_launch = op->type == TAPE_OP_LAUNCH ? op->launch.number : 0;
-    finding.window.first = 0;
-    finding.shows_late = true;
-    finding.over_nan_bits = area_map_find(&follower->marks.map, operand->own).count;
-    struct origin *origin = add_origin(follower, op, finding, proof_of(operand->nans));
-    if (origin)
-        nan_lineage_add(lineage, &(struct strand){.origin = origin});
-    return origin;
-}
-
 /* A set, a copy of unset memory, or what PyTorch does to an empty tensor in deterministic mode. */
 static bool is_fill(struct follower *follower, const struct inputs *inputs,
                     const struct operand *operand)
@@ -241,8 +45,9 @@ static bool is_fill(struct follower *follower, const struct inputs *inputs,
 static bool mark_fill(struct follower *follower, const struct tape_op *op,
                       const struct operand *operand, struct mark mark)
 {
-    struct origin *origin = add_origin(follower, op, finding_in(op, operand, operand->nans),
-                                       has_nans(operand) ? PROOF_FOUND : PROOF_LEFTOVER);
+    struct origin *origin =
+        nan_add_origin(follower, op, nan_finding_in(op, operand, operand->nans),
+                       operand_has_nans(operand) ? PROOF_FOUND : PROOF_LEFTOVER);
     if (!origin)
         return false;
     origin->told.purpose = NAN_FILL;
@@ -255,7 +60,7 @@ static bool become_origin(struct follower *follower, struct inputs *inputs,
                           const struct operand *operand, struct reading reading, enum proof proof)
 {
     const struct tape_op *op = inputs->op;
-    struct nan_finding finding = finding_in(op, operand, reading);
+    struct nan_finding finding = nan_finding_in(op, operand, reading);
     finding.has_element = operand->stored && operand->nans.count;
     finding.element = operand->element;
     finding.over_nan_bits = proof == PROOF_LEFTOVER;
@@ -269,14 +74,15 @@ static bool become_origin(struct follower *follower, struct inputs *inputs,
     /* A library's scratch and a kernel's other outputs each have a proof of their own. */
     if (inputs->own && inputs->own->proof == proof)
         return true;
-    if (!(inputs->own = add_origin(follower, op, finding, proof)))
+    if (!(inputs->own = nan_add_origin(follower, op, finding, proof)))
         return false;
     inputs->own->is_library_data = operand->scratch || op->type == TAPE_OP_ALLOC;
     struct nan_origin *told = &inputs->own->told;
     const struct operand *cause = inputs->infinite ?: inputs->unset;
     if (!cause)
         return true;
-    told->operand = finding_in(op, cause, (struct reading){.scalar = cause->buffer.element.scalar});
+    told->operand =
+        nan_finding_in(op, cause, (struct reading){.scalar = cause->buffer.element.scalar});
     told->operand_is_unset = !inputs->infinite;
     told->maker_id = inputs->infinite
                          ? inputs->infinity_maker
@@ -321,25 +127,25 @@ static bool hand_on(struct follower *follower, struct inputs *inputs, const stru
     const struct tape_op *op = inputs->op;
     bool proves = wrote && reading.count && reading.belief >= BELIEF_LIKELY;
     array_each (input, &follower->operands.list)
-        if (proves && !inputs->sure.count && !inputs->unsure.count && !is_written(input) &&
+        if (proves && !inputs->sure.count && !inputs->unsure.count && !operand_is_written(input) &&
             input->whole && input->nans.count && input->nans.belief == BELIEF_CERTAIN &&
             !area_map_find(&follower->marks.map, input->own).count &&
-            !blame_last_writer(follower, op, input, &inputs->sure))
+            !nan_blame_last_writer(follower, op, input, &inputs->sure))
             return false;
     mark.lineage = inputs->sure.count ? inputs->sure : inputs->unsure;
     nan_lineage_extend(&mark.lineage, op->id);
     for (uint32_t i = 0; proves && i < mark.lineage.count; i++)
-        prove(mark.lineage.strands[i].origin, op, NULL);
+        nan_prove(mark.lineage.strands[i].origin, op, NULL);
     if (!mark.lineage.count) {
         bool is_neighbours =
             !is_its_own(operand) && !area_map_find(&follower->marks.map, area).count;
         if (!wrote && (operand->scratch || reading.belief == BELIEF_UNLIKELY || is_neighbours))
             return area_map_clear(&follower->marks.map, area);
-        enum proof proof = wrote ? proof_of(reading) : PROOF_LEFTOVER;
+        enum proof proof = wrote ? nan_proof_of(reading) : PROOF_LEFTOVER;
         /* What comes from the host may be anything, so there the counts alone prove nothing. */
         if (op->type == TAPE_OP_ALLOC || op->type == TAPE_OP_HOST_WRITE)
-            proof = is_typed(operand) ? proof : PROOF_UNLIKELY;
-        else if (op->type == TAPE_OP_COPY && proof == PROOF_FOUND && !is_typed(operand))
+            proof = operand_is_typed(operand) ? proof : PROOF_UNLIKELY;
+        else if (op->type == TAPE_OP_COPY && proof == PROOF_FOUND && !operand_is_typed(operand))
             proof = PROOF_OPEN;
         if (proof == PROOF_OPEN || proof == PROOF_UNLIKELY)
             reading.belief = BELIEF_UNLIKELY;
@@ -362,7 +168,7 @@ static bool suspect_unset(struct follower *follower, struct inputs *inputs,
         !(buffer->pointer->flags & TAPE_POINTER_ARGUMENT || buffer->tensor))
         return true;
     const struct area_entry *entry = find_unset(follower, operand, operand->own);
-    if (!entry || !is_aimed_at(operand, entry->span))
+    if (!entry || !operand_is_aimed_at(operand, entry->span))
         return true;
     struct area area = part_of(operand->own, entry);
     struct mark mark = *(const struct mark *)entry->item;
@@ -379,7 +185,8 @@ static bool renew_scratch(struct follower *follower, const struct inputs *inputs
                           const struct operand *operand)
 {
     struct area_entries entries = area_map_find(&follower->marks.map, operand->own);
-    if (!inputs->sure.count || !entries.count || !is_aimed_at(operand, entries.items[0].span))
+    if (!inputs->sure.count || !entries.count ||
+        !operand_is_aimed_at(operand, entries.items[0].span))
         return true;
     struct mark mark = *(const struct mark *)entries.items[0].item;
     if (!mark.step || mark.step == inputs->op->step)
@@ -394,7 +201,7 @@ static bool follow_nans(struct follower *follower, struct inputs *inputs,
                         const struct operand *operand)
 {
     const struct tape_op *op = inputs->op;
-    if (!is_written(operand))
+    if (!operand_is_written(operand))
         return operand->scratch ? renew_scratch(follower, inputs, operand)
                                 : suspect_unset(follower, inputs, operand);
     /* A ring knows which memory changed in the part that it dropped, but has no counts of it. */
@@ -407,7 +214,7 @@ static bool follow_nans(struct follower *follower, struct inputs *inputs,
                    ? area_map_clear(&follower->marks.map, operand->written)
                    : nan_marks_weaken(&follower->marks, operand->written);
     }
-    struct mark mark = {.sure = has_nans(operand) &&
+    struct mark mark = {.sure = operand_has_nans(operand) &&
                                 (is_its_own(operand) || (operand->all_held && !operand->tight)),
                         .step = operand->scratch ? op->step : 0,
                         .scalar = code_scalar_is_float(operand->nans.scalar) ? operand->nans.scalar
@@ -428,8 +235,8 @@ static bool follow_infinities(struct follower *follower, const struct inputs *in
     if (!reading.count || reading.belief < BELIEF_LIKELY || operand->scratch ||
         !(operand->changed || inputs->infinite))
         return area_map_clear(&follower->infinities, operand->written);
-    if (!follower->process->infinity.op_id && is_written(operand))
-        follower->process->infinity = finding_in(inputs->op, operand, reading);
+    if (!follower->process->infinity.op_id && operand_is_written(operand))
+        follower->process->infinity = nan_finding_in(inputs->op, operand, reading);
     uint64_t maker = inputs->infinity_maker ?: inputs->op->id;
     return area_map_replace(&follower->infinities, operand->written,
                             &(struct area_entry){.number = maker});
@@ -443,90 +250,12 @@ static bool follow_uncounted(struct follower *follower, const struct tape_op *op
                area_map_replace(&follower->uncounted, operand->written,
                                 &(struct area_entry){.number = op->sweep.first_launch});
     follower->has_met_nans |=
-        has_nans(operand) ||
+        operand_has_nans(operand) ||
         (op->type != TAPE_OP_LAUNCH &&
          (operand->gained.counts[DIGEST_F32_NAN] || operand->gained.counts[DIGEST_F64_NAN]));
     return !follower->uncounted.regions.count || !(operand->measured || operand->all_held) ||
            area_map_clear(&follower->uncounted,
                           operand->measured ? operand->own : operand->written);
-}
-
-/* Adds the lineage of the marks whose NaNs the copy takes. True if it surely takes some. */
-static bool gather_copied(const struct follower *follower, const struct operand *source,
-                          bool only_found, struct lineage *lineage)
-{
-    bool sure = has_nans(source);
-    struct area_entries entries = area_map_find(&follower->marks.map, source->own);
-    array_each (entry, &entries) {
-        const struct mark *mark = entry->item;
-        enum code_scalar scalar = is_typed(source) ? source->buffer.element.scalar : mark->scalar;
-        bool is_there = !source->measured || code_scalar_size(scalar) == 1 ||
-                        specials_count(&source->value, SPECIAL_NAN, scalar);
-        if (!is_there || !code_scalar_is_float(scalar) ||
-            (only_found && (mark->unset || !mark_is_found(mark))))
-            continue;
-        sure |= mark->sure;
-        for (uint32_t i = 0; i < mark->lineage.count; i++)
-            if (mark->lineage.strands[i].origin->proof != PROOF_REFUTED)
-                nan_lineage_add(lineage, &mark->lineage.strands[i]);
-    }
-    return sure;
-}
-
-static bool follow_to_host(struct follower *follower, const struct tape_op *op,
-                           const struct operand *source)
-{
-    struct lineage lineage = {0};
-    bool may_be_nans = source->nans.count && source->nans.belief >= BELIEF_OPEN;
-    /* Where a kernel is known to have made NaNs, fills and guesses explain nothing more. */
-    bool sure = gather_copied(follower, source, true, &lineage);
-    if (!lineage.count)
-        sure = gather_copied(follower, source, false, &lineage);
-    if (!lineage.count && may_be_nans && !blame_last_writer(follower, op, source, &lineage))
-        return false;
-    nan_lineage_extend(&lineage, op->id);
-    struct tape_extent extent = op->copy.extent;
-    bool skips_bytes = extent.width * extent.height * extent.depth < span_size(source->own.span);
-    for (uint32_t i = 0; i < lineage.count; i++) {
-        struct origin *origin = lineage.strands[i].origin;
-        if (sure)
-            prove(origin, op, source);
-        else if (may_be_nans && origin->proof != PROOF_FOUND)
-            origin->proof = PROOF_OPEN;
-        bool is_sure = sure && !skips_bytes && !lineage.strands[i].is_guess;
-        if (!origin->reached_host || (is_sure && !origin->told.fate_is_sure)) {
-            origin->told.path = lineage.strands[i].path;
-            origin->told.fate_is_sure = is_sure;
-        }
-        origin->reached_host = true;
-    }
-    return true;
-}
-
-/* In place, the counts are of the result, so only the marks tell what this rank gave. */
-static bool follow_to_ranks(struct follower *follower, const struct inputs *inputs,
-                            const struct operand *source)
-{
-    const struct tape_op *op = inputs->op;
-    struct lineage lineage = inputs->sure.count ? inputs->sure : inputs->unsure;
-    bool is_counted = !op->collective.in_place && has_nans(source);
-    if (is_counted && !lineage.count && !blame_last_writer(follower, op, source, &lineage))
-        return false;
-    for (uint32_t i = 0; i < lineage.count; i++) {
-        struct origin *origin = lineage.strands[i].origin;
-        if (is_counted)
-            prove(origin, op, source);
-        if (!origin->told.sent && !origin->reached_host) {
-            struct lineage route = {1, {lineage.strands[i]}};
-            nan_lineage_extend(&route, op->id);
-            origin->told.path = route.strands[0].path;
-        }
-        origin->told.sent = true;
-        if (!contributions_add(&follower->process->gave, exchange_of(follower->view->reader, op),
-                               origin->told.finding.op_id))
-            return false;
-    }
-    return true;
 }
 
 /* The scaler skips a step in which its check meets a NaN or an infinity. */
@@ -588,15 +317,15 @@ bool nan_follow_step(struct follower *follower, const struct tape_op *op)
     struct inputs inputs = {.op = op};
     if (op->type == TAPE_OP_SWEEP)
         inputs.unsure = follower->marks.in_gap;
-    if (!gather(follower, &inputs))
+    if (!nan_gather_inputs(follower, &inputs))
         return false;
     note_loss_scaler(follower, &inputs);
     size_t count = follower->operands.list.count;
     if (op->type == TAPE_OP_COPY && count && view_is_device_place(view, &op->copy.from) &&
         !view_is_device_place(view, &op->copy.to))
-        return follow_to_host(follower, op, &follower->operands.list.items[count - 1]);
+        return nan_follow_to_host(follower, op, &follower->operands.list.items[count - 1]);
     if (op->type == TAPE_OP_COLLECTIVE && op->collective.input.allocation && count &&
-        !follow_to_ranks(follower, &inputs, &follower->operands.list.items[count - 1]))
+        !nan_follow_to_ranks(follower, &inputs, &follower->operands.list.items[count - 1]))
         return false;
     array_each (operand, &follower->operands.list)
         if (!follow_nans(follower, &inputs, operand) ||

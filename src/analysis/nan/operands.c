@@ -317,6 +317,19 @@ static struct reading read_counts(const struct operand *operand, struct evidence
     return reading;
 }
 
+/* Of an operand in which none were counted. */
+static bool may_hide_nans(const struct operand *operand)
+{
+    /* Where a new buffer's NaNs are the very bits that its last owner left, nothing changes. */
+    if ((operand->changed || operand->fresh) && !operand->whole &&
+        specials_count(&operand->value, SPECIAL_NAN, operand->nans.scalar))
+        return true;
+    /* A kernel that only moves values may call them integers. */
+    return operand->changed && operand->buffer.source == TYPE_FROM_KERNEL_NAME &&
+           !code_scalar_is_float(operand->buffer.element.scalar) &&
+           (operand->gained.counts[DIGEST_F16_NAN] || operand->value.counts[DIGEST_F16_NAN]);
+}
+
 static void read_operand(const struct operands *operands, const struct code_hints *hints,
                          struct operand *operand)
 {
@@ -327,17 +340,8 @@ static void read_operand(const struct operands *operands, const struct code_hint
     operand->infinities = read_counts(operand, evidence, SPECIAL_INFINITY, &is_new);
     struct reading *nans = &operand->nans;
     *nans = read_counts(operand, evidence, SPECIAL_NAN, &operand->is_new);
-    /* A new buffer's NaNs may be the very bits that its last owner left, and then nothing changes.
-     */
-    if ((operand->changed || operand->fresh) && !nans->count)
-        operand->uncounted |=
-            specials_count(&operand->value, SPECIAL_NAN, nans->scalar) && !operand->whole;
-    /* A kernel that only moves values may call them integers. */
-    if (operand->changed && !nans->count)
-        operand->uncounted |=
-            buffer->source == TYPE_FROM_KERNEL_NAME &&
-            !code_scalar_is_float(buffer->element.scalar) &&
-            (operand->gained.counts[DIGEST_F16_NAN] || operand->value.counts[DIGEST_F16_NAN]);
+    if (!nans->count)
+        operand->uncounted |= may_hide_nans(operand);
     if (!nans->count || buffer->source == TYPE_FROM_USER)
         return;
     if (operand->scratch && (nans->belief < BELIEF_LIKELY || code_scalar_size(nans->scalar) < 4 ||

@@ -45,3 +45,24 @@ bool operands_list(struct operands *operands, const struct flow_step *step, stru
 void operands_free(struct operands *operands);
 
 bool operand_is_8_bit_float(const struct operand *operand);
+
+static inline bool operand_is_written(const struct operand *operand)
+{
+    return !span_is_empty(operand->written.span);
+}
+
+static inline bool operand_is_typed(const struct operand *operand)
+{
+    return operand->buffer.source >= TYPE_DECLARED;
+}
+
+static inline bool operand_has_nans(const struct operand *operand)
+{
+    return operand->nans.count && operand->nans.belief >= BELIEF_LIKELY;
+}
+
+/* Without bounds, other buffers lie behind a pointer too. */
+static inline bool operand_is_aimed_at(const struct operand *operand, struct span span)
+{
+    return operand->tight || (span.begin <= operand->start && operand->start < span.end);
+}

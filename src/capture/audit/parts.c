@@ -25,7 +25,7 @@ static size_t index_from(const struct parts *parts, uint64_t address)
     return low;
 }
 
-const struct part *parts_find(const struct parts *parts, uint64_t address)
+struct part *parts_find(const struct parts *parts, uint64_t address)
 {
     size_t index = index_from(parts, address);
     return index < parts->list.count && parts->list.items[index].addresses.begin <= address

@@ -58,4 +58,4 @@ static inline struct span parts_buffer_of(const struct capture_op *op, size_t po
 bool parts_list(struct parts *parts, const struct capture_op *op, bool far);
 void parts_free(struct parts *parts);
 /* The part around the address, or null. */
-const struct part *parts_find(const struct parts *parts, uint64_t address);
+struct part *parts_find(const struct parts *parts, uint64_t address);

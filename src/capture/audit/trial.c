@@ -233,7 +233,7 @@ static void mark_patched(struct trial *trial, const struct setting *setting)
     array_each (patch, &setting->patches) {
         struct part *part;
         for (uint64_t at = patch->addresses.begin;
-             at < patch->addresses.end && (part = (struct part *)parts_find(&trial->parts, at)) &&
+             at < patch->addresses.end && (part = parts_find(&trial->parts, at)) &&
              part_is_saved(part);
              at = part->addresses.end) {
             part->is_patched = true;

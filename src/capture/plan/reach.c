@@ -399,7 +399,7 @@ static void plan_launch(struct planner *planner, const struct capture_launch *la
     tape->pointers = op->pointers.items;
     tape->pointer_count = op->pointers.count;
     /* There is no telling where its pointers are, or which variables it has. */
-    if ((!op->kernel->layout.layout_known && !op->parameters.size) || launch->graph)
+    if (tape_launch_lacks_arguments(tape, &op->kernel->layout) || launch->graph)
         op->reads_everything = true;
 }
 
