@@ -19,6 +19,19 @@ void address_table_add(struct address_table *table, struct span addresses)
         table->changed |= array_insert(&table->entries, low, entry);
 }
 
+/* A pointer may lead to the very end of its allocation. */
+static struct scan_hole find_hole(const struct address_table *table)
+{
+    struct scan_hole widest = {0};
+    for (size_t i = 1; i < table->entries.count; i++) {
+        const struct scan_address *below = &table->entries.items[i - 1], *above = below + 1;
+        uint64_t first = ((below->base + below->size) >> 32) + 1, end = above->base >> 32;
+        if (end > first + widest.count)
+            widest = (struct scan_hole){(uint32_t)first, (uint32_t)(end - first)};
+    }
+    return widest;
+}
+
 uint32_t address_table_hold(struct address_table *table)
 {
     for (uint32_t copy = 0; table->changed && copy < ADDRESS_TABLE_COPIES; copy++) {
@@ -27,6 +40,7 @@ uint32_t address_table_hold(struct address_table *table)
         memcpy((uint8_t *)table->memory.host + copy * ADDRESS_TABLE_COPY_SIZE, table->entries.items,
                table->entries.count * sizeof *table->entries.items);
         table->copies[copy].count = table->entries.count;
+        table->copies[copy].hole = find_hole(table);
         table->newest = copy;
         table->changed = false;
     }

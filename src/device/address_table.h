@@ -19,6 +19,7 @@ struct address_table {
     uint32_t newest;
     struct {
         uint32_t count, holders;
+        struct scan_hole hole;
     } copies[ADDRESS_TABLE_COPIES];
 };
 

@@ -84,8 +84,9 @@ struct device_scan {
     struct device_host_memory results;
     struct device_host_memory addresses; /* scan_address entries, unchanged while it runs */
     uint32_t address_count;
-    uint64_t watch;      /* the address of a scan_watch, or 0 */
-    bool follows_sketch; /* at once, on its queue; the two may then read side by side */
+    struct scan_hole hole; /* between those entries; it may be left empty */
+    uint64_t watch;        /* the address of a scan_watch, or 0 */
+    bool follows_sketch;   /* at once, on its queue; the two may then read side by side */
 };
 
 struct device_array {

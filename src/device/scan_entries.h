@@ -50,7 +50,7 @@ DIGEST_FUNCTION void scan_ranges(struct scan_block *block, const struct scan_hea
                                      range->value_offset,
                                      range->value_size,
                                      {(const struct scan_address *)header->addresses,
-                                      header->lowest_address, header->address_spread,
+                                      header->lowest_address, header->address_spread, header->hole,
                                       header->address_count}};
             scan_chunk(block, &view, end - 1 - done, turn++);
         }

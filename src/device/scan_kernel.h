@@ -56,6 +56,7 @@
 struct scan_table {
     SCAN_GLOBAL const struct scan_address *addresses;
     digest_u64 lowest_address, address_spread;
+    struct scan_hole hole;
     digest_u32 address_count;
 };
 
@@ -241,6 +242,13 @@ DIGEST_FUNCTION digest_u64 scan_portable_word(const struct scan_table *table, di
     return offset <= size ? digest_portable_word(offset, size) : word;
 }
 
+/* It spares most words a search of the table, which is across the bus. */
+DIGEST_FUNCTION digest_u32 scan_may_be_address(const struct scan_table *table, digest_u64 word)
+{
+    return word - table->lowest_address < table->address_spread &&
+           (digest_u32)(word >> 32) - table->hole.first >= table->hole.count;
+}
+
 DIGEST_FUNCTION digest_u32 scan_may_hold_addresses(const struct scan_table *table,
                                                    const digest_u64 *words)
 {
@@ -251,8 +259,14 @@ DIGEST_FUNCTION digest_u32 scan_may_hold_addresses(const struct scan_table *tabl
         digest_u32 distance = (digest_u32)(words[i] >> 32) - lowest;
         nearest = distance < nearest ? distance : nearest;
     }
-    return table->address_count &&
-           nearest <= (digest_u32)((table->lowest_address + table->address_spread) >> 32) - lowest;
+    if (!table->address_count ||
+        nearest > (digest_u32)((table->lowest_address + table->address_spread) >> 32) - lowest)
+        return 0;
+    digest_u32 any = 0;
+    SCAN_EACH_WORD
+    for (digest_u32 i = 0; i < SCAN_WORDS; i++)
+        any |= scan_may_be_address(table, words[i]);
+    return any;
 }
 
 DIGEST_FUNCTION digest_u64 scan_correction(const struct scan_table *table,
@@ -265,7 +279,7 @@ DIGEST_FUNCTION digest_u64 scan_correction(const struct scan_table *table,
     for (digest_u32 i = 0; wanted && i < SCAN_WORDS; i++) {
         digest_u32 index = scan_word_index(i);
         digest_u64 word = scan_word_at(data, size, index);
-        if (word - table->lowest_address < table->address_spread)
+        if (scan_may_be_address(table, word))
             correction +=
                 digest_word(scan_portable_word(table, word), index) - digest_word(word, index);
     }
@@ -397,7 +411,7 @@ DIGEST_FUNCTION digest_u64 scan_value_correction(const struct scan_table *table,
         if (index * 8 < part.begin || index * 8 + 8 > part.end)
             continue;
         digest_u64 word = scan_word_at(data, part.end, index);
-        if (word - table->lowest_address >= table->address_spread)
+        if (!scan_may_be_address(table, word))
             continue;
         SCAN_GLOBAL const struct scan_address *entry =
             &table->addresses[scan_find_address(table, word)];

@@ -27,6 +27,7 @@ struct scan_header scan_pack_header(const struct device_scan *scan)
                                  .results = scan->results.memory.address,
                                  .watch = scan->watch,
                                  .addresses = scan->addresses.memory.address,
+                                 .hole = scan->hole,
                                  .address_count = scan->address_count,
                                  .range_count = scan->range_count};
     if (scan->address_count) {

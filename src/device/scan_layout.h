@@ -38,6 +38,14 @@ struct scan_address {
     digest_u64 base, size;
 };
 
+/*
+ * The widest stretch between a table's entries, by the upper halves of its addresses. A driver puts
+ * mappings far below its other memory, and any word that ends in a 16-bit zero lies between them.
+ */
+struct scan_hole {
+    digest_u32 first, count;
+};
+
 /* The rest is for runtimes whose kernels take addresses, and so read many ranges in one launch. */
 
 /* Which of a range's counts are NaNs, for a watch. Each has a bit for each digest_special. */
@@ -84,6 +92,7 @@ struct scan_header {
     digest_u64 watch; /* or 0 */
     digest_u64 addresses;
     digest_u64 lowest_address, address_spread;
+    struct scan_hole hole;
     digest_u32 address_count;
     digest_u32 range_count;
 };

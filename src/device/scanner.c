@@ -234,6 +234,7 @@ static struct device_scan describe(const struct scanner *scanner, const struct s
                                 .addresses = host_memory_at(scanner->addresses.memory,
                                                             job->table * ADDRESS_TABLE_COPY_SIZE),
                                 .address_count = scanner->addresses.copies[job->table].count,
+                                .hole = scanner->addresses.copies[job->table].hole,
                                 .watch = job->watch_slots ? watch : 0,
                                 .follows_sketch = job->follows_sketch && first == 0};
 }

@@ -17,6 +17,7 @@ kerntape_scan(__global const uchar *data, ulong data_offset, __global uchar *sta
     view.table.addresses = addresses;
     view.table.address_count = address_count;
     view.table.lowest_address = view.table.address_spread = 0;
+    view.table.hole.first = view.table.hole.count = 0;
     if (address_count) {
         __global const struct scan_address *last = &addresses[address_count - 1];
         view.table.lowest_address = addresses[0].base;
