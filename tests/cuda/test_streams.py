@@ -38,6 +38,11 @@ class Streams(ScenarioTest):
         self.run_scenario("handshake", *FULL, *IMPATIENT)
         self.run_scenario("handshake", "--serialize", *IMPATIENT)
 
+    def test_patience_is_for_each_kernel_and_not_for_the_queue(self):
+        tape = self.variant("backlog", "--launch", 30, *IMPATIENT)
+        self.assertEqual(self.gaps(tape), [])
+        self.kerntape("replay", tape, "--launch", 30)
+
     def test_contexts_come_and_go_and_trade_data(self):
         tape = self.follow("contexts")
         self.assertEqual([launch["device"] for launch in self.launches(tape)], [2, 1, 3, 1])

@@ -49,16 +49,19 @@ static void pause_and_poll(struct capture_device *device, uint64_t waited)
 bool pending_wait(struct capture_stream *stream, uint64_t op, uint64_t limit)
 {
     struct capture_device *device = stream->device;
-    for (uint64_t start = clock_now(); !has_reached(stream, op);) {
-        uint64_t waited = clock_now() - start, stuck = stream->oldest->tape.id;
+    uint64_t start = clock_now(), moved = start, stuck = 0;
+    while (!has_reached(stream, op)) {
+        uint64_t now = clock_now();
+        moved = stream->oldest->tape.id == stuck ? moved : now;
+        stuck = stream->oldest->tape.id;
         /* What outlasted one wait may be waiting for this very thread. */
         if (stream->gated || !limit || (limit != PENDING_FOREVER && stream->stalled_at == stuck))
             return false;
-        if (waited >= limit) {
+        if (now - moved >= limit) {
             stream->stalled_at = stuck;
             return false;
         }
-        pause_and_poll(device, waited);
+        pause_and_poll(device, now - start);
     }
     return !device->unreadable && !device->gone;
 }

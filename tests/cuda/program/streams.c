@@ -1,6 +1,7 @@
 /* Work that runs side by side: streams, threads, contexts and devices. */
 #include <pthread.h>
 #include <sched.h>
+#include <unistd.h>
 
 #include "program.h"
 
@@ -134,5 +135,24 @@ SCENARIO(reset)
     CHECK(cuModuleLoadData(&module, code));
     CUdeviceptr floats = new_floats();
     scale(new_stream(), floats, floats, factor_unless("planted"));
+    print_floats(floats);
+}
+
+static void linger(void *unused)
+{
+    (void)unused;
+    usleep(100000);
+}
+
+/* The host gets three seconds ahead of a stream that keeps moving. */
+SCENARIO(backlog)
+{
+    CUdeviceptr floats = new_floats();
+    CUstream stream = new_stream();
+    for (int i = 0; i < 30; i++) {
+        CHECK(cuLaunchHostFunc(stream, linger, NULL));
+        stamp(stream, floats, (float)i);
+    }
+    CHECK(cuStreamSynchronize(stream));
     print_floats(floats);
 }
