@@ -98,7 +98,7 @@ class WithSubject(WithHipcc, HipTest):
 
 class Reproducers(replay_cases.EveryRuntime, replay_cases.WithAddresses, replay_cases.WithGraphs,
                   WithSubject):
-    pass
+    longest_hunt = 7200  # an emulator takes most of an hour to read all memory 2,400 times
 
 
 class WithMapping(replay_cases.AtRecordedAddresses, WithSubject):

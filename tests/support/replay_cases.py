@@ -27,6 +27,7 @@ class Helpers:
     """For a harness.TestCase whose `subject` is the program."""
 
     subject = None
+    longest_hunt = 300  # seconds
 
     def tape_of(self, *steps, flags=("--level", "full"), **options):
         return self.record(self.subject, *steps, flags=flags, **options).tape
@@ -35,7 +36,8 @@ class Helpers:
         return json.loads(self.kerntape("replay", tape, "--json", *flags, status=status).stdout)
 
     def hunt(self, *arguments, status=1):
-        return json.loads(self.kerntape("hunt", "--json", *arguments, status=status).stdout)
+        return json.loads(self.kerntape("hunt", "--json", *arguments, status=status,
+                                        timeout=self.longest_hunt).stdout)
 
     def reproduce(self, folder, *variables, reproduces=True):
         """Runs a reproducer, and gives what it prints."""
