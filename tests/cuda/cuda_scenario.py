@@ -75,13 +75,18 @@ class ScenarioTest(harness.TestCase):
                         if write["allocation"] in numbers})
                 for op in ops if op["type"] == "launch"]
 
-    def follow(self, scenario, *flags):
-        """Gives a tape with no gap and no unexplained write, which a second run equals."""
+    def observe(self, scenario, *flags):
+        """Gives a tape with no gap and no unexplained write."""
         tape = self.run_scenario(scenario, *flags)
         with self.subTest("followed", scenario=scenario):
             self.assertEqual((self.gaps(tape), self.unexplained(tape)), ([], []),
                              self.listing(tape))
             self.assertEqual({launch["status"] for launch in self.launches(tape)}, {"observed"})
+        return tape
+
+    def follow(self, scenario, *flags):
+        """Gives such a tape, which a second run equals."""
+        tape = self.observe(scenario, *flags)
         with self.subTest("same", scenario=scenario):
             self.assert_same(tape, self.variant(scenario, *flags))
         return tape

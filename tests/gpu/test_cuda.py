@@ -69,13 +69,14 @@ class Textures(OnGpu, import_module("test_textures").Textures):
     def test_handles_in_memory(self):
         """This driver does not always give two runs the same handles."""
         for name in "stored_textures", "stored_textures pinned":
-            tape = self.run_scenario(name, "--level", "full")
+            tape = self.observe(name, "--level", "full")
             report = self.diff(tape, self.variant(name, "--level", "full"))
             self.assertRegex(report.get("reason", report["verdict"]), "^same$|other handles")
             origins = self.diff(tape, self.variant(f"{name} planted", "--level", "full"))["origins"]
             self.assertEqual([each.get("launch") for each in origins if each["certain"]], [1])
             replay = self.kerntape("replay", tape, status=None)
             self.assertEqual(replay.returncode, 3 if "recorded handle" in replay.stdout else 0)
+        self.assert_extracts(tape, 2)
 
 
 class Streams(OnGpu, import_module("test_streams").Streams):
