@@ -7,8 +7,7 @@
 #include "analysis/nan/leaving.h"
 #include "analysis/nan/origins.h"
 
-/* The counts of changed chunks end the marks that they contradict, even outside what was written.
- */
+/* Changed chunks' counts end the marks that they contradict, even outside what was written. */
 static bool drop_erased_marks(struct follower *follower, const struct tape_op *op)
 {
     if (!(follower->view->process->flags & TAPE_HAS_VALUES) || op->is_made_up)

@@ -30,8 +30,7 @@ bool pending_has_arrived(const struct capture_op *op);
 void pending_collect(struct capture_stream *stream);
 void pending_collect_all(void);
 
-/* All may wait, and are false if one operation outlasted `limit` nanoseconds or the device failed.
- */
+/* All may wait. False if one operation outlasted `limit` nanoseconds, or the device failed. */
 bool pending_wait(struct capture_stream *stream, uint64_t op, uint64_t limit);
 bool pending_wait_for_device(struct capture_device *device, uint64_t limit);
 /*
